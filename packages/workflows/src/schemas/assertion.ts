@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { durationSchema, percentageSchema, sizeSchema } from './quantities.ts';
+
+const identifierSchema = z.string().min(1).max(512);
+const database = identifierSchema.optional().describe('Needed where the backup holds several databases.');
+
+const countSchema = z.int().nonnegative();
+const countBounds = {
+  min: countSchema.optional(),
+  max: countSchema.optional(),
+  equals: countSchema.optional(),
+};
+
+type Bounds = { min?: unknown; max?: unknown; equals?: unknown };
+const hasBound = ({ min, max, equals }: Bounds) => [min, max, equals].some((bound) => bound !== undefined);
+const boundHelp = 'Expected at least one of min, max and equals';
+
+const kinds = {
+  tables: z.strictObject(countBounds).refine(hasBound, boundHelp).describe('The number of tables.'),
+  rows: z
+    .strictObject({ table: identifierSchema, database, ...countBounds })
+    .refine(hasBound, boundHelp)
+    .describe('The exact number of rows in one table.'),
+  sql: z
+    .strictObject({
+      query: z.string().min(1).max(8192),
+      database,
+      equals: z.union([z.number(), z.string().max(1024), z.boolean(), z.null()]).optional(),
+      min: z.number().optional(),
+      max: z.number().optional(),
+    })
+    .refine(hasBound, boundHelp)
+    .describe('A query that returns one value. That value appears in the evidence.'),
+  newestRow: z
+    .strictObject({ table: identifierSchema, column: identifierSchema, database, maxAge: durationSchema })
+    .describe('The age of the latest time in a column.'),
+  backupAge: z.strictObject({ max: durationSchema }).describe('The age of the backup.'),
+  restoreTime: z.strictObject({ max: durationSchema }).describe('The time that the restore took.'),
+  shrinkage: z
+    .strictObject({ max: percentageSchema })
+    .describe('The loss of total rows or files against the last pass.'),
+  files: z.strictObject(countBounds).refine(hasBound, boundHelp).describe('The number of files.'),
+  size: z
+    .strictObject({
+      path: z.string().max(4096).optional(),
+      min: sizeSchema.optional(),
+      max: sizeSchema.optional(),
+    })
+    .refine(hasBound, 'Expected min, max or both')
+    .describe('The size of all files, or of those at one path.'),
+  exists: z.strictObject({ path: z.string().min(1).max(4096) }).describe('A path that must be there.'),
+  checksum: z
+    .strictObject({
+      path: z.string().min(1).max(4096),
+      sha256: z.string().regex(/^[0-9a-fA-F]{64}$/, 'Expected 64 hexadecimal digits'),
+    })
+    .describe("One file's SHA-256."),
+};
+
+/** One key, which names the kind of assertion: `{ tables: { min: 100 } }`. */
+export const assertionSchema = z
+  .strictObject(kinds)
+  .partial()
+  .refine((assertion) => Object.keys(assertion).length === 1, {
+    error: 'Expected exactly one assertion; start each on a line of its own, with a dash',
+    when: ({ issues }) => issues.length === 0,
+  });
+
+export type Assertion = z.infer<typeof assertionSchema>;

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { idSchema } from './names.ts';
+import { planSchema } from './plan.ts';
+import { backupNameSchema, baselineSchema, type Task } from './task.ts';
+
+/** What identifies a workload for good, such as the UIDs of its Job and Pod. Only its runtime reads it. */
+export const handleSchema = z.record(z.string().max(64), z.string().max(256));
+
+export type Handle = z.infer<typeof handleSchema>;
+
+/** What a worker needs to know to run one execution. */
+export const assignmentSchema = z.object({
+  executionId: idSchema,
+  checkId: idSchema,
+  attempt: z.int().positive(),
+  plan: planSchema,
+  backup: backupNameSchema.optional(),
+  baseline: baselineSchema.optional(),
+  handle: handleSchema.optional().describe('Set once the scheduler has heard that the workload started.'),
+});
+
+export type Assignment = z.infer<typeof assignmentSchema>;
+
+export function taskOf({ plan, backup, baseline }: Pick<Assignment, 'plan' | 'backup' | 'baseline'>): Task {
+  const { source, engine, engineVersion, timeout, allowEmpty, assert } = plan;
+  return { source, engine, engineVersion, timeout, allowEmpty, assert, backup, baseline };
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { timestampSchema } from './quantities.ts';
+
+/** The most that one piece of evidence may take as JSON. */
+export const maxEvidenceBytes = 4 * 1024 * 1024;
+
+export const maxReasonLength = 2000;
+
+export const reasonSchema = z.object({
+  code: z.string().regex(/^[a-z][a-z0-9_]{0,63}$/),
+  message: z.string().max(maxReasonLength),
+  remedy: z.string().max(maxReasonLength),
+});
+
+export type Reason = z.infer<typeof reasonSchema>;
+
+const countSchema = z.number().nonnegative();
+
+export const factsSchema = z.object({
+  complete: z.boolean().describe('False when the restore did not finish, or only the totals were kept.'),
+  tables: countSchema.optional(),
+  totalRows: countSchema.optional(),
+  rows: z.record(z.string(), countSchema).optional().describe('Exact counts, by table.'),
+  files: countSchema.optional(),
+  bytes: countSchema.optional(),
+});
+
+export type Facts = z.infer<typeof factsSchema>;
+
+export const assertionResultSchema = z.object({
+  name: z.string(),
+  status: z.enum(['passed', 'failed', 'error']).describe('`error`: it could not be evaluated.'),
+  expected: z.string(),
+  actual: z.string(),
+});
+
+export type AssertionResult = z.infer<typeof assertionResultSchema>;
+
+export const evidenceSchema = z.object({
+  version: z.literal(1),
+  verdict: z.enum(['passed', 'failed', 'infrastructure_error']),
+  reason: reasonSchema.nullable(),
+  backup: z
+    .object({
+      location: z.string().max(4096),
+      format: z.string().max(100).nullable(),
+      bytes: countSchema.nullable(),
+      sha256: z.string().max(64).nullable(),
+      createdAt: timestampSchema.nullable(),
+    })
+    .nullable()
+    .describe('Null when no backup was found.'),
+  engine: z.object({ name: z.string().max(100), version: z.string().max(100).nullable() }).nullable(),
+  sandbox: z.enum(['bubblewrap', 'container', 'none']).optional().describe('What contained the restore.'),
+  facts: factsSchema,
+  assertions: z.array(assertionResultSchema),
+  repairs: z.array(z.string()).describe('What it took beyond the stock restore command.'),
+  warnings: z.array(z.string()),
+  notProved: z.array(z.string()).describe('What this check says nothing about.'),
+  timings: z.object({
+    fetchMs: countSchema,
+    restoreMs: countSchema,
+    assertMs: countSchema,
+    totalMs: countSchema,
+  }),
+});
+
+export type Evidence = z.infer<typeof evidenceSchema>;
+
+export const progressSchema = z.object({
+  phase: z.enum(['fetch', 'restore', 'assert']),
+  bytes: countSchema.describe('Bytes handled in this phase.'),
+  totalBytes: countSchema.optional(),
+  elapsedMs: countSchema,
+});
+
+export type Progress = z.infer<typeof progressSchema>;

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { assertionSchema } from './assertion.ts';
+import { durationSchema } from './quantities.ts';
+import { sourceSchema } from './source.ts';
+
+export const engineNameSchema = z.enum([
+  'postgres',
+  'mysql',
+  'mariadb',
+  'sqlite',
+  'redis',
+  'valkey',
+  'etcd',
+  'files',
+]);
+
+export type EngineName = z.infer<typeof engineNameSchema>;
+
+/** The part of a plan that the verifier acts on. */
+export const verificationShape = {
+  source: sourceSchema,
+  engine: engineNameSchema
+    .optional()
+    .describe('Recognised from the backup on a local worker. Kubernetes needs it up front.'),
+  engineVersion: z
+    .union([z.string().regex(/^\d+(\.\d+){0,2}$/), z.int().positive()], {
+      error: 'Expected a version such as 17, or "8.4" in quotes',
+    })
+    .optional()
+    .describe("The engine's version. In Kubernetes it selects the official image."),
+  timeout: durationSchema.default('2h').describe('The limit for each attempt.'),
+  allowEmpty: z.boolean().default(false).describe('Lets a backup with no rows or files pass.'),
+  assert: z.array(assertionSchema).max(100).default([]).describe('What must hold after the restore.'),
+};
+
+/** The totals of the last pass, for the `shrinkage` assertion. */
+export const baselineSchema = z.object({ rows: z.number().optional(), files: z.number().optional() });
+
+export type Baseline = z.infer<typeof baselineSchema>;
+
+export const backupNameSchema = z.string().min(1).max(2048);
+
+/** Everything that the verifier is told. */
+export const taskSchema = z.object({
+  ...verificationShape,
+  backup: backupNameSchema.optional().describe('One backup of the source, named by the API call.'),
+  baseline: baselineSchema.optional(),
+});
+
+export type Task = z.infer<typeof taskSchema>;

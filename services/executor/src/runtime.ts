@@ -1,0 +1,64 @@
+import type { Assignment, Handle } from '@restoreproof/workflows/schemas/assignment';
+import type { Evidence, Progress, Reason } from '@restoreproof/workflows/schemas/evidence';
+
+export type WorkloadStatus =
+  /** A live read found nothing of this execution. */
+  | { state: 'absent' }
+  /** Created, and the verifier has not begun. `waitingFor` is the platform's own reason, where it gives one. */
+  | { state: 'pending'; createdAt: number; waitingFor?: string }
+  | { state: 'running'; handle: Handle; progress?: Progress }
+  | { state: 'finished'; handle: Handle; evidence: Evidence }
+  /** A live read shows that it has ended, and no evidence will come. */
+  | { state: 'lost'; reason: Reason };
+
+/** Thrown by `start` when asking again for this execution is pointless. The reason's code decides on a retry. */
+export class StartRefused extends Error {
+  readonly reason: Reason;
+
+  constructor(reason: Reason) {
+    super(reason.message);
+    this.reason = reason;
+  }
+}
+
+export interface RuntimeStatus {
+  /** What it runs on, such as the Kubernetes version. */
+  version?: string;
+  /** The digest of the executor's own image. */
+  imageDigest?: string;
+  /** Why it can take no work now: a bad configuration, a view of the cluster that is no longer fresh. */
+  blocked?: string;
+}
+
+/**
+ * Where workloads run. A runtime keeps no state that it cannot find again after a restart, and every method may be
+ * repeated. An error other than `StartRefused` means "could not tell": the executor asks again.
+ * The executor never has two calls in flight for one execution.
+ */
+export interface Runtime {
+  readonly name: string;
+
+  /** `onChange` is a hint that an execution is worth observing now. Each is also observed every few seconds. */
+  open(onChange: (executionId: string) => void): Promise<void>;
+
+  /** Answers from what it already knows, without I/O. */
+  status(): RuntimeStatus;
+
+  /** The executions of this worker of which anything is left. The executor removes those that are not assigned. */
+  list(): Promise<string[]>;
+
+  /** Creates the workload, or completes a creation that was cut short. `signal` aborts when the session ends. */
+  start(assignment: Assignment, signal: AbortSignal): Promise<void>;
+
+  /** With `assignment.handle` set, any other workload of the same name is not this one. */
+  observe(assignment: Assignment): Promise<WorkloadStatus>;
+
+  /** Ends the workload and keeps whatever holds evidence. True once a live read shows that nothing runs or will. */
+  stop(executionId: string): Promise<boolean>;
+
+  /** Ends the workload and removes all of it. True once a live read shows that nothing is left. */
+  remove(executionId: string): Promise<boolean>;
+
+  /** Leaves the workloads running. */
+  close(): Promise<void>;
+}
