@@ -33,17 +33,28 @@ export function nextTick({ schedule, timezone }: Schedule, time: number): number
   return schedule ? ticksAfter(schedule, timezone, time).next().getTime() : null;
 }
 
-/** The longest gap among the coming ticks, so that a weekday schedule is allowed its weekend. */
-export function longestPeriod({ schedule, timezone }: Schedule, time: number): number {
-  if (!schedule) return 0;
-  const day = 86_400_000;
-  let longest = 0;
-  let tick = nextTick({ schedule, timezone }, time) ?? time;
-  const horizon = tick + 8 * day;
-  for (let gaps = 0; gaps < 3 || tick < horizon; gaps += 1) {
-    const next = nextTick({ schedule, timezone }, tick) ?? tick;
+const day = 86_400_000;
+
+// Thousands of plans share a handful of day patterns, and walking one takes milliseconds.
+const longestGaps = new Map<string, number>();
+
+function longestGap(dayPattern: string): number {
+  const ticks = ticksAfter(`0 0 ${dayPattern}`, 'UTC', 0);
+  let tick = ticks.next().getTime();
+  const horizon = tick + 370 * day;
+  let longest = day;
+  while (tick < horizon) {
+    const next = ticks.next().getTime();
     longest = Math.max(longest, next - tick);
     tick = next;
   }
   return longest;
+}
+
+/** The longest time between two days with a tick, so that a weekday schedule is allowed its weekend. */
+export function longestPeriod(schedule: string): number {
+  const dayPattern = ticksAfter(schedule, 'UTC', 0).stringify().split(' ').slice(-3).join(' ');
+  const period = longestGaps.get(dayPattern) ?? longestGap(dayPattern);
+  longestGaps.set(dayPattern, period);
+  return period;
 }

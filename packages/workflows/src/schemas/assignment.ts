@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { idSchema } from './names.ts';
-import { planSchema } from './plan.ts';
+import { acceptedPlanSchema } from './plan.ts';
 import { backupNameSchema, baselineSchema, type Task } from './task.ts';
 
 /** What identifies a workload for good, such as the UIDs of its Job and Pod. Only its runtime reads it. */
@@ -13,7 +13,7 @@ export const assignmentSchema = z.object({
   executionId: idSchema,
   checkId: idSchema,
   attempt: z.int().positive(),
-  plan: planSchema,
+  plan: acceptedPlanSchema,
   backup: backupNameSchema.optional(),
   baseline: baselineSchema.optional(),
   handle: handleSchema.optional().describe('Set once the scheduler has heard that the workload started.'),

@@ -63,3 +63,9 @@ export const planSchema = z.strictObject({
 });
 
 export type Plan = z.infer<typeof planSchema>;
+
+/** A plan that was accepted earlier. Reading it again skips the slow look at its schedule. */
+export const acceptedPlanSchema = planSchema.extend({
+  schedule: z.string().optional(),
+  timezone: z.string().optional(),
+});

@@ -1,0 +1,130 @@
+import { z } from 'zod';
+import { evidenceSchema, progressSchema, reasonSchema } from '../schemas/evidence.ts';
+import { idSchema, nameSchema } from '../schemas/names.ts';
+import { acceptedPlanSchema } from '../schemas/plan.ts';
+import { timestampSchema } from '../schemas/quantities.ts';
+import { backupNameSchema } from '../schemas/task.ts';
+
+export const verdictSchema = z.enum(['passed', 'failed', 'infrastructure_error', 'cancelled']);
+
+export type Verdict = z.infer<typeof verdictSchema>;
+
+export const checkStatusSchema = z.enum(['queued', 'starting', 'running', ...verdictSchema.options]);
+
+export type CheckStatus = z.infer<typeof checkStatusSchema>;
+
+export function isVerdict(status: CheckStatus): status is Verdict {
+  return status !== 'queued' && status !== 'starting' && status !== 'running';
+}
+
+export const executionStateSchema = z.enum([
+  'reserved',
+  'started',
+  'stopping',
+  'report_stored',
+  'cleanup_approved',
+  'released',
+]);
+
+export type ExecutionState = z.infer<typeof executionStateSchema>;
+
+export const triggerSchema = z.object({
+  type: z.enum(['request', 'schedule']),
+  by: z.string().optional().describe('The name of the token that asked.'),
+});
+
+/** The figures of a check's evidence that lists, charts and notifications need. */
+export const measuresSchema = z.object({
+  backupLocation: z.string().optional(),
+  backupCreatedAt: timestampSchema.optional(),
+  backupBytes: z.number().optional(),
+  restoreMs: z.number(),
+  tables: z.number().optional(),
+  rows: z.number().optional(),
+  files: z.number().optional(),
+});
+
+export type Measures = z.infer<typeof measuresSchema>;
+
+export const waitingSchema = z.object({
+  code: z.enum([
+    'no_matching_worker',
+    'workers_unavailable',
+    'workers_busy',
+    'backoff',
+    'workload_starting',
+    'worker_offline',
+    'cleanup',
+  ]),
+  message: z.string(),
+});
+
+export type Waiting = z.infer<typeof waitingSchema>;
+
+export const executionViewSchema = z.object({
+  id: idSchema,
+  attempt: z.int(),
+  worker: nameSchema,
+  state: executionStateSchema,
+  waitsFor: z.string().nullable().describe('The step that must happen next, while it holds its slot.'),
+  report: z.enum(['evidence', 'stopped', 'lost']).nullable(),
+  reason: reasonSchema.nullable(),
+  reservedAt: timestampSchema,
+  startedAt: timestampSchema.nullable(),
+  releasedAt: timestampSchema.nullable(),
+});
+
+export type ExecutionView = z.infer<typeof executionViewSchema>;
+
+export const checkSummarySchema = z.object({
+  id: idSchema,
+  project: nameSchema,
+  plan: nameSchema,
+  status: checkStatusSchema,
+  reason: reasonSchema
+    .nullable()
+    .describe("Why it did not pass; before the verdict, the last attempt's cause."),
+  attempts: z.int(),
+  trigger: triggerSchema,
+  backup: backupNameSchema.nullable().describe('The backup that the request named.'),
+  measures: measuresSchema.nullable(),
+  createdAt: timestampSchema,
+  startedAt: timestampSchema.nullable(),
+  finishedAt: timestampSchema.nullable(),
+});
+
+export type CheckSummary = z.infer<typeof checkSummarySchema>;
+
+export const checkListItemSchema = checkSummarySchema.extend({
+  waiting: waitingSchema.nullable().describe('Why the check is not running now.'),
+  progress: progressSchema.nullable(),
+});
+
+export type CheckListItem = z.infer<typeof checkListItemSchema>;
+
+export const checkViewSchema = checkListItemSchema.extend({
+  executions: z.array(executionViewSchema),
+  evidence: evidenceSchema.nullable(),
+  lateEvidence: evidenceSchema
+    .nullable()
+    .describe('Evidence that came after the verdict, which it does not change.'),
+  lastPassCheckId: idSchema.nullable().describe("The plan's last pass when this check's last attempt began."),
+  timeline: z.array(
+    z.object({
+      at: timestampSchema,
+      subject: z.enum(['check', 'execution']),
+      state: z.string(),
+      attempt: z.int(),
+    }),
+  ),
+  definition: acceptedPlanSchema.describe("The check's own copy of the plan."),
+});
+
+export type CheckView = z.infer<typeof checkViewSchema>;
+
+export const checkRequestSchema = z.strictObject({
+  plan: nameSchema,
+  backup: backupNameSchema.optional().describe("One backup to verify. It must match the plan's source."),
+});
+
+export type CheckRequest = z.infer<typeof checkRequestSchema>;

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { reasonSchema } from '../schemas/evidence.ts';
+import { idSchema, nameSchema } from '../schemas/names.ts';
+import { acceptedPlanSchema } from '../schemas/plan.ts';
+import { timestampSchema } from '../schemas/quantities.ts';
+import { baselineSchema } from '../schemas/task.ts';
+import { measuresSchema, verdictSchema } from './check.ts';
+import { pageSchema } from './page.ts';
+
+/** Worst first, which is the order of a list of plans. */
+export const healthSchema = z.enum(['failing', 'stale', 'unproven', 'proven']);
+
+export type Health = z.infer<typeof healthSchema>;
+
+export const planViewSchema = z.object({
+  name: nameSchema,
+  health: healthSchema,
+  healthSince: timestampSchema,
+  provenSince: timestampSchema.nullable().describe('Since when it has been proven without a break.'),
+  reason: reasonSchema
+    .nullable()
+    .describe("The last check's reason, or the failure's while the plan is failing."),
+  lastPass: z.object({ checkId: idSchema, at: timestampSchema, measures: measuresSchema }).nullable(),
+  newestPassedBackupAt: timestampSchema.nullable(),
+  staleAt: timestampSchema.nullable().describe('When it goes stale without a pass of a newer backup.'),
+  nextRunAt: timestampSchema.nullable(),
+  paused: z.boolean(),
+  recent: z
+    .array(z.object({ checkId: idSchema, verdict: verdictSchema, at: timestampSchema }))
+    .describe('The latest verdicts, newest first.'),
+  baseline: baselineSchema.nullable(),
+  owner: nameSchema,
+  definition: acceptedPlanSchema,
+  createdAt: timestampSchema,
+  updatedAt: timestampSchema,
+});
+
+export type PlanView = z.infer<typeof planViewSchema>;
+
+export const planPageSchema = pageSchema(planViewSchema).extend({
+  totals: z.record(healthSchema, z.int()).describe('All plans of the project, by health.'),
+});
+
+export type PlanPage = z.infer<typeof planPageSchema>;

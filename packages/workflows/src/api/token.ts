@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { idSchema, nameSchema } from '../schemas/names.ts';
+import { timestampSchema } from '../schemas/quantities.ts';
+
+export const roleSchema = z.enum(['admin', 'operator', 'viewer', 'trigger']);
+
+export type Role = z.infer<typeof roleSchema>;
+
+export const tokenRequestSchema = z
+  .strictObject({
+    name: nameSchema,
+    role: roleSchema,
+    plans: z.array(nameSchema).min(1).max(100).optional().describe('Limits a trigger token to these plans.'),
+  })
+  .refine(({ role, plans }) => role === 'trigger' || !plans, {
+    path: ['plans'],
+    error: 'Only a trigger token can be limited to plans',
+  });
+
+export type TokenRequest = z.infer<typeof tokenRequestSchema>;
+
+export const tokenViewSchema = z.object({
+  id: idSchema,
+  name: nameSchema,
+  project: nameSchema.nullable().describe("Null for the server's admin token, which reaches every project."),
+  role: roleSchema,
+  plans: z.array(nameSchema).nullable(),
+  createdAt: timestampSchema,
+});
+
+export type TokenView = z.infer<typeof tokenViewSchema>;
+
+/** The only time that a token is shown. */
+export const issuedTokenSchema = tokenViewSchema.extend({ token: z.string() });
+
+export type IssuedToken = z.infer<typeof issuedTokenSchema>;

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { logTailSchema } from '../api/worker.ts';
+import { assignmentSchema } from '../schemas/assignment.ts';
+import { idSchema } from '../schemas/names.ts';
+
+/** A worker that speaks another protocol is shown as "update required" and gets no work. */
+export const protocolVersion = 1;
+
+/** What the scheduler wants of an execution. It only ever moves forward, in this order. */
+export const wishSchema = z.enum(['run', 'stop', 'clean_up']);
+
+export type Wish = z.infer<typeof wishSchema>;
+
+const assignmentListSchema = z.array(z.object({ wish: wishSchema, assignment: assignmentSchema }));
+
+export type AssignmentList = z.infer<typeof assignmentListSchema>;
+
+/** What the API can ask of a live worker. */
+export const questionSchema = z.discriminatedUnion('topic', [
+  z.object({ topic: z.literal('logs'), tail: logTailSchema }),
+]);
+
+export type Question = z.infer<typeof questionSchema>;
+
+export const commandSchema = z.discriminatedUnion('type', [
+  // Answers the hello with this nonce.
+  z.object({ type: z.literal('session'), nonce: idSchema, assignments: assignmentListSchema }),
+  // Answers a heartbeat. The full list makes up for any command that was lost.
+  z.object({ type: z.literal('confirm'), assignments: assignmentListSchema }),
+  // Answers a heartbeat from a session that has ended.
+  z.object({ type: z.literal('resync'), endedEpoch: z.int() }),
+  z.object({ type: z.literal('start'), assignment: assignmentSchema }),
+  z.object({ type: z.literal('stop'), executionId: idSchema }),
+  z.object({ type: z.literal('clean_up'), executionId: idSchema }),
+  z.object({ type: z.literal('ask'), questionId: idSchema, question: questionSchema }),
+]);
+
+export type Command = z.infer<typeof commandSchema>;
+
+/** From the scheduler to one worker. */
+export const commandMessageSchema = z.object({
+  epoch: z.int(),
+  sequence: z
+    .int()
+    .describe('Grows with every message, so that a worker can tell an old list from a new one.'),
+  commands: z.array(commandSchema),
+});
+
+export type CommandMessage = z.infer<typeof commandMessageSchema>;

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { checkSummarySchema } from '../api/check.ts';
+import { healthSchema } from '../api/plan.ts';
+import { reasonSchema } from '../schemas/evidence.ts';
+import { idSchema, nameSchema } from '../schemas/names.ts';
+import { timestampSchema } from '../schemas/quantities.ts';
+
+const notify = z.array(nameSchema).describe("The plan's channels.");
+
+const planChangeSchema = z.object({
+  plan: nameSchema,
+  health: healthSchema,
+  previousHealth: healthSchema,
+  reason: reasonSchema.nullable().describe("The failure's reason, or the last check's."),
+  checkId: idSchema.nullable().describe('The check that the reason, or the recovery, comes from.'),
+  lastPassedAt: timestampSchema.nullable(),
+  newestPassedBackupAt: timestampSchema.nullable(),
+  offlineWorkers: z
+    .array(nameSchema)
+    .describe('The workers that could take the plan, when all of them are offline.'),
+});
+
+const workerChangeSchema = z.object({ worker: nameSchema, lastSeenAt: timestampSchema.nullable() });
+
+const slotChangeSchema = z.object({
+  worker: nameSchema,
+  plan: nameSchema,
+  checkId: idSchema,
+  executionId: idSchema,
+  waitsFor: z.string().nullable(),
+});
+
+/** What happened, before the outbox gives it an id and a place in the order. */
+export const occurrenceSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('check.finished'),
+    notify,
+    data: checkSummarySchema.extend({ lastPassedAt: timestampSchema.nullable() }),
+  }),
+  z.object({
+    type: z.literal(['plan.failing', 'plan.stale', 'plan.recovered']),
+    notify,
+    data: planChangeSchema,
+  }),
+  z.object({ type: z.literal('plan.removed'), notify, data: z.object({ plan: nameSchema }) }),
+  z.object({
+    type: z.literal(['worker.offline', 'worker.back', 'worker.duplicate', 'worker.removed']),
+    data: workerChangeSchema,
+  }),
+  z.object({ type: z.literal(['slot.held', 'slot.released']), data: slotChangeSchema }),
+]);
+
+export type Occurrence = z.infer<typeof occurrenceSchema>;
+
+export const eventSchema = occurrenceSchema.and(
+  z.object({
+    id: idSchema,
+    sequence: z.int().describe("Orders a project's events, which can arrive twice and in any order."),
+    timestamp: timestampSchema,
+  }),
+);
+
+export type Event = z.infer<typeof eventSchema>;
+
+/** From the scheduler to the reporter. */
+export const eventMessageSchema = z.object({ project: nameSchema, events: z.array(eventSchema) });
+
+export type EventMessage = z.infer<typeof eventMessageSchema>;
