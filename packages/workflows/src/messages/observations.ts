@@ -6,7 +6,13 @@ import { idSchema, labelsSchema, nameSchema } from '../schemas/names.ts';
 
 /** How an execution ended. `started` says whether it got past the start, which limits the retries. */
 export const reportSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('evidence'), evidence: evidenceSchema }),
+  z.object({
+    type: z.literal('evidence'),
+    evidence: evidenceSchema.refine(
+      ({ verdict, reason }) => (verdict === 'passed') === (reason === null),
+      'Expected a reason with every verdict but passed',
+    ),
+  }),
   z.object({ type: z.literal('stopped'), started: z.boolean(), reason: reasonSchema }),
   z.object({ type: z.literal('lost'), started: z.boolean(), reason: reasonSchema }),
 ]);

@@ -1,3 +1,5 @@
+import { maxReasonLength, type Reason } from '../schemas/evidence.ts';
+import type { Plan } from '../schemas/plan.ts';
 import type { ReasonDefinition } from './definition.ts';
 
 /** Why a check ended on the scheduler's own decision. */
@@ -16,3 +18,37 @@ export const schedulerReasons = {
     meaning: 'The worker was removed while it held the check.',
   },
 } as const satisfies Record<string, ReasonDefinition>;
+
+export function cancelledBy(name: string): Reason {
+  return {
+    code: 'cancelled',
+    message: `Cancelled by ${name}.`,
+    remedy: 'Run the plan again to get a verdict.',
+  };
+}
+
+export function queueTimedOut({ queueTimeout }: Plan, waiting = ''): Reason {
+  return {
+    code: 'queue_timeout',
+    message: `No worker took the check within ${queueTimeout}. ${waiting}`.trim().slice(0, maxReasonLength),
+    remedy:
+      "See `restoreproof workers`: bring a worker with the plan's labels online, or give it more capacity.",
+  };
+}
+
+export function workerSilent({ timeout }: Plan): Reason {
+  return {
+    code: 'worker_silent',
+    message: `The worker did not finish the attempt within its timeout of ${timeout} and a grace period.`,
+    remedy:
+      'Bring the worker back: it will report what it found and free the slot. If it is gone for good, remove it.',
+  };
+}
+
+export function workerRemoved(worker: string): Reason {
+  return {
+    code: 'worker_removed',
+    message: `Worker ${worker} was removed while it held this check.`,
+    remedy: "Run the plan again. The removed worker's workload may be left in its cluster: delete it there.",
+  };
+}

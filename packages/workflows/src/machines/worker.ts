@@ -1,0 +1,169 @@
+import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
+import { z } from 'zod';
+import { capacitySchema, type WorkerSettings } from '../api/worker.ts';
+import { protocolVersion } from '../messages/commands.ts';
+import { type WorkerStatus, workerStatusSchema } from '../messages/observations.ts';
+import { idSchema, labelsSchema, nameSchema } from '../schemas/names.ts';
+
+const missedHeartbeats = 3;
+const duplicateCoolDownMs = 3_600_000;
+
+export const workerValueSchema = z.union([
+  z.literal('offline'),
+  z.object({ online: z.enum(['resyncing', 'accepting', 'draining', 'blocked']) }),
+]);
+
+export const workerContextSchema = z.object({
+  name: nameSchema,
+  labels: labelsSchema,
+  capacity: capacitySchema.nullable(),
+  draining: z.boolean(),
+  /** The unreleased executions, each with its check. These are the slots in use. */
+  slots: z.record(idSchema, idSchema),
+  epoch: z.int(),
+  status: workerStatusSchema.nullable(),
+  lastSeenAt: z.number().nullable(),
+  announcedOffline: z.boolean(),
+  duplicateSeenAt: z.number().nullable(),
+});
+
+export type WorkerContext = z.infer<typeof workerContextSchema>;
+
+export type WorkerEvent = { at: number } & (
+  | { type: 'HELLO'; nonce: string; status: WorkerStatus }
+  | { type: 'HEARTBEAT'; epoch: number; status: WorkerStatus }
+  | { type: 'HEARD' }
+  | { type: 'GOODBYE' }
+  | { type: 'DUPLICATE' }
+  | { type: 'DEADLINE' }
+  | { type: 'CONFIGURE'; settings: WorkerSettings & { draining?: boolean } }
+  | { type: 'RESERVE'; executionId: string; checkId: string }
+  | { type: 'RELEASE'; executionId: string }
+);
+
+export type WorkerEffect =
+  | { type: 'session'; nonce: string }
+  | { type: 'confirm' }
+  | { type: 'resync'; endedEpoch: number }
+  | { type: 'announce'; change: 'offline' | 'back' | 'duplicate' };
+
+/** When silence makes the worker offline. After a goodbye it is offline at once, but nobody is told before then. */
+export function workerDeadline({ status, lastSeenAt, announcedOffline }: WorkerContext): number | null {
+  if (!status || lastSeenAt === null || announcedOffline) return null;
+  return lastSeenAt + missedHeartbeats * status.heartbeatMs;
+}
+
+/** The lower of the server's limit and the worker's own. */
+export function capacityOf({ capacity, status }: WorkerContext): number {
+  return Math.min(capacity ?? Infinity, status?.capacity ?? 0);
+}
+
+export function blockedReason({ status }: WorkerContext): string | undefined {
+  if (status && status.protocol !== protocolVersion) {
+    return `Update required: it speaks protocol ${status.protocol}, and the scheduler speaks ${protocolVersion}.`;
+  }
+  return status?.blocked;
+}
+
+/** Taken from the clock, so that an epoch which a Redis failover lost is not given out again. */
+function nextEpoch({ epoch }: WorkerContext, at: number): number {
+  return Math.max(epoch + 1, at);
+}
+
+const worker = setup({
+  types: {
+    context: {} as WorkerContext,
+    input: {} as WorkerContext,
+    events: {} as WorkerEvent,
+    emitted: {} as WorkerEffect,
+  },
+  guards: {
+    inSession: ({ context, event }) => event.type === 'HEARTBEAT' && event.epoch === context.epoch,
+    silent: ({ context, event }) => event.at >= (workerDeadline(context) ?? Infinity),
+    hasRoom: ({ context }) => Object.keys(context.slots).length < capacityOf(context),
+    draining: ({ context }) => context.draining,
+    blocked: ({ context }) => blockedReason(context) !== undefined,
+    newDuplicate: ({ context, event }) =>
+      event.at >= (context.duplicateSeenAt ?? -Infinity) + duplicateCoolDownMs,
+  },
+  actions: {
+    noteStatus: enqueueActions(({ context, event, enqueue }) => {
+      assertEvent(event, ['HELLO', 'HEARTBEAT']);
+      if (context.announcedOffline) enqueue.emit({ type: 'announce', change: 'back' });
+      enqueue.assign({ status: event.status, lastSeenAt: event.at, announcedOffline: false });
+    }),
+    noteSign: assign(({ event }) => ({ lastSeenAt: event.at })),
+    endSession: assign(({ context, event }) => ({ epoch: nextEpoch(context, event.at) })),
+    grantSession: emit(({ event }) => {
+      assertEvent(event, 'HELLO');
+      return { type: 'session', nonce: event.nonce };
+    }),
+    confirm: emit({ type: 'confirm' }),
+    askToResync: emit(({ event }) => {
+      assertEvent(event, 'HEARTBEAT');
+      return { type: 'resync', endedEpoch: event.epoch };
+    }),
+    announceOffline: enqueueActions(({ enqueue }) => {
+      enqueue.assign({ announcedOffline: true });
+      enqueue.emit({ type: 'announce', change: 'offline' });
+    }),
+    noteDuplicate: assign(({ event }) => ({ duplicateSeenAt: event.at })),
+    announceDuplicate: emit({ type: 'announce', change: 'duplicate' }),
+    configure: assign(({ event }) => {
+      assertEvent(event, 'CONFIGURE');
+      return event.settings;
+    }),
+    reserve: assign(({ context, event }) => {
+      assertEvent(event, 'RESERVE');
+      return { slots: { ...context.slots, [event.executionId]: event.checkId } };
+    }),
+    release: assign(({ context, event }) => {
+      assertEvent(event, 'RELEASE');
+      const { [event.executionId]: _released, ...slots } = context.slots;
+      return { slots };
+    }),
+  },
+});
+
+const reassess = { CONFIGURE: { target: 'assessing', actions: 'configure' } } as const;
+
+export const workerMachine = worker.createMachine({
+  id: 'worker',
+  context: ({ input }) => input,
+  initial: 'offline',
+  on: {
+    HELLO: { target: '.online.resyncing', actions: ['endSession', 'noteStatus', 'grantSession'] },
+    HEARTBEAT: [
+      { guard: 'inSession', target: '.online.assessing', actions: ['noteStatus', 'confirm'] },
+      { actions: 'askToResync' },
+    ],
+    GOODBYE: { target: '.offline', actions: 'endSession' },
+    DEADLINE: { guard: 'silent', target: '.offline', actions: 'announceOffline' },
+    DUPLICATE: [
+      { guard: 'newDuplicate', actions: ['noteDuplicate', 'announceDuplicate'] },
+      { actions: 'noteDuplicate' },
+    ],
+    CONFIGURE: { actions: 'configure' },
+    RELEASE: { actions: 'release' },
+  },
+  states: {
+    offline: {},
+    online: {
+      initial: 'resyncing',
+      on: { HEARD: { actions: 'noteSign' } },
+      states: {
+        resyncing: {},
+        assessing: {
+          always: [
+            { guard: 'blocked', target: 'blocked' },
+            { guard: 'draining', target: 'draining' },
+            { target: 'accepting' },
+          ],
+        },
+        accepting: { on: { RESERVE: { guard: 'hasRoom', actions: 'reserve' }, ...reassess } },
+        draining: { on: reassess },
+        blocked: { on: reassess },
+      },
+    },
+  },
+});

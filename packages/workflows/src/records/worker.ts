@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import type { WorkerSettings, WorkerView } from '../api/worker.ts';
+import { capacityOf, workerContextSchema, workerValueSchema } from '../machines/worker.ts';
+import type { Labels } from '../schemas/names.ts';
+
+const redisUserSchema = z.object({ username: z.string(), password: z.string() });
+
+/** How the two ends reach the worker's queues. */
+const accessSchema = z.discriminatedUnion('type', [
+  // The scheduler keeps a Redis user with two passwords: its own, and the worker's, of which it has only the hash.
+  z.object({ type: z.literal('managed'), user: redisUserSchema, workerPasswordSha256: z.string() }),
+  z.object({ type: z.literal('external'), user: redisUserSchema }),
+  // The executor holds the services' own Redis URL.
+  z.object({ type: z.literal('shared') }),
+  z.object({ type: z.literal('revoked') }),
+]);
+
+export type Access = z.infer<typeof accessSchema>;
+
+export const workerRecordSchema = z.object({
+  value: workerValueSchema,
+  context: workerContextSchema,
+  access: accessSchema,
+  createdAt: z.number(),
+});
+
+export type WorkerRecord = z.infer<typeof workerRecordSchema>;
+
+export function newWorker(name: string, settings: WorkerSettings, access: Access, at: number): WorkerRecord {
+  return {
+    value: 'offline',
+    context: {
+      name,
+      labels: settings.labels ?? {},
+      capacity: settings.capacity ?? null,
+      draining: false,
+      slots: {},
+      epoch: at,
+      status: null,
+      lastSeenAt: null,
+      announcedOffline: false,
+      duplicateSeenAt: null,
+    },
+    access,
+    createdAt: at,
+  };
+}
+
+export function workerState({ value }: WorkerRecord): WorkerView['state'] {
+  return value === 'offline' ? value : value.online;
+}
+
+export function effectiveCapacity(worker: WorkerRecord): number {
+  return workerState(worker) === 'accepting' ? capacityOf(worker.context) : 0;
+}
+
+export function freeSlots(worker: WorkerRecord): number {
+  const capacity = effectiveCapacity(worker);
+  return capacity === 0 ? 0 : Math.max(0, capacity - Object.keys(worker.context.slots).length);
+}
+
+export function hasLabels(worker: WorkerRecord, wanted: Labels): boolean {
+  return Object.entries(wanted).every(([key, value]) => worker.context.labels[key] === value);
+}
