@@ -1,0 +1,57 @@
+import { type CommandMessage, commandMessageSchema } from '@restoreproof/workflows/messages/commands';
+import { type EventMessage, eventMessageSchema } from '@restoreproof/workflows/messages/events';
+import {
+  type Enrolment,
+  enrolmentSchema,
+  type ObservationMessage,
+  observationMessageSchema,
+} from '@restoreproof/workflows/messages/observations';
+import type { z } from 'zod';
+
+export interface QueueName<Message> {
+  prefix: string;
+  name: string;
+  schema: z.ZodType<Message>;
+  /**
+   * Whether the queue alone must see its messages through. Between the scheduler and a worker it need not:
+   * each side repeats itself until the other has answered.
+   */
+  durable: boolean;
+}
+
+export interface WorkerAddress {
+  project: string;
+  worker: string;
+}
+
+/** Every key that a worker's Redis user may touch starts with this and a colon. */
+export function workerPrefix({ project, worker }: WorkerAddress): string {
+  return `rp:worker:{${project}/${worker}}`;
+}
+
+export function commandQueue(address: WorkerAddress): QueueName<CommandMessage> {
+  return { prefix: workerPrefix(address), name: 'commands', schema: commandMessageSchema, durable: false };
+}
+
+export function observationQueue(address: WorkerAddress): QueueName<ObservationMessage> {
+  return {
+    prefix: workerPrefix(address),
+    name: 'observations',
+    schema: observationMessageSchema,
+    durable: false,
+  };
+}
+
+export const eventQueue: QueueName<EventMessage> = {
+  prefix: 'rp:queue:{events}',
+  name: 'events',
+  schema: eventMessageSchema,
+  durable: true,
+};
+
+export const enrolmentQueue: QueueName<Enrolment> = {
+  prefix: 'rp:queue:{enrolments}',
+  name: 'enrolments',
+  schema: enrolmentSchema,
+  durable: true,
+};

@@ -1,0 +1,68 @@
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import type { Logger } from './log.ts';
+import { parseRedisUrl } from './redis-url.ts';
+
+export type Connection = Redis | Cluster;
+
+/** `impatient` fails at once while Redis is down, for callers that wait. `patient` holds commands, as BullMQ needs. */
+export type Temper = 'impatient' | 'patient';
+
+const tempers: Record<Temper, RedisOptions> = {
+  impatient: {
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    autoResendUnfulfilledCommands: false,
+    commandTimeout: 5000,
+    // A link that was cut without a word is otherwise noticed only after many minutes.
+    socketTimeout: 10_000,
+  },
+  // Longer than the longest blocking read of a queue.
+  patient: { maxRetriesPerRequest: null, socketTimeout: 45_000 },
+};
+
+const reconnectDelayMs = (attempt: number) => Math.min(attempt * 100, 1000);
+
+function open(url: string, temper: Temper): Connection {
+  const { cluster, options } = parseRedisUrl(url);
+  const redisOptions = { ...options, ...tempers[temper], keepAlive: 10_000 };
+
+  if (cluster) {
+    return new Cluster(cluster, {
+      redisOptions,
+      enableOfflineQueue: temper === 'patient',
+      clusterRetryStrategy: reconnectDelayMs,
+    });
+  }
+  return new Redis({
+    ...redisOptions,
+    retryStrategy: reconnectDelayMs,
+    sentinelRetryStrategy: reconnectDelayMs,
+    // After a failover, the old primary still answers, as a replica.
+    reconnectOnError: (error) => error.message.startsWith('READONLY'),
+  });
+}
+
+/** A connection that never gives up. It logs an outage once. */
+export function connectRedis(url: string, temper: Temper, log: Logger): Connection {
+  const connection = open(url, temper);
+  let lastError: string | undefined;
+
+  connection.on('error', (error: Error & { code?: string }) => {
+    const cause = error.message || error.code;
+    if (cause !== lastError) log.warn({ cause }, 'Redis cannot be reached; trying again');
+    lastError = cause;
+  });
+  connection.on('ready', () => {
+    if (lastError) log.info('Redis is back');
+    lastError = undefined;
+  });
+  return connection;
+}
+
+/** Resolves once the connection is up, or its first try has failed. */
+export function firstContact(connection: Connection): Promise<void> {
+  return new Promise((resolve) => {
+    if (connection.status === 'ready') resolve();
+    connection.once('ready', resolve).once('error', () => resolve());
+  });
+}

@@ -1,0 +1,52 @@
+import { readVersioned } from '@restoreproof/workflows/schemas/versioned';
+import type { Range, Storage } from './storage.ts';
+import type { Table } from './table.ts';
+
+/** What can be read of one project, inside a transaction or outside of one. */
+export interface Rows {
+  readonly project: string;
+  get<Row>(table: Table<Row>, id: string): Promise<Row | undefined>;
+  /** In the order of `ids`, without those that do not exist. */
+  getMany<Row>(table: Table<Row>, ids: string[]): Promise<Row[]>;
+  /** Only for small tables. */
+  all<Row>(table: Table<Row>): Promise<Row[]>;
+  range(index: string, range: Range): Promise<string[]>;
+}
+
+/** Reads straight from storage. Two reads may see two revisions. */
+export class Reader implements Rows {
+  readonly project: string;
+  readonly #storage: Storage;
+
+  constructor(storage: Storage, project: string) {
+    this.#storage = storage;
+    this.project = project;
+  }
+
+  async get<Row>(table: Table<Row>, id: string): Promise<Row | undefined> {
+    const [row] = await this.getMany(table, [id]);
+    return row;
+  }
+
+  async getMany<Row>(table: Table<Row>, ids: string[]): Promise<Row[]> {
+    const texts = await this.#storage.read(this.project, table.name, ids);
+    return texts.filter((text) => text !== null).map((text) => this.#parse(table, text));
+  }
+
+  async all<Row>(table: Table<Row>): Promise<Row[]> {
+    const texts = await this.#storage.readAll(this.project, table.name);
+    return texts.map((text) => this.#parse(table, text));
+  }
+
+  range(index: string, range: Range): Promise<string[]> {
+    return this.#storage.range(this.project, index, range);
+  }
+
+  count(index: string, range: Pick<Range, 'after' | 'before'>): Promise<number> {
+    return this.#storage.count(this.project, index, range);
+  }
+
+  #parse<Row>(table: Table<Row>, text: string): Row {
+    return readVersioned(table.schema, JSON.parse(text), `A row of ${table.name} in project ${this.project}`);
+  }
+}

@@ -1,0 +1,141 @@
+import { randomId } from '../ids.ts';
+import type { Connection } from '../redis.ts';
+import { type Commit, type Range, type Storage, StorageUnavailableError, type Write } from './storage.ts';
+
+// Each write is four arguments: the command, the key's place in KEYS, and two operands, of which one may be empty.
+const applyWrites = `
+  for at = first, #ARGV, 4 do
+    local command, key = ARGV[at], KEYS[tonumber(ARGV[at + 1])]
+    if ARGV[at + 3] == '' then
+      redis.call(command, key, ARGV[at + 2])
+    else
+      redis.call(command, key, ARGV[at + 2], ARGV[at + 3])
+    end
+  end`;
+
+// The writer that lost a race takes the turn, so that a large transaction is not starved by small ones.
+// The revision is the first write: with memory full, Redis refuses a script's first write and none after it.
+const commitScript = `
+  local revision, turn = KEYS[1], KEYS[2]
+  local expected, next, writer, turnMs, first = ARGV[1], ARGV[2], ARGV[3], ARGV[4], 5
+
+  local holder = redis.call('GET', turn)
+  if holder and holder ~= writer then return 'wait' end
+  if (redis.call('GET', revision) or '') ~= expected then
+    redis.call('SET', turn, writer, 'PX', turnMs)
+    return 'conflict'
+  end
+
+  if next ~= expected then redis.call('SET', revision, next) end
+  if holder then redis.call('DEL', turn) end
+  ${applyWrites}
+  return 'committed'`;
+
+interface Scripts {
+  commitWrites(
+    keyCount: number,
+    keys: string[],
+    values: string[],
+  ): Promise<'committed' | 'conflict' | 'wait'>;
+  writeAside(keyCount: number, keys: string[], values: string[]): Promise<null>;
+}
+
+function commandOf(write: Write): [command: string, key: string, first: string, second: string] {
+  switch (write.type) {
+    case 'put':
+      return ['HSET', `table:${write.table}`, write.id, write.text];
+    case 'delete':
+      return ['HDEL', `table:${write.table}`, write.id, ''];
+    case 'index':
+      return ['ZADD', `index:${write.index}`, '0', write.entry];
+    case 'unindex':
+      return ['ZREM', `index:${write.index}`, write.entry, ''];
+  }
+}
+
+function boundsOf({ after, before }: Pick<Range, 'after' | 'before'>): [min: string, max: string] {
+  return [after === undefined ? '-' : `(${after}`, before === undefined ? '+' : `(${before}`];
+}
+
+/** Each service that keeps state has its own keys and revisions, and is their only writer. */
+export type Owner = 'scheduler' | 'reporter';
+
+/** Tables are hashes and indexes are sorted sets. A project's keys share a hash tag. */
+export class RedisStorage implements Storage {
+  readonly #redis: Connection & Scripts;
+  readonly #owner: Owner;
+  readonly #writer = randomId();
+
+  /** Takes an `impatient` connection. */
+  constructor(connection: Connection, owner: Owner) {
+    connection.defineCommand('commitWrites', { lua: commitScript });
+    connection.defineCommand('writeAside', { lua: `local first = 1 ${applyWrites}` });
+    this.#redis = connection as Connection & Scripts;
+    this.#owner = owner;
+  }
+
+  async revision(project: string): Promise<string> {
+    return (await this.#ask(this.#redis.get(this.#key(project, 'revision')))) ?? '';
+  }
+
+  async read(project: string, table: string, ids: string[]): Promise<(string | null)[]> {
+    if (ids.length === 0) return [];
+    return this.#ask(this.#redis.hmget(this.#key(project, `table:${table}`), ...ids));
+  }
+
+  readAll(project: string, table: string): Promise<string[]> {
+    return this.#ask(this.#redis.hvals(this.#key(project, `table:${table}`)));
+  }
+
+  range(project: string, index: string, range: Range): Promise<string[]> {
+    const key = this.#key(project, `index:${index}`);
+    const [min, max] = boundsOf(range);
+    return this.#ask(
+      range.descending
+        ? this.#redis.zrevrangebylex(key, max, min, 'LIMIT', 0, range.limit)
+        : this.#redis.zrangebylex(key, min, max, 'LIMIT', 0, range.limit),
+    );
+  }
+
+  count(project: string, index: string, range: Pick<Range, 'after' | 'before'>): Promise<number> {
+    return this.#ask(this.#redis.zlexcount(this.#key(project, `index:${index}`), ...boundsOf(range)));
+  }
+
+  async commit(project: string, { expected, next, writes, turnMs }: Commit): Promise<boolean> {
+    const header = [expected, next, this.#writer, String(turnMs)];
+    const { keys, values } = this.#scriptInput(project, ['revision', 'turn'], header, writes);
+    for (;;) {
+      const outcome = await this.#ask(this.#redis.commitWrites(keys.length, keys, values));
+      if (outcome !== 'wait') return outcome === 'committed';
+      await new Promise((resolve) => setTimeout(resolve, 2));
+    }
+  }
+
+  async writeAside(project: string, writes: Write[]): Promise<void> {
+    if (writes.length === 0) return;
+    const { keys, values } = this.#scriptInput(project, [], [], writes);
+    await this.#ask(this.#redis.writeAside(keys.length, keys, values));
+  }
+
+  #scriptInput(project: string, names: string[], values: string[], writes: Write[]) {
+    for (const write of writes) {
+      const [command, name, first, second] = commandOf(write);
+      if (!names.includes(name)) names.push(name);
+      values.push(command, String(names.indexOf(name) + 1), first, second);
+    }
+    return { keys: names.map((name) => this.#key(project, name)), values };
+  }
+
+  #key(project: string, name: string): string {
+    return `rp:${this.#owner}:{${project}}:${name}`;
+  }
+
+  async #ask<Reply>(command: Promise<Reply>): Promise<Reply> {
+    try {
+      return await command;
+    } catch (error) {
+      if (this.#redis.status !== 'ready') throw new StorageUnavailableError('Redis cannot be reached.');
+      throw new StorageUnavailableError(`Redis did not carry out a command: ${(error as Error).message}`);
+    }
+  }
+}

@@ -1,0 +1,42 @@
+/** The entries strictly between `after` and `before`. */
+export interface Range {
+  after?: string | undefined;
+  before?: string | undefined;
+  limit: number;
+  descending?: boolean;
+}
+
+/** The bounds of the entries whose sort key starts with these words. */
+export function startingWith(words: string): { after: string; before: string } {
+  // "!" is the character that follows the space.
+  return { after: `${words} `, before: `${words}!` };
+}
+
+export type Write =
+  | { type: 'put'; table: string; id: string; text: string }
+  | { type: 'delete'; table: string; id: string }
+  | { type: 'index' | 'unindex'; index: string; entry: string };
+
+export interface Commit {
+  expected: string;
+  next: string;
+  writes: Write[];
+  /** After a conflict, how long other writers hold back so that this one can try again. */
+  turnMs: number;
+}
+
+export class StorageUnavailableError extends Error {}
+
+/** Rows and indexes by project. Every method rejects with `StorageUnavailableError` when it cannot answer. */
+export interface Storage {
+  /** Random, so that a revision which a failover lost is never taken for a later one. Empty for a new project. */
+  revision(project: string): Promise<string>;
+  read(project: string, table: string, ids: string[]): Promise<(string | null)[]>;
+  readAll(project: string, table: string): Promise<string[]>;
+  range(project: string, index: string, range: Range): Promise<string[]>;
+  count(project: string, index: string, range: Pick<Range, 'after' | 'before'>): Promise<number>;
+  /** Makes all the writes if the project is still at the expected revision, and otherwise none. */
+  commit(project: string, commit: Commit): Promise<boolean>;
+  /** Writes without a new revision. Only for rows that no transaction reads. */
+  writeAside(project: string, writes: Write[]): Promise<void>;
+}

@@ -1,0 +1,124 @@
+import { randomId } from '../ids.ts';
+import { Reader } from './reader.ts';
+import { Snapshot } from './snapshot.ts';
+import type { Storage } from './storage.ts';
+import { Transaction, type World } from './transaction.ts';
+
+export const realWorld: World = { now: () => Date.now(), newId: randomId };
+
+/** Holds what belongs to no project, such as the list of projects. No project can have this name. */
+export const serverScope = '_server';
+
+const maxBatchSize = 100;
+
+export interface StoreOptions<Effect> {
+  storage: Storage;
+  world?: World;
+  /** The last step of every transaction. If it throws, nothing is written. */
+  finish?: (transaction: Transaction<Effect>) => Promise<void>;
+}
+
+interface Request<Effect> {
+  work: (transaction: Transaction<Effect>) => Promise<unknown>;
+  resolve: (result: unknown) => void;
+  reject: (error: unknown) => void;
+}
+
+/**
+ * Serializable transactions, by one compare-and-set on a project's revision. Work that arrives while a commit is on
+ * its way shares the next one, so a busy project makes fewer, larger writes.
+ */
+export class Store<Effect = never> {
+  readonly storage: Storage;
+  readonly world: World;
+  readonly #finish: (transaction: Transaction<Effect>) => Promise<void>;
+  readonly #waiting = new Map<string, Request<Effect>[]>();
+  readonly #snapshots = new Map<string, Snapshot>();
+
+  constructor({ storage, world = realWorld, finish = async () => {} }: StoreOptions<Effect>) {
+    this.storage = storage;
+    this.world = world;
+    this.#finish = finish;
+  }
+
+  read(project: string): Reader {
+    return new Reader(this.storage, project);
+  }
+
+  /** Settles once the outcome is stored. After a `StorageUnavailableError`, it may or may not have been. */
+  transact<Result>(
+    project: string,
+    work: (transaction: Transaction<Effect>) => Promise<Result>,
+  ): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const request = { work, resolve: resolve as (result: unknown) => void, reject };
+      const waiting = this.#waiting.get(project);
+      if (waiting) waiting.push(request);
+      else void this.#drain(project, [request]);
+    });
+  }
+
+  async #drain(project: string, waiting: Request<Effect>[]): Promise<void> {
+    this.#waiting.set(project, waiting);
+    while (waiting.length > 0) {
+      // Lets requests that are already in the socket buffers join, and other projects have their turn.
+      await new Promise((resolve) => setImmediate(resolve));
+      const batch = waiting.splice(0, maxBatchSize);
+      try {
+        while (!(await this.#tryBatch(project, batch))) this.#snapshots.delete(project);
+      } catch (error) {
+        this.#snapshots.delete(project);
+        for (const request of [...batch, ...waiting.splice(0)]) request.reject(error);
+      }
+    }
+    this.#waiting.delete(project);
+  }
+
+  /** False when another process wrote first. Errors count only after that test, as a stale read can cause them. */
+  async #tryBatch(project: string, batch: Request<Effect>[]): Promise<boolean> {
+    const snapshot = await this.#snapshotOf(project);
+    const transaction = new Transaction<Effect>(snapshot, this.world);
+
+    const settlements: (() => void)[] = [];
+    for (const { work, resolve, reject } of batch) {
+      const outcome = await transaction.attempt(work);
+      settlements.push(() =>
+        outcome.status === 'fulfilled' ? resolve(outcome.value) : reject(outcome.reason),
+      );
+    }
+
+    const finished = await transaction.attempt(this.#finish);
+    if (finished.status === 'rejected') {
+      if ((await this.storage.revision(project)) !== snapshot.revision) return false;
+      throw finished.reason;
+    }
+    if (!(await this.#commit(transaction, snapshot))) return false;
+
+    for (const step of [...transaction.followUps, ...settlements]) step();
+    return true;
+  }
+
+  async #commit(transaction: Transaction<Effect>, snapshot: Snapshot): Promise<boolean> {
+    const changes = transaction.changes();
+    const next = changes.length > 0 ? this.world.newId() : snapshot.revision;
+    const committed = await this.storage.commit(transaction.project, {
+      expected: snapshot.revision,
+      next,
+      writes: changes.flatMap((change) => change.writes()),
+      turnMs: Math.min(Math.max(250, 3 * (this.world.now() - transaction.now)), 10_000),
+    });
+    if (!committed) return false;
+
+    snapshot.revision = next;
+    for (const { table, id, after } of changes) snapshot.remember(table, id, after);
+    snapshot.trim();
+    return true;
+  }
+
+  async #snapshotOf(project: string): Promise<Snapshot> {
+    const snapshot =
+      this.#snapshots.get(project) ?? new Snapshot(this.read(project), await this.storage.revision(project));
+    this.#snapshots.set(project, snapshot);
+    return snapshot;
+  }
+}
