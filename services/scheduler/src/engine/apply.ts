@@ -1,0 +1,133 @@
+// Makes the stored plans and channels match a configuration, all or nothing.
+import { isDeepStrictEqual } from 'node:util';
+import { channels } from '@restoreproof/chassis/state/shared-tables';
+import { entryId } from '@restoreproof/chassis/state/table';
+import type { ApplyRequest, ApplyResult, Difference } from '@restoreproof/workflows/api/apply';
+import { newPlan, type PlanRecord, redefinePlan } from '@restoreproof/workflows/records/plan';
+import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import { index, plans } from '../state/tables.ts';
+import { savePlan } from './health.ts';
+import type { SchedulerTransaction } from './outbox.ts';
+import { Refusal } from './refusal.ts';
+
+type Definition = { name: string } & Record<string, unknown>;
+
+interface Owned {
+  definition: Definition;
+  owner: string;
+}
+
+export async function apply(tx: SchedulerTransaction, request: ApplyRequest): Promise<ApplyResult> {
+  const planEntries = await tx.range(index.plansByHealth, { limit: Number.MAX_SAFE_INTEGER });
+  const planNames = new Set([...planEntries.map(entryId), ...request.plans.map((plan) => plan.name)]);
+  const storedPlans = byName(await tx.getMany(plans, [...planNames]));
+  const storedChannels = byName(await tx.all(channels));
+
+  const differences = [
+    ...compare('channel', request.channels, storedChannels, request),
+    ...compare('plan', request.plans, storedPlans, request),
+  ];
+  requireChannels(request, storedPlans, storedChannels, differences);
+
+  const written = differences.filter(({ action }) => action === 'create' || action === 'update');
+  const result = { differences, unchanged: request.plans.length + request.channels.length - written.length };
+  if (request.dryRun) return result;
+
+  const differing = new Set(written.map(({ kind, name }) => `${kind} ${name}`));
+  for (const definition of request.channels) {
+    if (differing.has(`channel ${definition.name}`)) tx.put(channels, { definition, owner: request.owner });
+  }
+  for (const definition of request.plans) {
+    if (differing.has(`plan ${definition.name}`)) await writePlan(tx, definition, request.owner);
+  }
+  for (const name of removed('channel', differences)) tx.delete(channels, name);
+  for (const plan of await tx.getMany(plans, removed('plan', differences))) removePlan(tx, plan);
+  return result;
+}
+
+/** Its checks stay, and those that have not finished go on with their own copy of it. */
+export function removePlan(tx: SchedulerTransaction, { definition: { name, notify } }: PlanRecord): void {
+  tx.delete(plans, name);
+  tx.emit({ type: 'event', occurrence: { type: 'plan.removed', notify, data: { plan: name } } });
+}
+
+async function writePlan(tx: SchedulerTransaction, definition: Plan, owner: string): Promise<void> {
+  const before = await tx.get(plans, definition.name);
+  if (before) await savePlan(tx, before, redefinePlan(before, definition, owner, tx.now));
+  else tx.put(plans, newPlan(definition, owner, tx.now));
+}
+
+function byName<Row extends Owned>(rows: Row[]): Map<string, Row> {
+  return new Map(rows.map((row) => [row.definition.name, row]));
+}
+
+function removed(kind: Difference['kind'], differences: Difference[]): string[] {
+  return differences
+    .filter((found) => found.kind === kind && found.action === 'remove')
+    .map(({ name }) => name);
+}
+
+function compare(
+  kind: Difference['kind'],
+  wanted: Definition[],
+  stored: Map<string, Owned>,
+  { owner, prune, adopt }: ApplyRequest,
+): Difference[] {
+  const differences: Difference[] = [];
+
+  for (const definition of wanted) {
+    const { name } = definition;
+    const row = stored.get(name);
+    if (!row) {
+      differences.push({ kind, name, action: 'create', fields: [] });
+      continue;
+    }
+    if (row.owner !== owner && !adopt) {
+      throw new Refusal(
+        'conflict',
+        `The ${kind} ${name} is owned by "${row.owner}", not by "${owner}". ` +
+          `Rename yours, apply with --owner ${row.owner}, or take it over with --adopt.`,
+      );
+    }
+    const fields = differingFields(kind, { ...row.definition, owner: row.owner }, { ...definition, owner });
+    if (fields.length > 0) differences.push({ kind, name, action: 'update', fields });
+  }
+
+  const listed = new Set(wanted.map(({ name }) => name));
+  for (const [name, row] of stored) {
+    if (listed.has(name) || row.owner !== owner) continue;
+    differences.push({ kind, name, action: prune ? 'remove' : 'unlisted', fields: [] });
+  }
+  return differences;
+}
+
+function differingFields(kind: Difference['kind'], from: Definition, to: Definition): Difference['fields'] {
+  return Object.keys({ ...from, ...to })
+    .filter((field) => !isDeepStrictEqual(from[field], to[field]))
+    .map((field) => (kind === 'channel' ? { field } : { field, from: from[field], to: to[field] }));
+}
+
+/** A plan that notifies a channel which is not there would fail in silence. */
+function requireChannels(
+  request: ApplyRequest,
+  storedPlans: Map<string, PlanRecord>,
+  storedChannels: Map<string, Owned>,
+  differences: Difference[],
+): void {
+  const channelNames = new Set([...storedChannels.keys(), ...request.channels.map(({ name }) => name)]);
+  for (const name of removed('channel', differences)) channelNames.delete(name);
+
+  const planDefinitions = new Map([...storedPlans].map(([name, plan]) => [name, plan.definition]));
+  for (const name of removed('plan', differences)) planDefinitions.delete(name);
+  for (const plan of request.plans) planDefinitions.set(plan.name, plan);
+
+  for (const { name, notify } of planDefinitions.values()) {
+    const missing = notify.find((channel) => !channelNames.has(channel));
+    if (missing) {
+      throw new Refusal(
+        'invalid',
+        `Plan ${name} notifies "${missing}", and there would be no such channel. Add it, or take it out of notify.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import {
+  advanceCheck,
+  type CheckEffect,
+  type CheckInput,
+} from '@restoreproof/workflows/records/advance-check';
+import {
+  assignmentOf,
+  type CheckRecord,
+  type ExecutionRecord,
+  wantsWorker,
+} from '@restoreproof/workflows/records/check';
+import { nextStepOf } from '@restoreproof/workflows/waiting';
+import { checks, evidenceRows, laneOf, lanes } from '../state/tables.ts';
+import type { SchedulerTransaction } from './outbox.ts';
+import { reportVerdict } from './verdicts.ts';
+import { command, sendToWorker } from './workers.ts';
+
+export async function addCheck(tx: SchedulerTransaction, check: CheckRecord): Promise<void> {
+  tx.insert(checks, check);
+  await openLane(tx, check);
+}
+
+/** Runs one input through a check's machines, stores the result and carries out what they decided. */
+export async function sendToCheck(
+  tx: SchedulerTransaction,
+  before: CheckRecord,
+  input: CheckInput,
+): Promise<CheckRecord> {
+  const { state: check, effects } = advanceCheck(before, input);
+  if (check !== before) tx.put(checks, check);
+  if (wantsWorker(check)) await openLane(tx, check);
+
+  for (const effect of effects) await carryOut(tx, check, effect);
+  return check;
+}
+
+async function openLane(tx: SchedulerTransaction, check: CheckRecord): Promise<void> {
+  const labels = check.context.plan.workers;
+  if (!(await tx.get(lanes, laneOf(labels)))) tx.put(lanes, { labels });
+}
+
+async function carryOut(tx: SchedulerTransaction, check: CheckRecord, effect: CheckEffect): Promise<void> {
+  switch (effect.type) {
+    case 'start': {
+      const assignment = assignmentOf(check, effect.execution);
+      return command(tx, effect.execution.context.worker, { type: 'start', assignment });
+    }
+    case 'stop':
+    case 'clean_up': {
+      const { id, worker } = effect.execution.context;
+      return command(tx, worker, { type: effect.type, executionId: id });
+    }
+    case 'heldTooLong':
+      return announceSlot(tx, 'slot.held', check, effect.execution);
+    case 'released': {
+      const { id, worker, heldTooLong } = effect.execution.context;
+      if (heldTooLong) announceSlot(tx, 'slot.released', check, effect.execution);
+      await sendToWorker(tx, worker, { type: 'RELEASE', at: tx.now, executionId: id });
+      return;
+    }
+    case 'keepEvidence':
+      return tx.insert(evidenceRows, { checkId: check.context.id, evidence: effect.evidence });
+    case 'finished':
+      return reportVerdict(tx, check, effect.evidence);
+  }
+}
+
+function announceSlot(
+  tx: SchedulerTransaction,
+  type: 'slot.held' | 'slot.released',
+  { context: check }: CheckRecord,
+  execution: ExecutionRecord,
+): void {
+  const { id: executionId, worker } = execution.context;
+  const data = {
+    worker,
+    plan: check.plan.name,
+    checkId: check.id,
+    executionId,
+    waitsFor: nextStepOf(execution),
+  };
+  tx.emit({ type: 'event', occurrence: { type, data } });
+}

@@ -1,0 +1,124 @@
+import { startingWith } from '@restoreproof/chassis/state/storage';
+import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
+import { newCheck, wantsWorker } from '@restoreproof/workflows/records/check';
+import { reviewPlan, takeTick } from '@restoreproof/workflows/records/plan';
+import { waitingOf } from '@restoreproof/workflows/waiting';
+import type { SchedulerStore } from '../state/store.ts';
+import {
+  changes,
+  checks,
+  evidenceRows,
+  idempotencyKeys,
+  index,
+  plans,
+  questions,
+  workers,
+} from '../state/tables.ts';
+import { addCheck, sendToCheck } from './checks.ts';
+import { savePlan } from './health.ts';
+import type { SchedulerTransaction } from './outbox.ts';
+import { sendToWorker } from './workers.ts';
+
+const pageSize = 100;
+
+/** By table: what to do with a row whose time has come. Any number of schedulers may do it at once. */
+type Handlers = Record<string, (tx: SchedulerTransaction, id: string) => Promise<unknown>>;
+
+export function meetDeadlines(store: SchedulerStore, project: string, graceMs: number): Promise<void> {
+  return handleDue(store, project, index.deadlines, store.world.now(), {
+    [checks.name]: checkDeadline,
+    [plans.name]: (tx, name) => planDeadline(tx, name, graceMs),
+    async [idempotencyKeys.name](tx, id) {
+      const key = await tx.get(idempotencyKeys, id);
+      if (key && key.expiresAt <= tx.now) tx.delete(idempotencyKeys, id);
+    },
+    async [questions.name](tx, id) {
+      if (await tx.get(questions, id)) tx.delete(questions, id);
+    },
+  });
+}
+
+/** Call this only after listening for a while: word from a worker may be waiting in its queue. */
+export function judgeSilences(store: SchedulerStore, project: string): Promise<void> {
+  return handleDue(store, project, index.overdue, store.world.now(), {
+    [checks.name]: checkDeadline,
+    async [workers.name](tx, name) {
+      if (await tx.get(workers, name)) await sendToWorker(tx, name, { type: 'DEADLINE', at: tx.now });
+    },
+  });
+}
+
+export function pruneHistory(store: SchedulerStore, project: string, retentionMs: number): Promise<void> {
+  return handleDue(store, project, index.history, store.world.now() - retentionMs, {
+    [checks.name]: pruneCheck,
+    async [changes.name](tx, id) {
+      if (await tx.get(changes, id)) tx.delete(changes, id);
+    },
+  });
+}
+
+async function handleDue(
+  store: SchedulerStore,
+  project: string,
+  indexName: string,
+  time: number,
+  handlers: Handlers,
+): Promise<void> {
+  const before = sortableTime(Math.max(0, time) + 1);
+  let failure: unknown;
+  let entries: string[] = [];
+
+  do {
+    entries = await store.read(project).range(indexName, { after: entries.at(-1), before, limit: pageSize });
+    const outcomes = await Promise.allSettled(
+      entries.map((entry) => {
+        const [, table = ''] = entry.split(' ');
+        return store.transact(project, async (tx) => handlers[table]?.(tx, entryId(entry)));
+      }),
+    );
+    // One row that cannot be handled must not hold up those behind it.
+    failure ??= outcomes.find((outcome) => outcome.status === 'rejected')?.reason;
+  } while (entries.length === pageSize);
+
+  if (failure) throw failure;
+}
+
+async function checkDeadline(tx: SchedulerTransaction, id: string): Promise<void> {
+  const check = await tx.get(checks, id);
+  if (!check) return;
+
+  const waiting = wantsWorker(check) ? waitingOf(check, await tx.all(workers))?.message : undefined;
+  await sendToCheck(tx, check, { type: 'DEADLINE', at: tx.now, waiting });
+}
+
+async function planDeadline(tx: SchedulerTransaction, name: string, graceMs: number): Promise<void> {
+  const before = await tx.get(plans, name);
+  if (!before) return;
+
+  const { plan, due } = takeTick(before, tx.now);
+  await savePlan(tx, before, reviewPlan(plan, tx.now));
+  if (!due) return;
+
+  const unfinished = await tx.range(index.unfinishedChecks, { ...startingWith(name), limit: 1 });
+  if (unfinished.length > 0) return;
+
+  const trigger = { type: 'schedule' } as const;
+  await addCheck(
+    tx,
+    newCheck({ id: tx.newId(), plan: plan.definition, backup: null, trigger, graceMs }, tx.now),
+  );
+}
+
+/** A plan's last pass is its proof, and its failure is why it alarms. Both stay, however old. */
+async function pruneCheck(tx: SchedulerTransaction, id: string): Promise<void> {
+  const check = await tx.get(checks, id);
+  if (!check) return;
+
+  const plan = await tx.get(plans, check.context.plan.name);
+  if (id === plan?.lastPass?.checkId || id === plan?.context.failure?.checkId) {
+    tx.put(checks, { ...check, keptAt: tx.now });
+    return;
+  }
+  tx.delete(checks, id);
+  tx.delete(evidenceRows, id);
+}

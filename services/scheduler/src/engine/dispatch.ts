@@ -1,0 +1,77 @@
+import { startingWith } from '@restoreproof/chassis/state/storage';
+import { entryId } from '@restoreproof/chassis/state/table';
+import type { CheckRecord } from '@restoreproof/workflows/records/check';
+import { freeSlots, hasLabels, type WorkerRecord } from '@restoreproof/workflows/records/worker';
+import type { Labels } from '@restoreproof/workflows/schemas/names';
+import { checks, index, laneOf, lanes, plans, workers } from '../state/tables.ts';
+import { sendToCheck } from './checks.ts';
+import type { SchedulerTransaction } from './outbox.ts';
+import { sendToWorker } from './workers.ts';
+
+interface Vacancy {
+  worker: WorkerRecord;
+  slots: number;
+}
+
+/** Gives free slots to the checks that have waited longest. */
+export async function dispatch(tx: SchedulerTransaction): Promise<void> {
+  const openLanes = await tx.all(lanes);
+  if (openLanes.length === 0) return;
+
+  const vacancies = (await tx.all(workers))
+    .map((worker) => ({ worker, slots: freeSlots(worker) }))
+    .filter(({ slots }) => slots > 0);
+
+  const heads = await Promise.all(openLanes.map(({ labels }) => headOfLane(tx, labels, vacancies)));
+  const waiting = await tx.getMany(checks, heads.flat());
+  waiting.sort((a, b) => a.context.createdAt - b.context.createdAt);
+  await tx.getMany(plans, [...new Set(waiting.map((check) => check.context.plan.name))]);
+
+  for (const check of waiting) {
+    const vacancy = roomiest(vacancies, check.context.plan.workers);
+    if (!vacancy) continue;
+    vacancy.slots -= 1;
+    await reserve(tx, check, vacancy.worker.context.name);
+  }
+}
+
+/** As many of a lane's checks as could start now. A lane that turns out to be empty is closed. */
+async function headOfLane(tx: SchedulerTransaction, labels: Labels, vacancies: Vacancy[]): Promise<string[]> {
+  const room = vacancies
+    .filter(({ worker }) => hasLabels(worker, labels))
+    .reduce((sum, { slots }) => sum + slots, 0);
+  if (room === 0) return [];
+
+  const lane = laneOf(labels);
+  const entries = await tx.range(index.waitingChecks, { ...startingWith(lane), limit: room });
+  if (entries.length === 0) tx.delete(lanes, lane);
+  return entries.map(entryId);
+}
+
+function roomiest(vacancies: Vacancy[], labels: Labels): Vacancy | undefined {
+  let best: Vacancy | undefined;
+  for (const vacancy of vacancies) {
+    if (vacancy.slots > (best?.slots ?? 0) && hasLabels(vacancy.worker, labels)) best = vacancy;
+  }
+  return best;
+}
+
+async function reserve(tx: SchedulerTransaction, check: CheckRecord, name: string): Promise<void> {
+  const executionId = tx.newId();
+  const worker = await sendToWorker(tx, name, {
+    type: 'RESERVE',
+    at: tx.now,
+    executionId,
+    checkId: check.context.id,
+  });
+  if (!worker.context.slots[executionId]) return;
+
+  // Read now and not at the request, so that a check which waited compares with the pass before it.
+  const plan = await tx.get(plans, check.context.plan.name);
+  const briefed = {
+    ...check,
+    baseline: plan?.baseline ?? undefined,
+    lastPassCheckId: plan?.lastPass?.checkId,
+  };
+  await sendToCheck(tx, briefed, { type: 'RESERVE', at: tx.now, executionId, worker: name });
+}

@@ -1,0 +1,15 @@
+import type { Rows } from '@restoreproof/chassis/state/reader';
+import type { Table } from '@restoreproof/chassis/state/table';
+import { Refusal } from './refusal.ts';
+
+/** The row that a request names. Every table that a request can name has a listing command of its own name. */
+export async function mustGet<Row>(rows: Rows, table: Table<Row>, id: string): Promise<Row> {
+  const row = await rows.get(table, id);
+  if (row) return row;
+
+  const kind = table.name.slice(0, -1);
+  throw new Refusal(
+    'not-found',
+    `Project ${rows.project} has no ${kind} "${id}". \`restoreproof ${table.name}\` lists those it has.`,
+  );
+}

@@ -1,0 +1,94 @@
+import type { ExecutionEvent } from '@restoreproof/workflows/machines/execution';
+import type {
+  ExecutionObservation,
+  Observation,
+  ObservationMessage,
+} from '@restoreproof/workflows/messages/observations';
+import type { WorkerRecord } from '@restoreproof/workflows/records/worker';
+import { checks, questions, workers } from '../state/tables.ts';
+import { sendToCheck } from './checks.ts';
+import type { SchedulerTransaction } from './outbox.ts';
+import { sendToWorker } from './workers.ts';
+
+/** Takes one message from a worker. `name` comes from the queue that it arrived on. */
+export async function observe(
+  tx: SchedulerTransaction,
+  name: string,
+  { epoch, observations }: ObservationMessage,
+): Promise<void> {
+  const worker = await tx.get(workers, name);
+  if (!worker || worker.access.type === 'revoked') return;
+
+  const concerned = observations.flatMap((observation) => checkIdFor(worker, observation) ?? []);
+  await tx.getMany(checks, concerned);
+  if (concerned.length > 0 && epoch === worker.context.epoch) {
+    await sendToWorker(tx, name, { type: 'HEARD', at: tx.now });
+  }
+
+  for (const observation of observations) await take(tx, name, epoch, observation);
+}
+
+async function take(
+  tx: SchedulerTransaction,
+  name: string,
+  epoch: number,
+  observation: Observation,
+): Promise<unknown> {
+  const at = tx.now;
+
+  switch (observation.type) {
+    case 'hello':
+      return sendToWorker(tx, name, {
+        type: 'HELLO',
+        at,
+        nonce: observation.nonce,
+        status: observation.status,
+      });
+    case 'heartbeat':
+      return sendToWorker(tx, name, { type: 'HEARTBEAT', at, epoch, status: observation.status });
+    case 'duplicate':
+      return sendToWorker(tx, name, { type: 'DUPLICATE', at });
+  }
+
+  const worker = await tx.get(workers, name);
+  if (epoch !== worker?.context.epoch) return;
+
+  switch (observation.type) {
+    case 'goodbye':
+      return sendToWorker(tx, name, { type: 'GOODBYE', at });
+    case 'answer': {
+      const question = await tx.get(questions, observation.questionId);
+      if (question?.worker === name) tx.put(questions, { ...question, answer: observation.answer });
+      return;
+    }
+    default: {
+      const checkId = checkIdFor(worker, observation);
+      const check = checkId && (await tx.get(checks, checkId));
+      if (!check) return;
+      const { executionId } = observation;
+      return sendToCheck(tx, check, { type: 'OBSERVED', executionId, event: eventFor(observation, at) });
+    }
+  }
+}
+
+/** A worker can speak only of the executions in its own slots. */
+function checkIdFor({ context }: WorkerRecord, observation: Observation): string | undefined {
+  if (!('executionId' in observation) || !Object.hasOwn(context.slots, observation.executionId))
+    return undefined;
+  return context.slots[observation.executionId];
+}
+
+function eventFor(observation: ExecutionObservation, at: number): ExecutionEvent {
+  switch (observation.type) {
+    case 'waiting':
+      return { type: 'WAITING', at, waitingFor: observation.waitingFor };
+    case 'started':
+      return { type: 'STARTED', at, handle: observation.handle };
+    case 'progress':
+      return { type: 'PROGRESS', at, progress: observation.progress };
+    case 'report':
+      return { type: 'REPORTED', at, report: observation.report };
+    case 'gone':
+      return { type: 'GONE', at };
+  }
+}

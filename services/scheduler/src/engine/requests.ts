@@ -1,0 +1,51 @@
+// What people and backup jobs ask of checks.
+import { createHash } from 'node:crypto';
+import { type CheckRequest, isVerdict } from '@restoreproof/workflows/api/check';
+import { type CheckRecord, newCheck } from '@restoreproof/workflows/records/check';
+import { checks, idempotencyKeys, plans } from '../state/tables.ts';
+import { requireBackupOfSource } from './backup-name.ts';
+import { addCheck, sendToCheck } from './checks.ts';
+import { mustGet } from './lookup.ts';
+import type { SchedulerTransaction } from './outbox.ts';
+import { Refusal } from './refusal.ts';
+
+const idempotencyKeyLifeMs = 24 * 3_600_000;
+
+interface Request extends CheckRequest {
+  by: string;
+  graceMs: number;
+  idempotencyKey?: string | undefined;
+}
+
+export async function requestCheck(tx: SchedulerTransaction, request: Request): Promise<CheckRecord> {
+  const { by, graceMs, idempotencyKey } = request;
+  const backup = request.backup ?? null;
+  const sha256 = idempotencyKey && createHash('sha256').update(idempotencyKey).digest('hex');
+
+  const key = sha256 ? await tx.get(idempotencyKeys, sha256) : undefined;
+  const earlier = key && (await tx.get(checks, key.checkId));
+  if (earlier) {
+    if (earlier.context.plan.name === request.plan && earlier.context.backup === backup) return earlier;
+    throw new Refusal('conflict', 'This Idempotency-Key was used for another request. Send a new key.');
+  }
+
+  const { definition: plan } = await mustGet(tx, plans, request.plan);
+  if (backup !== null) requireBackupOfSource(plan.source, backup);
+
+  const id = tx.newId();
+  const check = newCheck({ id, plan, backup, trigger: { type: 'request', by }, graceMs }, tx.now);
+  await addCheck(tx, check);
+  if (sha256) tx.put(idempotencyKeys, { sha256, checkId: id, expiresAt: tx.now + idempotencyKeyLifeMs });
+  return check;
+}
+
+export async function cancelCheck(tx: SchedulerTransaction, id: string, by: string): Promise<CheckRecord> {
+  const check = await mustGet(tx, checks, id);
+  if (isVerdict(check.value) && check.value !== 'cancelled') {
+    throw new Refusal(
+      'conflict',
+      `Check ${id} has already ended as ${check.value}, and a verdict never changes.`,
+    );
+  }
+  return sendToCheck(tx, check, { type: 'CANCEL', at: tx.now, by });
+}

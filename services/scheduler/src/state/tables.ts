@@ -1,0 +1,190 @@
+import { sortableTime, type Table } from '@restoreproof/chassis/state/table';
+import { changeViewSchema } from '@restoreproof/workflows/api/change';
+import { isVerdict } from '@restoreproof/workflows/api/check';
+import { tokenViewSchema } from '@restoreproof/workflows/api/token';
+import { checkDeadline } from '@restoreproof/workflows/machines/check';
+import { workerDeadline } from '@restoreproof/workflows/machines/worker';
+import { commandMessageSchema } from '@restoreproof/workflows/messages/commands';
+import { eventMessageSchema } from '@restoreproof/workflows/messages/events';
+import { answerSchema } from '@restoreproof/workflows/messages/observations';
+import {
+  type CheckRecord,
+  checkRecordSchema,
+  heldExecution,
+  wantsWorker,
+} from '@restoreproof/workflows/records/check';
+import { type PlanRecord, planDeadline, planRecordSchema } from '@restoreproof/workflows/records/plan';
+import { type WorkerRecord, workerRecordSchema } from '@restoreproof/workflows/records/worker';
+import { evidenceSchema } from '@restoreproof/workflows/schemas/evidence';
+import { idSchema, type Labels, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
+import { formatLabels } from '@restoreproof/workflows/waiting';
+import { z } from 'zod';
+
+/** Each index with the sort key of its entries. */
+export const index = {
+  /** Time, table. */
+  deadlines: 'deadlines',
+  /** Time, table. Deadlines that rest on a worker's silence, which counts only if the scheduler was listening. */
+  overdue: 'overdue',
+  /** Time, table. Rows that retention removes. */
+  history: 'history',
+  /** Time of creation. */
+  checks: 'checks',
+  /** Plan, time of creation. */
+  checksByPlan: 'checks-by-plan',
+  /** Status, time of creation. */
+  checksByStatus: 'checks-by-status',
+  /** Plan. */
+  unfinishedChecks: 'unfinished-checks',
+  /** Lane, time of creation. Checks that want a worker now. */
+  waitingChecks: 'waiting-checks',
+  /** `healthKey`. */
+  plansByHealth: 'plans-by-health',
+  /** Time. */
+  changes: 'changes',
+  /** Time. */
+  outbox: 'outbox',
+} as const;
+
+function timed(time: number | null | undefined, table: string): string | undefined {
+  return typeof time === 'number' ? `${sortableTime(time)} ${table}` : undefined;
+}
+
+/** Checks that ask for the same labels wait in one lane, so a lane that no worker can serve holds up no other. */
+export function laneOf(labels: Labels): string {
+  return formatLabels(labels) || '*';
+}
+
+export const checks: Table<CheckRecord> = {
+  name: 'checks',
+  schema: checkRecordSchema,
+  id: (check) => check.context.id,
+  indexes(check) {
+    const { value: status, context } = check;
+    const created = sortableTime(context.createdAt);
+    const execution = heldExecution(check);
+    const deadline = checkDeadline(status, context);
+    const silence = Math.min(deadline ?? Infinity, execution?.context.overdueAt ?? Infinity);
+
+    return {
+      [index.checks]: created,
+      [index.checksByPlan]: `${context.plan.name} ${created}`,
+      [index.checksByStatus]: `${status} ${created}`,
+      [index.unfinishedChecks]: isVerdict(status) ? undefined : context.plan.name,
+      [index.waitingChecks]: wantsWorker(check) ? `${laneOf(context.plan.workers)} ${created}` : undefined,
+      [index.deadlines]: execution ? undefined : timed(deadline, 'checks'),
+      [index.overdue]: execution && silence < Infinity ? timed(silence, 'checks') : undefined,
+      [index.history]:
+        isVerdict(status) && !execution ? timed(check.keptAt ?? context.since, 'checks') : undefined,
+    };
+  },
+};
+
+const evidenceRowSchema = z.object({ checkId: idSchema, evidence: evidenceSchema });
+
+/** A check has one at most: the evidence behind its verdict, or the evidence that came after it. */
+export const evidenceRows: Table<z.infer<typeof evidenceRowSchema>> = {
+  name: 'evidence',
+  schema: evidenceRowSchema,
+  id: (row) => row.checkId,
+  bulky: true,
+};
+
+const laneSchema = z.object({ labels: labelsSchema });
+
+export const lanes: Table<z.infer<typeof laneSchema>> = {
+  name: 'lanes',
+  schema: laneSchema,
+  id: (lane) => laneOf(lane.labels),
+};
+
+/** Sorts worst first. */
+export const healthKey = { failing: '1', stale: '2', unproven: '3', proven: '4' } as const;
+
+export const plans: Table<PlanRecord> = {
+  name: 'plans',
+  schema: planRecordSchema,
+  id: (plan) => plan.definition.name,
+  indexes: (plan) => ({
+    [index.plansByHealth]: healthKey[plan.value],
+    [index.deadlines]: timed(planDeadline(plan), 'plans'),
+  }),
+};
+
+export const workers: Table<WorkerRecord> = {
+  name: 'workers',
+  schema: workerRecordSchema,
+  id: (worker) => worker.context.name,
+  indexes: (worker) => ({ [index.overdue]: timed(workerDeadline(worker.context), 'workers') }),
+};
+
+const markerSchema = z.object({ name: z.enum(['sequence', 'roster']), value: z.int() });
+
+/** `sequence` is the last number given to a message. `roster` changes whenever a worker's access does. */
+export const markers: Table<z.infer<typeof markerSchema>> = {
+  name: 'markers',
+  schema: markerSchema,
+  id: (marker) => marker.name,
+};
+
+const letter = { id: idSchema, at: z.number() };
+const letterSchema = z.discriminatedUnion('to', [
+  z.object({ ...letter, to: z.literal('reporter'), message: eventMessageSchema }),
+  z.object({ ...letter, to: z.literal('worker'), worker: nameSchema, message: commandMessageSchema }),
+]);
+
+export type Letter = z.infer<typeof letterSchema>;
+
+/** Messages that are stored with the state that caused them, until the relay has put them on their queues. */
+export const outbox: Table<Letter> = {
+  name: 'outbox',
+  schema: letterSchema,
+  id: (letter) => letter.id,
+  indexes: (letter) => ({ [index.outbox]: sortableTime(letter.at) }),
+  bulky: true,
+};
+
+const requestKeySchema = z.object({ sha256: z.string(), checkId: idSchema, expiresAt: z.number() });
+
+export const idempotencyKeys: Table<z.infer<typeof requestKeySchema>> = {
+  name: 'idempotency-keys',
+  schema: requestKeySchema,
+  id: (key) => key.sha256,
+  indexes: (key) => ({ [index.deadlines]: timed(key.expiresAt, 'idempotency-keys') }),
+};
+
+const questionRowSchema = z.object({
+  id: idSchema,
+  worker: nameSchema,
+  expiresAt: z.number(),
+  answer: answerSchema.optional(),
+});
+
+/** An answer is stored, since the scheduler that receives it need not be the one that asked. */
+export const questions: Table<z.infer<typeof questionRowSchema>> = {
+  name: 'questions',
+  schema: questionRowSchema,
+  id: (question) => question.id,
+  indexes: (question) => ({ [index.deadlines]: timed(question.expiresAt, 'questions') }),
+};
+
+export const changes: Table<z.infer<typeof changeViewSchema>> = {
+  name: 'changes',
+  schema: changeViewSchema,
+  id: (change) => change.id,
+  indexes: ({ at }) => ({
+    [index.changes]: sortableTime(Date.parse(at)),
+    [index.history]: timed(Date.parse(at), 'changes'),
+  }),
+};
+
+const tokenRowSchema = tokenViewSchema.extend({ sha256: z.string() });
+
+export type TokenRow = z.infer<typeof tokenRowSchema>;
+
+/** In the server's scope, since a token is looked up before its project is known. */
+export const tokens: Table<TokenRow> = {
+  name: 'tokens',
+  schema: tokenRowSchema,
+  id: (token) => token.sha256,
+};

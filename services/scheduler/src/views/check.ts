@@ -1,0 +1,81 @@
+import type {
+  CheckListItem,
+  CheckSummary,
+  CheckView,
+  ExecutionView,
+} from '@restoreproof/workflows/api/check';
+import {
+  type CheckRecord,
+  type ExecutionRecord,
+  finishedAt,
+  heldExecution,
+} from '@restoreproof/workflows/records/check';
+import type { WorkerRecord } from '@restoreproof/workflows/records/worker';
+import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
+import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { nextStepOf, waitingOf } from '@restoreproof/workflows/waiting';
+import { optionalTimestamp } from './time.ts';
+
+export function checkSummary(project: string, check: CheckRecord): CheckSummary {
+  const { id, plan, reason, attempts, trigger, backup, createdAt, startedAt } = check.context;
+  return {
+    id,
+    project,
+    plan: plan.name,
+    status: check.value,
+    reason,
+    attempts,
+    trigger,
+    backup,
+    measures: check.measures ?? null,
+    createdAt: timestamp(createdAt),
+    startedAt: optionalTimestamp(startedAt),
+    finishedAt: optionalTimestamp(finishedAt(check)),
+  };
+}
+
+export function checkListItem(project: string, check: CheckRecord, workers: WorkerRecord[]): CheckListItem {
+  return {
+    ...checkSummary(project, check),
+    waiting: waitingOf(check, workers),
+    progress: heldExecution(check)?.context.progress ?? null,
+  };
+}
+
+export function checkView(
+  project: string,
+  check: CheckRecord,
+  workers: WorkerRecord[],
+  evidence: Evidence | null,
+): CheckView {
+  return {
+    ...checkListItem(project, check, workers),
+    executions: check.executions.map(executionView),
+    evidence: check.measures ? evidence : null,
+    lateEvidence: check.hasLateEvidence ? evidence : null,
+    lastPassCheckId: check.lastPassCheckId ?? null,
+    timeline: check.timeline.map(([at, subject, state, attempt]) => ({
+      at: timestamp(at),
+      subject,
+      state,
+      attempt,
+    })),
+    definition: check.context.plan,
+  };
+}
+
+function executionView(execution: ExecutionRecord, position: number): ExecutionView {
+  const { id, worker, report, reason, reservedAt, startedAt, releasedAt } = execution.context;
+  return {
+    id,
+    attempt: position + 1,
+    worker,
+    state: execution.value,
+    waitsFor: nextStepOf(execution),
+    report: report ?? null,
+    reason: reason ?? null,
+    reservedAt: timestamp(reservedAt),
+    startedAt: optionalTimestamp(startedAt),
+    releasedAt: optionalTimestamp(releasedAt),
+  };
+}

@@ -1,0 +1,5 @@
+import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+
+export function optionalTimestamp(time: number | null | undefined): string | null {
+  return typeof time === 'number' ? timestamp(time) : null;
+}
