@@ -34,6 +34,8 @@ export const index = {
   checksByPlan: 'checks-by-plan',
   /** Status, time of creation. */
   checksByStatus: 'checks-by-status',
+  /** Plan, status, time of creation. */
+  checksByPlanAndStatus: 'checks-by-plan-and-status',
   /** Plan. */
   unfinishedChecks: 'unfinished-checks',
   /** Lane, time of creation. Checks that want a worker now. */
@@ -70,6 +72,7 @@ export const checks: Table<CheckRecord> = {
       [index.checks]: created,
       [index.checksByPlan]: `${context.plan.name} ${created}`,
       [index.checksByStatus]: `${status} ${created}`,
+      [index.checksByPlanAndStatus]: `${context.plan.name} ${status} ${created}`,
       [index.unfinishedChecks]: isVerdict(status) ? undefined : context.plan.name,
       [index.waitingChecks]: wantsWorker(check) ? `${laneOf(context.plan.workers)} ${created}` : undefined,
       [index.deadlines]: execution ? undefined : timed(deadline, 'checks'),

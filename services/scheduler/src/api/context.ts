@@ -1,0 +1,52 @@
+import type { Environment } from '@restoreproof/chassis/environment';
+import type { Logger } from '@restoreproof/chassis/log';
+import type { Storage } from '@restoreproof/chassis/state/storage';
+import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from 'fastify';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+import type { AdminToken } from '../admin-token.ts';
+import type { RedisUsers } from '../queues/redis-users.ts';
+import type { Rosters } from '../queues/rosters.ts';
+import type { SchedulerEnvironment } from '../settings.ts';
+import type { SchedulerStore } from '../state/store.ts';
+import type { VerdictWatch } from './verdict-watch.ts';
+
+export type Api = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+/** What routes work with. */
+export interface ApiContext {
+  store: SchedulerStore;
+  /** Only for reading: the reporter is the writer of its own state. */
+  reporterStorage: Storage;
+  rosters: Rosters;
+  users: RedisUsers;
+  verdicts: VerdictWatch;
+  adminToken: AdminToken;
+  settings: SchedulerEnvironment;
+  environment: Environment;
+  /** The address of the workers' Redis, as it goes into an identity. */
+  publicRedisUrl: string;
+  log: Logger;
+}
+
+export const inProject = '/v1/projects/:project';
+
+export const projectParams = z.object({ project: nameSchema });
+export const namedParams = projectParams.extend({ name: nameSchema });
+// Any text will do as an id: one that cannot exist is simply not found.
+export const idParams = projectParams.extend({ id: z.string().max(100) });
+
+export const noContent = { 204: z.undefined().describe('Done.') };

@@ -1,0 +1,31 @@
+import { applyRequestSchema, applyResultSchema } from '@restoreproof/workflows/api/apply';
+import { apply } from '../../engine/apply.ts';
+import { registerProject } from '../../projects.ts';
+import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';
+import { recordChange } from '../record-change.ts';
+
+export function applyRoutes(api: Api, { store }: ApiContext): void {
+  api.post(
+    `${inProject}/apply`,
+    {
+      config: { permission: 'operate' },
+      bodyLimit: 16_000_000,
+      schema: {
+        summary: 'Make the plans and channels match a configuration, all or nothing',
+        params: projectParams,
+        body: applyRequestSchema,
+        response: { 200: applyResultSchema },
+      },
+    },
+    async ({ params: { project }, body, caller }) => {
+      if (!body.dryRun) await registerProject(store, project);
+
+      return store.transact(project, async (tx) => {
+        const result = await apply(tx, body);
+        const made = body.dryRun ? [] : result.differences.filter(({ action }) => action !== 'unlisted');
+        for (const { kind, action, name } of made) recordChange(tx, caller, `${kind}.${action}`, name);
+        return result;
+      });
+    },
+  );
+}

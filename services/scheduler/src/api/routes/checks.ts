@@ -1,0 +1,157 @@
+import type { Reader } from '@restoreproof/chassis/state/reader';
+import { startingWith } from '@restoreproof/chassis/state/storage';
+import {
+  type CheckStatus,
+  type CheckView,
+  checkListItemSchema,
+  checkRequestSchema,
+  checkStatusSchema,
+  checkViewSchema,
+  isVerdict,
+} from '@restoreproof/workflows/api/check';
+import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
+import { type CheckRecord, heldExecution, wantsWorker } from '@restoreproof/workflows/records/check';
+import type { WorkerRecord } from '@restoreproof/workflows/records/worker';
+import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
+import { z } from 'zod';
+import { mustGet } from '../../engine/lookup.ts';
+import { cancelCheck, requestCheck } from '../../engine/requests.ts';
+import { checks, evidenceRows, index, workers } from '../../state/tables.ts';
+import { checkListItem, checkView } from '../../views/check.ts';
+import { requirePlanAccess } from '../access.ts';
+import { type Api, type ApiContext, idParams, inProject, projectParams } from '../context.ts';
+import { indexPage } from '../paging.ts';
+import { recordChange } from '../record-change.ts';
+
+const longestWaitMs = 300_000;
+
+const waitQuerySchema = z.object({
+  wait: durationSchema.optional().describe('Waits this long for a verdict, five minutes at most.'),
+});
+
+export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext): void {
+  /** Reads a check until it has a verdict, the wait is over or the caller has gone. */
+  async function waitFor(rows: Reader, first: CheckRecord, wait: string | undefined, isGone: () => boolean) {
+    const until = Date.now() + Math.min(wait ? durationMs(wait) : 0, longestWaitMs);
+    let check = first;
+    while (!isVerdict(check.value) && Date.now() < until && !isGone()) {
+      await verdicts.next(check.context.id);
+      check = await mustGet(rows, checks, check.context.id);
+    }
+    return viewOf(rows, check);
+  }
+
+  api.post(
+    `${inProject}/checks`,
+    {
+      config: { permission: 'run' },
+      schema: {
+        summary: 'Enqueue a check',
+        params: projectParams,
+        querystring: waitQuerySchema,
+        headers: z.looseObject({ 'idempotency-key': z.string().min(1).max(255).optional() }),
+        body: checkRequestSchema,
+        response: { 202: checkViewSchema },
+      },
+    },
+    async ({ params: { project }, query, headers, body, caller, socket }, reply) => {
+      requirePlanAccess(caller, body.plan);
+      const request = {
+        ...body,
+        by: caller.name,
+        graceMs: settings.RESTOREPROOF_SILENCE_GRACE,
+        idempotencyKey: headers['idempotency-key'],
+      };
+      const { check, allWorkers } = await store.transact(project, async (tx) => ({
+        check: await requestCheck(tx, request),
+        allWorkers: await tx.all(workers),
+      }));
+
+      reply.status(202).header('location', `/v1/projects/${project}/checks/${check.context.id}`);
+      if (query.wait || isVerdict(check.value)) {
+        return waitFor(store.read(project), check, query.wait, () => socket.destroyed);
+      }
+      return checkView(project, check, allWorkers, null);
+    },
+  );
+
+  api.get(
+    `${inProject}/checks`,
+    {
+      config: { permission: 'read' },
+      schema: {
+        summary: 'List checks, newest first',
+        params: projectParams,
+        querystring: pageQuerySchema.extend({
+          plan: nameSchema.optional(),
+          status: checkStatusSchema.optional(),
+        }),
+        response: { 200: pageSchema(checkListItemSchema) },
+      },
+    },
+    async ({ params: { project }, query }) => {
+      const rows = store.read(project);
+      const page = await indexPage(rows, checks, { ...listingOf(query), descending: true }, query);
+      const concerned = await workersConcerned(rows, page.items);
+      return { ...page, items: page.items.map((check) => checkListItem(project, check, concerned)) };
+    },
+  );
+
+  api.get(
+    `${inProject}/checks/:id`,
+    {
+      config: { permission: 'follow' },
+      schema: {
+        summary: 'Read a check',
+        params: idParams,
+        querystring: waitQuerySchema,
+        response: { 200: checkViewSchema },
+      },
+    },
+    async ({ params, query, caller, socket }) => {
+      const rows = store.read(params.project);
+      const check = await mustGet(rows, checks, params.id);
+      requirePlanAccess(caller, check.context.plan.name);
+      return waitFor(rows, check, query.wait, () => socket.destroyed);
+    },
+  );
+
+  api.post(
+    `${inProject}/checks/:id/cancel`,
+    {
+      config: { permission: 'operate' },
+      schema: { summary: 'Cancel a check', params: idParams, response: { 200: checkViewSchema } },
+    },
+    async ({ params: { project, id }, caller }) => {
+      const check = await store.transact(project, async (tx) => {
+        recordChange(tx, caller, 'check.cancel', id);
+        return cancelCheck(tx, id, caller.name);
+      });
+      return viewOf(store.read(project), check);
+    },
+  );
+}
+
+function listingOf({ plan, status }: { plan?: string | undefined; status?: CheckStatus | undefined }) {
+  if (plan && status) return { index: index.checksByPlanAndStatus, ...startingWith(`${plan} ${status}`) };
+  if (plan) return { index: index.checksByPlan, ...startingWith(plan) };
+  if (status) return { index: index.checksByStatus, ...startingWith(status) };
+  return { index: index.checks };
+}
+
+/** The workers that explain why these checks wait. */
+function workersConcerned(rows: Reader, shown: CheckRecord[]): Promise<WorkerRecord[]> {
+  if (shown.some(wantsWorker)) return rows.all(workers);
+  const holders = shown.flatMap((check) => heldExecution(check)?.context.worker ?? []);
+  return rows.getMany(workers, [...new Set(holders)]);
+}
+
+async function viewOf(rows: Reader, check: CheckRecord): Promise<CheckView> {
+  const hasEvidence = check.measures !== undefined || check.hasLateEvidence;
+  const [concerned, row] = await Promise.all([
+    workersConcerned(rows, [check]),
+    hasEvidence ? rows.get(evidenceRows, check.context.id) : undefined,
+  ]);
+  return checkView(rows.project, check, concerned, row?.evidence ?? null);
+}

@@ -1,0 +1,84 @@
+import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
+import { issuedTokenSchema, tokenRequestSchema, tokenViewSchema } from '@restoreproof/workflows/api/token';
+import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { z } from 'zod';
+import { projectNames, registerProject } from '../../projects.ts';
+import { issueToken, listTokens, revokeToken } from '../../tokens.ts';
+import { type Api, type ApiContext, idParams, inProject, noContent, projectParams } from '../context.ts';
+import { namePage } from '../paging.ts';
+import { recordChange } from '../record-change.ts';
+
+export function tokenRoutes(api: Api, { store }: ApiContext): void {
+  api.get(
+    '/v1/whoami',
+    {
+      config: { permission: 'signed-in' },
+      schema: { summary: "Read the caller's own token", response: { 200: tokenViewSchema } },
+    },
+    async ({ caller }) => caller,
+  );
+
+  api.get(
+    '/v1/projects',
+    {
+      config: { permission: 'signed-in' },
+      schema: {
+        summary: 'List the projects that the caller reaches',
+        querystring: pageQuerySchema,
+        response: { 200: pageSchema(z.object({ name: nameSchema })) },
+      },
+    },
+    async ({ caller, query }) => {
+      const names = caller.project === null ? await projectNames(store) : [caller.project];
+      const projects = names.map((name) => ({ name }));
+      return namePage(projects, ({ name }) => name, query);
+    },
+  );
+
+  api.get(
+    `${inProject}/tokens`,
+    {
+      config: { permission: 'administer' },
+      schema: {
+        summary: 'List tokens',
+        params: projectParams,
+        querystring: pageQuerySchema,
+        response: { 200: pageSchema(tokenViewSchema) },
+      },
+    },
+    async ({ params, query }) => namePage(await listTokens(store, params.project), ({ name }) => name, query),
+  );
+
+  api.post(
+    `${inProject}/tokens`,
+    {
+      config: { permission: 'administer' },
+      schema: {
+        summary: 'Create a token',
+        params: projectParams,
+        body: tokenRequestSchema,
+        response: { 201: issuedTokenSchema },
+      },
+    },
+    async ({ params: { project }, body, caller }, reply) => {
+      await registerProject(store, project);
+      const issued = await issueToken(store, project, body);
+      await store.transact(project, async (tx) => recordChange(tx, caller, 'token.create', issued.name));
+      reply.status(201);
+      return issued;
+    },
+  );
+
+  api.delete(
+    `${inProject}/tokens/:id`,
+    {
+      config: { permission: 'administer' },
+      schema: { summary: 'Revoke a token, by its id or name', params: idParams, response: noContent },
+    },
+    async ({ params: { project, id }, caller }, reply) => {
+      const { name } = await revokeToken(store, project, id);
+      await store.transact(project, async (tx) => recordChange(tx, caller, 'token.revoke', name));
+      reply.status(204);
+    },
+  );
+}

@@ -1,0 +1,78 @@
+import swagger from '@fastify/swagger';
+import { randomId } from '@restoreproof/chassis/ids';
+import { version } from '@restoreproof/chassis/version';
+import { problemSchema } from '@restoreproof/workflows/api/problem';
+import fastify, { type FastifyBaseLogger } from 'fastify';
+import { jsonSchemaTransform, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import { Refusal } from '../engine/refusal.ts';
+import { guardRoutes } from './access.ts';
+import type { Api, ApiContext } from './context.ts';
+import { answerWithProblem } from './problems.ts';
+import { applyRoutes } from './routes/apply.ts';
+import { changeRoutes } from './routes/changes.ts';
+import { checkRoutes } from './routes/checks.ts';
+import { healthRoutes } from './routes/health.ts';
+import { identityRoutes } from './routes/identities.ts';
+import { planRoutes } from './routes/plans.ts';
+import { tokenRoutes } from './routes/tokens.ts';
+import { workerRoutes } from './routes/workers.ts';
+
+const routeGroups = [
+  applyRoutes,
+  changeRoutes,
+  checkRoutes,
+  healthRoutes,
+  identityRoutes,
+  planRoutes,
+  tokenRoutes,
+  workerRoutes,
+];
+
+export async function createApi(context: ApiContext): Promise<Api> {
+  const api = fastify({
+    loggerInstance: context.log.child({}, { level: 'warn' }) as FastifyBaseLogger,
+    genReqId: randomId,
+    bodyLimit: 64_000,
+    requestTimeout: 60_000,
+    forceCloseConnections: true,
+    frameworkErrors: answerWithProblem,
+  }).withTypeProvider<ZodTypeProvider>();
+
+  api.setValidatorCompiler(validatorCompiler);
+  // The compiler already holds answers to their schemas.
+  api.setSerializerCompiler(() => (answer) => JSON.stringify(answer));
+  api.setErrorHandler(answerWithProblem);
+  api.setNotFoundHandler(async (request) => {
+    throw new Refusal(
+      'not-found',
+      `There is no route ${request.method} ${request.url}. /openapi.json lists them.`,
+    );
+  });
+
+  await describeRoutes(api);
+  guardRoutes(api, context);
+  for (const addRoutes of routeGroups) addRoutes(api, context);
+  return api;
+}
+
+async function describeRoutes(api: Api): Promise<void> {
+  await api.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'Restoreproof', version },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+    },
+    transform(route) {
+      const schema = route.schema ?? {};
+      const isPublic = route.route.config?.permission === 'public';
+      const response = { ...(schema.response as object), default: problemSchema };
+      return jsonSchemaTransform({
+        ...route,
+        schema: { ...schema, response, security: isPublic ? [] : [{ token: [] }] },
+      });
+    },
+  });
+  api.get('/openapi.json', { config: { permission: 'public' }, schema: { hide: true } }, async () =>
+    api.swagger(),
+  );
+}

@@ -1,0 +1,65 @@
+import type { Logger } from '@restoreproof/chassis/log';
+import { repeat } from '@restoreproof/chassis/repeat';
+import type { Service } from '@restoreproof/chassis/shutdown';
+import { judgeSilences, meetDeadlines, pruneHistory } from './engine/deadlines.ts';
+import { projectNames } from './projects.ts';
+import type { Relay } from './queues/relay.ts';
+import type { Rosters } from './queues/rosters.ts';
+import type { SchedulerEnvironment } from './settings.ts';
+import type { SchedulerStore } from './state/store.ts';
+
+interface Options {
+  store: SchedulerStore;
+  relay: Relay;
+  rosters: Rosters;
+  settings: SchedulerEnvironment;
+  log: Logger;
+  /** Whether workers' queues have been read for long enough that a worker's silence is its own. */
+  hasBeenListening(): boolean;
+}
+
+/** The work that no request starts. Each project has loops of its own, so one's backlog holds up no other. */
+export function startDuties(options: Options): Service {
+  const { store, rosters, log } = options;
+  const byProject = new Map<string, Service[]>();
+
+  const serverDuties = [
+    repeat('Looking for new projects', 500, log, async () => {
+      for (const project of await projectNames(store)) {
+        if (!byProject.has(project)) byProject.set(project, projectDuties(project, options));
+      }
+    }),
+    repeat("Keeping the workers' Redis users", 2000, log, () =>
+      rosters.reconcileUsers(() => projectNames(store)),
+    ),
+  ];
+
+  return {
+    async close() {
+      await Promise.all(serverDuties.map((duty) => duty.close()));
+      await Promise.all([...byProject.values()].flat().map((duty) => duty.close()));
+    },
+  };
+}
+
+function projectDuties(project: string, options: Options): Service[] {
+  const { store, relay, rosters, settings, hasBeenListening } = options;
+  const { RESTOREPROOF_RETENTION: retentionMs, RESTOREPROOF_SILENCE_GRACE: graceMs } = settings;
+  const log = options.log.child({ project });
+
+  return [
+    repeat('Meeting deadlines', 500, log, () => meetDeadlines(store, project, graceMs)),
+    repeat("Judging workers' silence", 1000, log, async () => {
+      if (hasBeenListening()) await judgeSilences(store, project);
+    }),
+    repeat('Relaying messages', 1000, log, async () => {
+      await rosters.refresh(project);
+      await relay.sweep(project, (error) =>
+        log.debug({ cause: error.message }, 'a message stays in the outbox'),
+      );
+    }),
+    repeat('Pruning history', Math.min(retentionMs, 60_000), log, () =>
+      pruneHistory(store, project, retentionMs),
+    ),
+  ];
+}

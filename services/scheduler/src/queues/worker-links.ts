@@ -1,0 +1,87 @@
+import type { Logger } from '@restoreproof/chassis/log';
+import { commandQueue, observationQueue, type WorkerAddress } from '@restoreproof/chassis/queue-names';
+import { openReceiver, openSender, type Sender } from '@restoreproof/chassis/queues';
+import { connectRedis } from '@restoreproof/chassis/redis';
+import { withUser } from '@restoreproof/chassis/redis-url';
+import type { Service } from '@restoreproof/chassis/shutdown';
+import type { CommandMessage } from '@restoreproof/workflows/messages/commands';
+import type { ObservationMessage } from '@restoreproof/workflows/messages/observations';
+import type { Access } from '@restoreproof/workflows/records/worker';
+
+interface Link extends Service {
+  url: string;
+  commands: Sender<CommandMessage>;
+}
+
+interface Options {
+  /** The Redis that workers reach, with the scheduler's own user. */
+  redisUrl: string;
+  log: Logger;
+  onMessage(address: WorkerAddress, message: ObservationMessage): Promise<void>;
+}
+
+/**
+ * The scheduler's end of each worker's queues. It connects as that worker's user and not as its own, since BullMQ's
+ * scripts follow key names in job data: with more rights, a forged job could reach another worker's keys.
+ */
+export class WorkerLinks implements Service {
+  readonly #options: Options;
+  readonly #byProject = new Map<string, Map<string, Link>>();
+
+  constructor(options: Options) {
+    this.#options = options;
+  }
+
+  /** Opens and closes links to match a project's roster. */
+  update(project: string, roster: Map<string, Access>): void {
+    const links = this.#byProject.get(project) ?? new Map<string, Link>();
+    this.#byProject.set(project, links);
+
+    for (const [worker, link] of links) {
+      if (this.#urlFor(roster.get(worker)) === link.url) continue;
+      links.delete(worker);
+      void link.close();
+    }
+    for (const [worker, access] of roster) {
+      const url = this.#urlFor(access);
+      if (url && !links.has(worker)) links.set(worker, this.#open({ project, worker }, url));
+    }
+  }
+
+  async send(project: string, worker: string, message: CommandMessage, id: string): Promise<void> {
+    const link = this.#byProject.get(project)?.get(worker);
+    if (!link) throw new Error(`The queues of worker ${worker} are not open.`);
+    await link.commands.send(message, id);
+  }
+
+  async close(): Promise<void> {
+    const links = [...this.#byProject.values()].flatMap((links) => [...links.values()]);
+    await Promise.all(links.map((link) => link.close()));
+  }
+
+  #urlFor(access: Access | undefined): string | undefined {
+    if (!access || access.type === 'revoked') return undefined;
+    return access.type === 'shared' ? this.#options.redisUrl : withUser(this.#options.redisUrl, access.user);
+  }
+
+  #open(address: WorkerAddress, url: string): Link {
+    const log = this.#options.log.child(address);
+    const connection = connectRedis(url, 'patient', log);
+    const commands = openSender(commandQueue(address), connection);
+    // One at a time keeps a worker's messages in order, and it gathers more into each when the scheduler is busy.
+    const observations = openReceiver(
+      observationQueue(address),
+      { connection, log, concurrency: 1 },
+      (message) => this.#options.onMessage(address, message),
+    );
+
+    return {
+      url,
+      commands,
+      async close() {
+        await Promise.all([observations.close(), commands.close()]);
+        connection.disconnect();
+      },
+    };
+  }
+}

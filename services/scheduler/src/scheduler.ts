@@ -1,0 +1,129 @@
+import { type Environment, readEnvironment } from '@restoreproof/chassis/environment';
+import type { Address } from '@restoreproof/chassis/health';
+import type { Logger } from '@restoreproof/chassis/log';
+import { enrolmentQueue, eventQueue } from '@restoreproof/chassis/queue-names';
+import { openReceiver, openSender } from '@restoreproof/chassis/queues';
+import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
+import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
+import { repeat } from '@restoreproof/chassis/repeat';
+import type { Service } from '@restoreproof/chassis/shutdown';
+import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
+import { AdminToken } from './admin-token.ts';
+import { createApi } from './api/server.ts';
+import { VerdictWatch } from './api/verdict-watch.ts';
+import { startDuties } from './duties.ts';
+import { observe } from './engine/observations.ts';
+import { enrolWorker } from './engine/roster.ts';
+import { watchListening } from './listening.ts';
+import { registerProject } from './projects.ts';
+import { RedisUsers } from './queues/redis-users.ts';
+import { Relay } from './queues/relay.ts';
+import { Rosters } from './queues/rosters.ts';
+import { WorkerLinks } from './queues/worker-links.ts';
+import { schedulerEnvironmentSchema } from './settings.ts';
+import { createStore } from './state/store.ts';
+
+export interface SchedulerOptions {
+  redisUrl: string;
+  address: Address;
+  environment: Environment;
+  log: Logger;
+  /** With this, a server that has no admin token makes one. */
+  onAdminToken?: (token: string) => void;
+}
+
+export interface Scheduler extends Service {
+  url: string;
+}
+
+/** Starts with or without Redis, and answers 503 until it is there. */
+export async function startScheduler(options: SchedulerOptions): Promise<Scheduler> {
+  const { redisUrl, address, environment, log } = options;
+  const settings = readEnvironment(schedulerEnvironmentSchema, environment);
+  const workerRedisUrl = settings.RESTOREPROOF_WORKER_REDIS_URL ?? redisUrl;
+  const publicRedisUrl = settings.RESTOREPROOF_WORKER_REDIS_PUBLIC_URL ?? workerRedisUrl;
+  for (const url of [redisUrl, workerRedisUrl]) parseRedisUrl(url);
+
+  const redis = {
+    state: connectRedis(redisUrl, 'impatient', log),
+    events: connectRedis(redisUrl, 'patient', log),
+    users: connectRedis(workerRedisUrl, 'impatient', log),
+    enrolments: connectRedis(workerRedisUrl, 'patient', log),
+  };
+
+  const verdicts = new VerdictWatch();
+  const store = createStore({
+    storage: new RedisStorage(redis.state, 'scheduler'),
+    log,
+    onLetter(project, letter) {
+      verdicts.notice(letter);
+      relay
+        .forward(project, letter)
+        .catch((error) => log.debug({ cause: error.message }, 'left to the sweep'));
+    },
+  });
+
+  const events = openSender(eventQueue, redis.events);
+  const links = new WorkerLinks({
+    redisUrl: workerRedisUrl,
+    log,
+    onMessage: ({ project, worker }, message) =>
+      store.transact(project, (tx) => observe(tx, worker, message)),
+  });
+  const relay: Relay = new Relay(store, { toReporter: events.send, toWorker: links.send.bind(links) });
+  const users = new RedisUsers(redis.users);
+  const rosters = new Rosters(store, links, users);
+
+  const adminToken = new AdminToken(store, settings, options.onAdminToken);
+
+  const api = await createApi({
+    store,
+    reporterStorage: new RedisStorage(redis.state, 'reporter'),
+    rosters,
+    users,
+    verdicts,
+    settings,
+    environment,
+    publicRedisUrl,
+    log,
+    adminToken,
+  });
+
+  const services: Service[] = [api, links, events];
+  async function close(): Promise<void> {
+    for (const service of services) await service.close();
+    for (const connection of Object.values(redis)) connection.disconnect();
+  }
+
+  let url: string;
+  try {
+    await Promise.all(Object.values(redis).map(firstContact));
+    url = await api.listen(address);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const isConnected = () => Object.values(redis).every((connection) => connection.status === 'ready');
+  services.unshift(
+    repeat('Keeping the admin token', 2000, log, () => adminToken.keep()),
+    openReceiver(enrolmentQueue, { connection: redis.enrolments, log, concurrency: 1 }, async (enrolment) => {
+      await registerProject(store, enrolment.project);
+      await store.transact(enrolment.project, (tx) => enrolWorker(tx, enrolment));
+      await rosters.refresh(enrolment.project);
+    }),
+    startDuties({
+      store,
+      relay,
+      rosters,
+      settings,
+      log,
+      hasBeenListening: watchListening(isConnected, Date.now),
+    }),
+  );
+
+  // A failure is logged by the duty above.
+  await adminToken.ensure().catch(() => {});
+  log.info({ url }, 'the scheduler is listening');
+  return { url, close };
+}

@@ -1,0 +1,34 @@
+import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
+import { z } from 'zod';
+
+const duration = (fallback: string) => durationSchema.default(fallback).transform(durationMs);
+
+/** What the scheduler reads from its environment, beside RESTOREPROOF_REDIS_URL. */
+export const schedulerEnvironmentSchema = z.object({
+  RESTOREPROOF_ADMIN_TOKEN: z.string().trim().optional().describe("The server's admin token."),
+  RESTOREPROOF_ADMIN_TOKEN_FILE: z
+    .string()
+    .optional()
+    .describe('A file that holds the admin token instead. A change takes effect within seconds.'),
+  RESTOREPROOF_WORKER_REDIS_URL: z
+    .string()
+    .optional()
+    .describe(
+      "A second Redis for the workers' queues, so that workers cannot reach the one that holds the state.",
+    ),
+  RESTOREPROOF_WORKER_REDIS_PUBLIC_URL: z
+    .string()
+    .optional()
+    .describe(
+      'The address by which workers reach their Redis, where it differs. It goes into identity files.',
+    ),
+  RESTOREPROOF_RETENTION: duration('400d').describe(
+    'How long finished checks and the record of changes are kept.',
+  ),
+  RESTOREPROOF_SILENCE_GRACE: duration('2m').describe(
+    "How long past a check's timeout its worker may stay silent.",
+  ),
+  RESTOREPROOF_IMAGE_DIGEST: z.string().optional().describe('The image that an up-to-date worker runs.'),
+});
+
+export type SchedulerEnvironment = z.infer<typeof schedulerEnvironmentSchema>;

@@ -1,0 +1,89 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { serverScope } from '@restoreproof/chassis/state/store';
+import type { IssuedToken, TokenRequest, TokenView } from '@restoreproof/workflows/api/token';
+import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { Refusal } from './engine/refusal.ts';
+import type { SchedulerStore } from './state/store.ts';
+import { type TokenRow, tokens } from './state/tables.ts';
+
+const adminTokenId = 'serveradmin';
+
+// Tokens are long and random, so a fast hash is as safe as a slow one.
+const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
+
+export const newToken = () => `rp_${randomBytes(32).toString('base64url')}`;
+
+function viewOf({ sha256: _hash, ...view }: TokenRow): TokenView {
+  return view;
+}
+
+export async function findToken(store: SchedulerStore, token: string): Promise<TokenView | undefined> {
+  const row = await store.read(serverScope).get(tokens, hashOf(token));
+  return row && viewOf(row);
+}
+
+export async function listTokens(store: SchedulerStore, project: string): Promise<TokenView[]> {
+  const rows = await store.read(serverScope).all(tokens);
+  return rows.filter((row) => row.project === project).map(viewOf);
+}
+
+export function issueToken(
+  store: SchedulerStore,
+  project: string,
+  request: TokenRequest,
+): Promise<IssuedToken> {
+  const token = newToken();
+  return store.transact(serverScope, async (tx) => {
+    const { name, role, plans = null } = request;
+    // The record of changes names tokens, so a name must mean one of them.
+    if ((await tx.all(tokens)).some((row) => row.name === name && row.project === project)) {
+      throw new Refusal(
+        'conflict',
+        `A token named ${name} exists already. Choose another name, or revoke that one.`,
+      );
+    }
+    const view = { id: tx.newId(), name, project, role, plans, createdAt: timestamp(tx.now) };
+    tx.put(tokens, { ...view, sha256: hashOf(token) });
+    return { ...view, token };
+  });
+}
+
+export function revokeToken(store: SchedulerStore, project: string, idOrName: string): Promise<TokenView> {
+  return store.transact(serverScope, async (tx) => {
+    const rows = await tx.all(tokens);
+    const row = rows.find((row) => row.project === project && (row.id === idOrName || row.name === idOrName));
+    if (!row) {
+      throw new Refusal(
+        'not-found',
+        `Project ${project} has no such token. \`restoreproof tokens\` lists those it has.`,
+      );
+    }
+    tx.delete(tokens, row.sha256);
+    return viewOf(row);
+  });
+}
+
+export async function hasAdminToken(store: SchedulerStore): Promise<boolean> {
+  return (await store.read(serverScope).all(tokens)).some((row) => row.id === adminTokenId);
+}
+
+/** Makes this the server's one admin token. The one before it stops working. */
+export function setAdminToken(store: SchedulerStore, token: string): Promise<void> {
+  const sha256 = hashOf(token);
+  return store.transact(serverScope, async (tx) => {
+    const present = (await tx.all(tokens)).find((row) => row.id === adminTokenId);
+    if (present?.sha256 === sha256) return;
+
+    if (present) tx.delete(tokens, present.sha256);
+    const createdAt = timestamp(tx.now);
+    tx.put(tokens, {
+      id: adminTokenId,
+      name: 'admin',
+      project: null,
+      role: 'admin',
+      plans: null,
+      createdAt,
+      sha256,
+    });
+  });
+}
