@@ -23,8 +23,8 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node24',
-  // The bundled CommonJS libraries expect `require`.
-  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  // The bundled CommonJS libraries expect `require`. An old Node must get past this line to be told that it is old.
+  banner: { js: "const require = process.getBuiltinModule?.('node:module').createRequire(import.meta.url);" },
   logLevel: 'warning',
 });
 

@@ -1,0 +1,114 @@
+import type { Page } from '@restoreproof/workflows/api/page';
+import { refusal, unreachable } from './errors.ts';
+
+export interface Connection {
+  url: string;
+  token: string | undefined;
+  project: string;
+}
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+export interface RequestOptions {
+  query?: Query;
+  body?: unknown;
+  headers?: Record<string, string>;
+  timeoutMs?: number;
+}
+
+const defaultTimeoutMs = 60_000;
+const largestPage = 500;
+
+/** Puts users' text into a path as single segments: route`checks/${id}/cancel`. */
+export function route(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+/** The scheduler's API. A path is within the project (`plans`), unless it starts with a slash (`/v1/whoami`). */
+export class Client {
+  readonly url: string;
+  readonly project: string;
+  readonly #token: string | undefined;
+
+  constructor({ url, token, project }: Connection) {
+    this.url = url.replace(/\/+$/, '');
+    this.project = project;
+    this.#token = token;
+  }
+
+  get<Result>(path: string, query: Query = {}): Promise<Result> {
+    return this.request('GET', path, { query });
+  }
+
+  post<Result>(path: string, body?: unknown): Promise<Result> {
+    return this.request('POST', path, { body });
+  }
+
+  delete(path: string): Promise<void> {
+    return this.request('DELETE', path);
+  }
+
+  /** Follows a list's pages to its end, or to `limit` items. */
+  async list<Item>(path: string, query: Query = {}, limit = Number.POSITIVE_INFINITY): Promise<Item[]> {
+    const items: Item[] = [];
+    let cursor: string | undefined;
+    do {
+      const size = Math.min(largestPage, limit - items.length);
+      const page = await this.get<Page<Item>>(path, { ...query, limit: size, cursor });
+      items.push(...page.items);
+      cursor = page.nextCursor ?? undefined;
+    } while (cursor && items.length < limit);
+    return items;
+  }
+
+  async request<Result>(method: string, path: string, options: RequestOptions = {}): Promise<Result> {
+    const { response, text, request } = await this.#send(method, path, options);
+    if (response.status === 204) return undefined as Result;
+
+    const body = parseJson(text);
+    if (!response.ok || body === undefined) throw refusal(this.url, request, response, body);
+    return body as Result;
+  }
+
+  /** For an answer that is not JSON, such as a report. */
+  async getText(path: string, query: Query = {}): Promise<string> {
+    const { response, text, request } = await this.#send('GET', path, { query });
+    if (!response.ok) throw refusal(this.url, request, response, parseJson(text));
+    return text;
+  }
+
+  async #send(method: string, path: string, options: RequestOptions) {
+    const { query = {}, body, headers, timeoutMs = defaultTimeoutMs } = options;
+    const url = new URL(this.url + (path.startsWith('/') ? path : `/v1/projects/${this.project}/${path}`));
+    for (const [name, value] of Object.entries(query)) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+
+    const request = `${method} ${url.pathname}`;
+    try {
+      const response = await fetch(url, {
+        method,
+        headers: {
+          ...(this.#token && { authorization: `Bearer ${this.#token}` }),
+          ...(body !== undefined && { 'content-type': 'application/json' }),
+          ...headers,
+        },
+        body: body === undefined ? null : JSON.stringify(body),
+        // A redirect would turn a POST into a GET, or take a configuration to another host.
+        redirect: 'manual',
+        signal: AbortSignal.timeout(timeoutMs),
+      });
+      return { response, text: await response.text(), request };
+    } catch (error) {
+      throw unreachable(this.url, request, error as Error);
+    }
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,57 @@
+import { type IssuedToken, type Role, roleSchema, type TokenView } from '@restoreproof/workflows/api/token';
+import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { type Command, Option } from 'commander';
+import { route } from '../client/client.ts';
+import { serverOptions } from '../client/connect.ts';
+import { parsedBy } from '../options.ts';
+import { relativeTime } from '../output/phrases.ts';
+import { jsonOption, printNote } from '../output/print.ts';
+import { table } from '../output/table.ts';
+import type { Text } from '../output/text.ts';
+
+export function define(command: Command): void {
+  const client = serverOptions(command);
+  const show = jsonOption(command);
+
+  command
+    .command('list', { isDefault: true })
+    .description('list the tokens')
+    .action(async () => show(await client().list<TokenView>('tokens'), tokenTable));
+
+  command
+    .command('create')
+    .description('create a token and print it, this once')
+    .argument('<name>', 'who or what will use it', parsedBy(nameSchema))
+    .addOption(
+      new Option('--role <role>', 'what it may do').choices(roleSchema.options).makeOptionMandatory(),
+    )
+    .option('--plan <name...>', 'the only plans that a trigger token may run')
+    .action(async (name: string, { role, plan: plans }: { role: Role; plan?: string[] }) => {
+      const issued = await client().post<IssuedToken>('tokens', { name, role, plans });
+      show(issued, ({ token }) => [token]);
+      printNote([`Keep it now: the server stores only its hash. Clients read it from RESTOREPROOF_TOKEN.`]);
+    });
+
+  command
+    .command('revoke')
+    .description('revoke a token')
+    .argument('<token>', 'its name or id', parsedBy(nameSchema))
+    .action(async (token: string) => {
+      await client().delete(route`tokens/${token}`);
+      show({ revoked: token }, () => [`Revoked token ${token}.`]);
+    });
+}
+
+function tokenTable(tokens: TokenView[]): Text[] {
+  return table(
+    tokens,
+    {
+      name: (token) => token.name,
+      id: (token) => token.id,
+      role: (token) => token.role,
+      created: (token) => relativeTime(token.createdAt),
+      plans: (token) => token.plans?.join(', '),
+    },
+    'No tokens yet. Create one with "restoreproof tokens create NAME --role ROLE".',
+  );
+}

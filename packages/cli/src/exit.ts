@@ -1,0 +1,24 @@
+import type { Verdict } from '@restoreproof/workflows/api/check';
+
+export const exitCodes = { passed: 0, failed: 1, usage: 2, noVerdict: 3 } as const;
+
+export function exitCodeOf(verdict: Verdict): number {
+  return verdict === 'passed' || verdict === 'failed' ? exitCodes[verdict] : exitCodes.noVerdict;
+}
+
+/** Ends a command with a message that names the cause and the remedy, and no stack trace. */
+export class CommandError extends Error {
+  readonly exitCode: number;
+
+  constructor(message: string, exitCode: number) {
+    super(message);
+    this.exitCode = exitCode;
+  }
+}
+
+/** Wrong usage or configuration. */
+export class UsageError extends CommandError {
+  constructor(message: string) {
+    super(message, exitCodes.usage);
+  }
+}

@@ -1,0 +1,83 @@
+import type { Evidence, Facts, Reason } from '@restoreproof/workflows/schemas/evidence';
+import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { counted, fullTime, stateText } from './phrases.ts';
+import { columns, details, section } from './table.ts';
+import { type Text, toned } from './text.ts';
+
+const tablesShown = 20;
+
+const headlines: Record<Evidence['verdict'], [word: string, meaning: string]> = {
+  passed: ['PASSED', 'The backup restores.'],
+  failed: ['FAILED', 'The backup is at fault.'],
+  infrastructure_error: ['NO VERDICT', 'The check could not tell whether the backup is good.'],
+};
+
+/** Evidence for people. The verdict comes last, where a terminal leaves the eye. */
+export function evidenceLines(evidence: Evidence): Text[] {
+  const [word, meaning] = headlines[evidence.verdict];
+  return [
+    ...overview(evidence),
+    ...section('Rows', rowCounts(evidence.facts)),
+    ...section('Assertions', assertionLines(evidence)),
+    ...section('A real recovery will also need', bullets(evidence.repairs)),
+    ...section('Warnings', bullets(evidence.warnings)),
+    ...section('Not proved', bullets(evidence.notProved)),
+    '',
+    [stateText(evidence.verdict, word), '  ', meaning],
+    ...(evidence.reason ? reasonLines(evidence.reason) : []),
+  ];
+}
+
+export function reasonLines({ code, message, remedy }: Reason): Text[] {
+  return details({ Cause: [message, toned('faint', ` (${code})`)], Remedy: remedy });
+}
+
+function overview({ backup, engine, sandbox, facts, timings }: Evidence): Text[] {
+  const { fetchMs, restoreMs, assertMs, totalMs } = timings;
+  const phases = `fetch ${formatDuration(fetchMs)}, restore ${formatDuration(restoreMs)}, assert ${formatDuration(assertMs)}`;
+  return details({
+    Backup: backup?.location,
+    Format: backup?.format,
+    Size: typeof backup?.bytes === 'number' && formatSize(backup.bytes),
+    Made: backup?.createdAt && fullTime(backup.createdAt),
+    'SHA-256': backup?.sha256,
+    Engine: engine && `${engine.name} ${engine.version ?? ''}`,
+    Sandbox: sandbox === 'none' ? toned('warning', sandbox) : sandbox,
+    Restored: totals(facts),
+    Took: `${formatDuration(totalMs)} (${phases})`,
+  });
+}
+
+function totals({ complete, tables, totalRows, files, bytes }: Facts): string {
+  const parts = [
+    tables !== undefined && counted(tables, 'table'),
+    totalRows !== undefined && counted(totalRows, 'row'),
+    files !== undefined && counted(files, 'file'),
+    bytes !== undefined && formatSize(bytes),
+  ].filter(Boolean);
+  return parts.length > 0 && !complete ? `${parts.join(', ')} (details are incomplete)` : parts.join(', ');
+}
+
+function rowCounts({ rows = {} }: Facts): Text[] {
+  const largestFirst = Object.entries(rows).sort(([, a], [, b]) => b - a);
+  const width = largestFirst[0]?.[1].toLocaleString('en').length ?? 0;
+  const lines = largestFirst
+    .slice(0, tablesShown)
+    .map(([name, count]) => `  ${count.toLocaleString('en').padStart(width)}  ${name}`);
+  const hidden = largestFirst.length - lines.length;
+  return hidden > 0
+    ? [...lines, toned('faint', `  and ${counted(hidden, 'more table')}; --json has all`)]
+    : lines;
+}
+
+function assertionLines({ assertions }: Evidence): Text[] {
+  const rows = assertions.map(({ status, name, expected, actual }) => [
+    stateText(status),
+    `${name}: expected ${expected}, found ${actual}`,
+  ]);
+  return columns(rows, '  ');
+}
+
+function bullets(items: string[]): Text[] {
+  return items.map((item) => `  - ${item}`);
+}

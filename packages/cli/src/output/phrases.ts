@@ -1,0 +1,31 @@
+import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { type Text, type Tone, toned } from './text.ts';
+
+/** `1 table`, `22,350 rows`. */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `3h 20m ago`, `in 5m`. */
+export function relativeTime(time: string, now = Date.now()): string {
+  const ahead = Date.parse(time) - now;
+  if (Math.abs(ahead) < 1000) return 'just now';
+  return ahead > 0 ? `in ${formatDuration(ahead)}` : `${formatDuration(-ahead)} ago`;
+}
+
+/** `2026-03-01T05:00:00.000Z (3h 20m ago)`. */
+export function fullTime(time: string): string {
+  return `${time} (${relativeTime(time)})`;
+}
+
+const statesByTone: [Tone, string[]][] = [
+  ['good', ['passed', 'proven', 'accepting', 'ok']],
+  ['bad', ['failed', 'failing', 'offline', 'blocked', 'broken']],
+  ['warning', ['infrastructure_error', 'error', 'stale', 'draining', 'resyncing', 'warning']],
+];
+
+/** A verdict, a health or a worker's state, in its colour. */
+export function stateText(state: string, words = state): Text {
+  const [tone] = statesByTone.find(([, states]) => states.includes(state)) ?? [];
+  return tone ? toned(tone, words) : words;
+}

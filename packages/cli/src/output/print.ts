@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { harmless, render, type Text } from './text.ts';
+
+function write(stream: NodeJS.WriteStream, lines: Text[]): void {
+  stream.write(lines.map((line) => `${render(line, stream).trimEnd()}\n`).join(''));
+}
+
+/** A command's result. */
+export function print(lines: Text[]): void {
+  write(process.stdout, lines);
+}
+
+/** Anything else, which goes to stderr so that a pipe gets only the result. */
+export function printNote(lines: Text[]): void {
+  write(process.stderr, lines);
+}
+
+export function printJson(value: unknown): void {
+  const lines = JSON.stringify(value, null, 2).split('\n');
+  process.stdout.write(`${lines.map(harmless).join('\n')}\n`);
+}
+
+export type Show = <Value>(value: Value, readable: (value: Value) => Text[]) => void;
+
+/** Adds `--json` to a command and its subcommands. The function that it returns prints a result either way. */
+export function jsonOption(command: Command): Show {
+  command.option('--json', 'print the result as JSON');
+  return (value, readable) => (command.opts().json ? printJson(value) : print(readable(value)));
+}

@@ -1,0 +1,58 @@
+import type { Progress } from '@restoreproof/workflows/schemas/evidence';
+import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { harmless } from './text.ts';
+
+const phaseWords: Record<Progress['phase'], string> = {
+  fetch: 'Fetching',
+  restore: 'Restoring',
+  assert: 'Checking what came back',
+};
+
+/** `Restoring: 120 MB of 480 MB (25%)`. */
+export function progressText({ phase, bytes, totalBytes }: Progress): string {
+  if (bytes === 0) return phaseWords[phase];
+  const done = `${phaseWords[phase]}: ${formatSize(bytes)}`;
+  if (!totalBytes || bytes > totalBytes) return done;
+  return `${done} of ${formatSize(totalBytes)} (${Math.floor((100 * bytes) / totalBytes)}%)`;
+}
+
+const redrawMs = 250;
+const eraseLine = '\r\x1b[K';
+
+/** One line on stderr that is redrawn with the time so far: `using line = new LiveLine()`. Silent in a pipe or a log. */
+export class LiveLine implements Disposable {
+  readonly #stream: NodeJS.WriteStream;
+  readonly #startedAt = Date.now();
+  #timer: NodeJS.Timeout | undefined;
+  #text = '';
+
+  constructor(stream: NodeJS.WriteStream = process.stderr) {
+    this.#stream = stream;
+  }
+
+  show(text: string): void {
+    if (!this.#stream.isTTY || process.env.TERM === 'dumb') return;
+    this.#text = harmless(text);
+    this.#timer ??= setInterval(() => this.#draw(), redrawMs).unref();
+    this.#draw();
+  }
+
+  /** Erases the line. Call it before printing anything else. */
+  clear(): void {
+    if (!this.#timer) return;
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    this.#stream.write(eraseLine);
+  }
+
+  [Symbol.dispose](): void {
+    this.clear();
+  }
+
+  #draw(): void {
+    const seconds = Math.floor((Date.now() - this.#startedAt) / 1000);
+    const line = `[${seconds === 0 ? '0s' : formatDuration(seconds * 1000)}] ${this.#text}`;
+    // A line that wraps cannot be erased.
+    this.#stream.write(eraseLine + line.slice(0, (this.#stream.columns || 80) - 1));
+  }
+}
