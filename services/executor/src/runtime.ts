@@ -1,5 +1,7 @@
+import type { Description, Diagnosis } from '@restoreproof/workflows/api/diagnosis';
 import type { Assignment, Handle } from '@restoreproof/workflows/schemas/assignment';
 import type { Evidence, Progress, Reason } from '@restoreproof/workflows/schemas/evidence';
+import type { Plan } from '@restoreproof/workflows/schemas/plan';
 
 export type WorkloadStatus =
   /** A live read found nothing of this execution. */
@@ -58,6 +60,12 @@ export interface Runtime {
 
   /** Ends the workload and removes all of it. True once a live read shows that nothing is left. */
   remove(executionId: string): Promise<boolean>;
+
+  /** For `doctor`: what stands between these plans and a verdict here. Answers within `diagnosisWaitMs`. */
+  diagnose?(plans: Plan[]): Promise<Diagnosis>;
+
+  /** For a support bundle: the platform, this worker's workloads and its log from before a restart. */
+  describe?(): Promise<Description>;
 
   /** Leaves the workloads running. */
   close(): Promise<void>;

@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { maxDiagnosedPlans } from '../api/diagnosis.ts';
 import { logTailSchema } from '../api/worker.ts';
 import { assignmentSchema } from '../schemas/assignment.ts';
 import { idSchema } from '../schemas/names.ts';
+import { acceptedPlanSchema } from '../schemas/plan.ts';
 
 /** A worker that speaks another protocol is shown as "update required" and gets no work. */
 export const protocolVersion = 1;
@@ -18,6 +20,10 @@ export type AssignmentList = z.infer<typeof assignmentListSchema>;
 /** What the API can ask of a live worker. */
 export const questionSchema = z.discriminatedUnion('topic', [
   z.object({ topic: z.literal('logs'), tail: logTailSchema }),
+  // The answer is a Diagnosis of the worker's surroundings, and of what these plans need there.
+  z.object({ topic: z.literal('diagnose'), plans: z.array(acceptedPlanSchema).max(maxDiagnosedPlans) }),
+  // The answer is a Description.
+  z.object({ topic: z.literal('describe') }),
 ]);
 
 export type Question = z.infer<typeof questionSchema>;
