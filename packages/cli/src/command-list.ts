@@ -14,6 +14,13 @@ export const commandList: Record<string, Record<string, Entry>> = {
     validate: ['check configuration files', () => import('./commands/validate.ts')],
   },
   'With a server:': {
+    diff: ['show what apply would change', () => import('./commands/diff.ts')],
+    apply: ["make the server's plans and channels match configuration files", () => import('./commands/apply.ts')],
+    run: ['start a check of a plan', () => import('./commands/run.ts')],
+    plans: ['list, show, pause and resume plans', () => import('./commands/plans.ts')],
+    checks: ['list, show and cancel checks', () => import('./commands/checks.ts')],
+    workers: ['list, add, drain and remove workers', () => import('./commands/workers.ts')],
+    changes: ['list who changed what', () => import('./commands/changes.ts')],
     tokens: ['list, create and revoke tokens', () => import('./commands/tokens.ts')],
   },
   'Run a server:': {

@@ -4,7 +4,6 @@ import { UsageError } from './exit.ts';
 const remedies: Record<string, string> = {
   ENOENT: 'Check the path.',
   EACCES: 'Check its permissions.',
-  EEXIST: 'Move it away, or choose another name.',
   EISDIR: 'Name a file.',
 };
 

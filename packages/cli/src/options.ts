@@ -17,3 +17,16 @@ export function filesOption(): Option {
     'a configuration file, or a folder of them; may be repeated',
   ).argParser((path, earlier: string[] = []) => [...earlier, path]);
 }
+
+export function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    if (!/^\d{1,9}$/.test(text) || Number(text) < least) {
+      throw new InvalidArgumentError(`Expected a whole number of ${least} or more.`);
+    }
+    return Number(text);
+  };
+}
+
+export function limitOption(): Option {
+  return new Option('--limit <count>', 'how many to list').argParser(wholeNumber(1)).default(50);
+}

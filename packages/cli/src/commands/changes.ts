@@ -1,0 +1,29 @@
+import type { ChangeView } from '@restoreproof/workflows/api/change';
+import type { Command } from 'commander';
+import { serverOptions } from '../client/connect.ts';
+import { limitOption } from '../options.ts';
+import { jsonOption } from '../output/print.ts';
+import { table } from '../output/table.ts';
+import type { Text } from '../output/text.ts';
+
+export function define(command: Command): void {
+  const client = serverOptions(command);
+  const show = jsonOption(command);
+
+  command.addOption(limitOption()).action(async ({ limit }: { limit: number }) => {
+    show(await client().list<ChangeView>('changes', {}, limit), changeTable);
+  });
+}
+
+function changeTable(changes: ChangeView[]): Text[] {
+  return table(
+    changes,
+    {
+      time: (change) => change.at,
+      by: (change) => change.by,
+      action: (change) => change.action,
+      subject: (change) => change.subject,
+    },
+    'No changes yet.',
+  );
+}

@@ -1,0 +1,83 @@
+import { type CheckListItem, type CheckView, isVerdict } from '@restoreproof/workflows/api/check';
+import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { evidenceLines, reasonLines } from './evidence.ts';
+import { fullTime, relativeTime, stateText } from './phrases.ts';
+import { progressText } from './progress.ts';
+import { columns, details, section, table } from './table.ts';
+import type { Text } from './text.ts';
+
+/** What an unfinished check is doing, or waiting for. */
+export function activityOf({ waiting, progress, status }: CheckListItem): string {
+  return waiting?.message ?? (progress ? progressText(progress) : `The check is ${status}.`);
+}
+
+export function checkTable(checks: CheckListItem[]): Text[] {
+  return table(
+    checks,
+    {
+      id: (check) => check.id,
+      plan: (check) => check.plan,
+      status: (check) => stateText(check.status),
+      created: (check) => relativeTime(check.createdAt),
+      took: ({ startedAt, finishedAt }) =>
+        startedAt && finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)),
+      note: (check) => (isVerdict(check.status) ? check.reason?.code : activityOf(check)),
+    },
+    'No checks. Start one with "restoreproof run PLAN".',
+  );
+}
+
+/** A check's verdict and what it rests on, or else where the check stands. */
+export function outcomeLines(check: CheckView): Text[] {
+  const { status, reason, evidence } = check;
+  // Evidence of an attempt that was not the last says nothing about the check's verdict.
+  if (evidence?.verdict === status) return evidenceLines(evidence);
+  if (!isVerdict(status)) {
+    return [activityOf(check), ...section('The last attempt', reason ? reasonLines(reason) : [])];
+  }
+  const word = status === 'infrastructure_error' ? 'NO VERDICT' : status.toUpperCase();
+  return [stateText(status, word), ...(reason ? reasonLines(reason) : [])];
+}
+
+export function checkLines(check: CheckView): Text[] {
+  const { id, plan, status, trigger, backup, attempts, definition, createdAt, finishedAt, lateEvidence } =
+    check;
+  return [
+    [`Check ${id} of plan ${plan}: `, stateText(status)],
+    ...details({
+      'Started by': trigger.by ?? `its ${trigger.type}`,
+      'Named backup': backup,
+      Created: fullTime(createdAt),
+      Finished: finishedAt && fullTime(finishedAt),
+      Attempts: `${attempts} of ${definition.attempts}`,
+    }),
+    ...section('Executions', executionLines(check)),
+    ...section('Timeline', timelineLines(check)),
+    '',
+    ...outcomeLines(check),
+    ...section(
+      'Evidence that came too late to change the verdict',
+      lateEvidence ? evidenceLines(lateEvidence) : [],
+    ),
+  ];
+}
+
+function executionLines({ executions }: CheckView): Text[] {
+  const rows = executions.map(({ attempt, id, worker, state, waitsFor, reason }) => [
+    `#${attempt}`,
+    id,
+    `on ${worker}`,
+    state,
+    waitsFor ? `waits for ${waitsFor}` : (reason?.message ?? ''),
+  ]);
+  return columns(rows, '  ');
+}
+
+function timelineLines({ timeline }: CheckView): Text[] {
+  const rows = timeline.map(({ at, subject, state, attempt }) => [
+    at,
+    subject === 'check' ? subject : `${subject} #${attempt}`,
+    stateText(state),
+  ]);
+  return columns(rows, '  ');
+}

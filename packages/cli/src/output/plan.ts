@@ -1,0 +1,49 @@
+import type { PlanView } from '@restoreproof/workflows/api/plan';
+import { stringify } from 'yaml';
+import { reasonLines } from './evidence.ts';
+import { fullTime, relativeTime, stateText } from './phrases.ts';
+import { columns, details, section, table } from './table.ts';
+import type { Text } from './text.ts';
+
+export function planTable(plans: PlanView[]): Text[] {
+  return table(
+    plans,
+    {
+      name: (plan) => plan.name,
+      health: (plan) => stateText(plan.health),
+      'last pass': (plan) => plan.lastPass && relativeTime(plan.lastPass.at),
+      'proven backup': (plan) =>
+        plan.newestPassedBackupAt && `made ${relativeTime(plan.newestPassedBackupAt)}`,
+      'next run': (plan) => (plan.paused ? 'paused' : plan.nextRunAt && relativeTime(plan.nextRunAt)),
+      reason: (plan) => plan.reason?.code,
+    },
+    'No plans. Add them with "restoreproof apply -f FILE".',
+  );
+}
+
+export function planLines(plan: PlanView): Text[] {
+  const { lastPass, newestPassedBackupAt, staleAt, nextRunAt, reason } = plan;
+  const recent = plan.recent.map(({ checkId, verdict, at }) => [
+    checkId,
+    stateText(verdict),
+    relativeTime(at),
+  ]);
+  const definition = stringify(plan.definition).trimEnd().split('\n');
+  return [
+    [`Plan ${plan.name}: `, stateText(plan.health)],
+    ...details({
+      Since: fullTime(plan.healthSince),
+      'Last pass': lastPass ? `${fullTime(lastPass.at)}, check ${lastPass.checkId}` : 'never',
+      'Proven backup': newestPassedBackupAt && `made ${fullTime(newestPassedBackupAt)}`,
+      'Stale at': staleAt && fullTime(staleAt),
+      'Next run': plan.paused ? 'paused' : nextRunAt ? fullTime(nextRunAt) : 'only on request',
+      Owner: plan.owner,
+    }),
+    ...section('Trouble', reason ? reasonLines(reason) : []),
+    ...section('Recent checks', columns(recent, '  ')),
+    ...section(
+      'Definition',
+      definition.map((line) => `  ${line}`),
+    ),
+  ];
+}

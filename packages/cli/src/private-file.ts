@@ -1,0 +1,33 @@
+import { randomUUID } from 'node:crypto';
+import { type FileHandle, lstat, open, rename, rm } from 'node:fs/promises';
+import { UsageError } from './exit.ts';
+import { fileError } from './file-error.ts';
+
+/**
+ * Writes a file that only its owner can read, whole or not at all. The file is opened before `write` runs, so a
+ * secret that is shown only once is not asked for when it could not be kept.
+ */
+export async function writePrivateFile<Result>(
+  path: string,
+  { replace }: { replace: boolean },
+  write: (file: FileHandle) => Promise<Result>,
+): Promise<Result> {
+  const present = await lstat(path).catch(() => undefined);
+  if (present && !present.isFile()) throw new UsageError(`${path} is not a plain file. Choose another name.`);
+  if (present && !replace)
+    throw new UsageError(`${path} exists already. Move it away, or choose another name.`);
+
+  const draft = `${path}.${randomUUID().slice(0, 8)}.partial`;
+  await using file = await open(draft, 'wx', 0o600).catch((error) => {
+    throw fileError('write', path, error);
+  });
+  try {
+    const result = await write(file);
+    await file.sync();
+    await rename(draft, path);
+    return result;
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw (error as NodeJS.ErrnoException).syscall ? fileError('write', path, error as Error) : error;
+  }
+}
