@@ -21,7 +21,7 @@ const scheduleSchema = z
     if (message) context.addIssue({ code: 'custom', message });
   });
 
-const cpuSchema = z.union([z.number().positive(), z.string().regex(/^\d+(\.\d+)?m?$/)], {
+export const cpuSchema = z.union([z.number().positive(), z.string().regex(/^\d+(\.\d+)?m?$/)], {
   error: 'Expected a number of cores, such as 2 or 500m',
 });
 
