@@ -1,23 +1,21 @@
-import pino, { type Logger } from 'pino';
+import pino, { type LevelWithSilent, type Logger, type StreamEntry } from 'pino';
 
-export type { Logger };
+export type { LevelWithSilent as LogLevel, Logger };
 
-/** JSON lines on stderr. `onLine` sees each too, for a service that can be asked for its log. */
-export function createLog(service: string, level: string, onLine?: (line: string) => void): Logger {
-  const write = (line: string) => {
-    process.stderr.write(line);
-    onLine?.(line.trimEnd());
-  };
+/** JSON lines on stderr. `onLine` sees those from `info` up at any level, for a service that can be asked for its log. */
+export function createLog(service: string, level: LevelWithSilent, onLine?: (line: string) => void): Logger {
+  const streams: StreamEntry<LevelWithSilent>[] = [{ level, stream: process.stderr }];
+  if (onLine) streams.push({ level: 'info', stream: { write: (line) => onLine(line.trimEnd()) } });
 
   return pino(
     {
-      level,
+      level: onLine && level !== 'debug' ? 'info' : level,
       base: { service },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
       // Redis errors carry the failed command with its arguments, which can hold passwords and evidence.
       serializers: { err: (error: Error) => ({ message: error.message, stack: error.stack }) },
     },
-    { write },
+    pino.multistream(streams),
   );
 }

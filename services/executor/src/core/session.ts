@@ -1,0 +1,256 @@
+import type { Logger } from '@restoreproof/chassis/log';
+import type { World } from '@restoreproof/chassis/state/transaction';
+import { version } from '@restoreproof/chassis/version';
+import {
+  type AssignmentList,
+  type Command,
+  type CommandMessage,
+  protocolVersion,
+  type Question,
+} from '@restoreproof/workflows/messages/commands';
+import type {
+  Answer,
+  Observation,
+  ObservationMessage,
+  WorkerStatus,
+} from '@restoreproof/workflows/messages/observations';
+import { maxReasonLength } from '@restoreproof/workflows/schemas/evidence';
+import type { Runtime } from '../runtime.ts';
+import { Outgoing } from './outgoing.ts';
+import { Supervisor } from './supervisor.ts';
+
+const helloPauseMs = 1000;
+/** The answer to a heartbeat makes up for lost messages, so a worker that holds work asks more often. */
+const busyHeartbeatMs = 3000;
+const sweepPauseMs = 30_000;
+const undelivered = { afterMs: 30_000, limit: 10 };
+
+export interface SessionOptions {
+  runtime: Runtime;
+  capacity: number;
+  heartbeatMs: number;
+  world: World;
+  log: Logger;
+  send(message: ObservationMessage): Promise<void>;
+  /** How many of this worker's messages no scheduler has taken yet. */
+  backlog(): Promise<number>;
+  /** Whether this process alone acts as the worker. */
+  holdsIdentity(): boolean;
+  answer(question: Question): Promise<unknown>;
+  /** Called before each hello. */
+  enrol?: (() => Promise<void>) | undefined;
+}
+
+interface Granted {
+  epoch: number;
+  /** The sequence number of the newest full list, which says all that an older message could. */
+  listSequence: number;
+  confirmedAt: number;
+  ended: AbortController;
+}
+
+/** The worker's side of its talk with the scheduler. It has no timers of its own: `tick` drives it. */
+export class Session {
+  readonly #options: SessionOptions;
+  readonly #outgoing: Outgoing;
+  readonly #supervisor: Supervisor;
+  #nonce: string;
+  #granted: Granted | undefined;
+  #speakAt = 0;
+  #sweepAt = 0;
+  #spokeAt = -Infinity;
+  #lastBlocked: string | undefined;
+
+  constructor(options: SessionOptions) {
+    const { runtime, log, world } = options;
+    this.#options = options;
+    this.#nonce = world.newId();
+    this.#outgoing = new Outgoing(options.send);
+    this.#supervisor = new Supervisor({
+      runtime,
+      log,
+      now: world.now,
+      session: () => (options.holdsIdentity() ? this.#granted?.ended.signal : undefined),
+      tell: (observation) => this.#tell(observation),
+    });
+  }
+
+  /** A hint from the runtime. */
+  look(executionId: string): void {
+    this.#supervisor.look(executionId);
+  }
+
+  notReady(): string | undefined {
+    const { world, heartbeatMs, runtime } = this.#options;
+    if (!this.#granted) return 'No scheduler has granted this worker a session yet.';
+    const isConfirmed = world.now() - this.#granted.confirmedAt <= 3 * heartbeatMs;
+    return isConfirmed ? runtime.status().blocked : 'No scheduler has confirmed the session lately.';
+  }
+
+  tick(): void {
+    const { world, holdsIdentity } = this.#options;
+    if (!holdsIdentity()) {
+      this.end();
+      return;
+    }
+
+    const now = world.now();
+    this.#supervisor.tick();
+    if (this.#isTimeToSpeak(now)) void this.#speak(now);
+    if (this.#granted && now >= this.#sweepAt) void this.#sweep();
+  }
+
+  receive({ epoch, sequence, commands }: CommandMessage): void {
+    const isNews = sequence > (this.#granted?.listSequence ?? 0);
+
+    for (const command of commands) {
+      if (command.type === 'session') this.#begin(epoch, sequence, command);
+      else if (command.type === 'resync') this.#resync(command.endedEpoch);
+      else if (epoch !== this.#granted?.epoch) continue;
+      else if (command.type === 'ask') void this.#answer(command.questionId, command.question);
+      else if (isNews) this.#obey(command, sequence, this.#granted);
+    }
+  }
+
+  /** The workloads go on. The next `tick` asks for a new session. */
+  end(): void {
+    if (!this.#granted) return;
+    this.#granted.ended.abort();
+    this.#granted = undefined;
+    this.#nonce = this.#options.world.newId();
+    this.#speakAt = 0;
+  }
+
+  async sayGoodbye(): Promise<void> {
+    this.#tell({ type: 'goodbye' });
+    this.end();
+    await this.#outgoing.flushed();
+  }
+
+  #begin(epoch: number, sequence: number, grant: { nonce: string; assignments: AssignmentList }): void {
+    // A hello that was sent twice is granted twice, and only the later grant stands.
+    if (grant.nonce !== this.#nonce || epoch <= (this.#granted?.epoch ?? 0)) return;
+
+    const { world, log } = this.#options;
+    const ended = this.#granted?.ended ?? new AbortController();
+    this.#granted = { epoch, listSequence: sequence, confirmedAt: world.now(), ended };
+    log.info({ epoch, assignments: grant.assignments.length }, 'a session began');
+
+    this.#supervisor.takeList(grant.assignments, sequence);
+    // The first heartbeat asks for work, so it waits until the orphans are being removed.
+    this.#speakAt = world.now() + busyHeartbeatMs;
+    void this.#sweep().then(() => this.#heartbeat());
+  }
+
+  #resync(endedEpoch: number): void {
+    if (endedEpoch !== this.#granted?.epoch) return;
+    this.#options.log.warn('the scheduler has ended this session; asking for a new one');
+    this.end();
+    this.tick();
+  }
+
+  #obey(command: Command, sequence: number, granted: Granted): void {
+    switch (command.type) {
+      case 'confirm':
+        granted.listSequence = sequence;
+        granted.confirmedAt = this.#options.world.now();
+        this.#supervisor.takeList(command.assignments, sequence);
+        break;
+      case 'start': {
+        const { assignment } = command;
+        this.#supervisor.instruct({ executionId: assignment.executionId, wish: 'run', sequence, assignment });
+        break;
+      }
+      case 'stop':
+      case 'clean_up':
+        this.#supervisor.instruct({ executionId: command.executionId, wish: command.type, sequence });
+        break;
+    }
+  }
+
+  #isTimeToSpeak(now: number): boolean {
+    if (now >= this.#speakAt) return true;
+    if (!this.#granted || now < this.#spokeAt + helloPauseMs) return false;
+    const isBusy = this.#supervisor.charges().length > 0;
+    return (isBusy && now >= this.#spokeAt + busyHeartbeatMs) || this.#blocked() !== this.#lastBlocked;
+  }
+
+  async #speak(now: number): Promise<void> {
+    const { backlog, enrol, heartbeatMs, log } = this.#options;
+    this.#spokeAt = now;
+    this.#speakAt = now + helloPauseMs;
+    try {
+      if (!this.#granted) await enrol?.();
+      // While no scheduler reads, more of the same would only fill Redis.
+      if ((await backlog()) > (this.#granted ? 20 : 0)) return;
+    } catch (error) {
+      log.debug({ cause: (error as Error).message }, 'could not reach the queues');
+      return;
+    }
+
+    if (this.#granted) {
+      this.#speakAt = now + heartbeatMs;
+      this.#heartbeat();
+    } else {
+      this.#outgoing.add(0, { type: 'hello', nonce: this.#nonce, status: this.#status() });
+    }
+  }
+
+  #heartbeat(): void {
+    const status = this.#status();
+    if (status.blocked && status.blocked !== this.#lastBlocked) {
+      this.#options.log.warn({ cause: status.blocked }, 'accepting no work');
+    }
+    this.#lastBlocked = status.blocked;
+    this.#spokeAt = this.#options.world.now();
+    this.#speakAt = Math.min(this.#speakAt, this.#spokeAt + this.#options.heartbeatMs);
+    this.#tell({ type: 'heartbeat', status });
+  }
+
+  async #sweep(): Promise<void> {
+    const { world, log } = this.#options;
+    this.#sweepAt = world.now() + sweepPauseMs;
+    await this.#supervisor.sweep().catch((error: Error) => {
+      log.warn({ cause: error.message }, 'could not look for orphans');
+    });
+  }
+
+  async #answer(questionId: string, question: Question): Promise<void> {
+    const answer: Answer = await this.#options.answer(question).then(
+      (value) => ({ value }) as Answer,
+      (error: Error) => ({ error: error.message }),
+    );
+    this.#tell({ type: 'answer', questionId, answer });
+  }
+
+  #tell(observation: Observation): void {
+    if (this.#granted) this.#outgoing.add(this.#granted.epoch, observation);
+  }
+
+  #status(): WorkerStatus {
+    const { runtime, capacity, heartbeatMs } = this.#options;
+    const { version: runtimeVersion, imageDigest } = runtime.status();
+    return {
+      protocol: protocolVersion,
+      version,
+      runtime: runtime.name,
+      runtimeVersion,
+      imageDigest,
+      capacity,
+      heartbeatMs,
+      blocked: this.#blocked(),
+    };
+  }
+
+  #blocked(): string | undefined {
+    const { runtime, world } = this.#options;
+    const before = world.now() - undelivered.afterMs;
+    const { length } = this.#supervisor
+      .charges()
+      .filter(({ wish, reportedAt = Infinity }) => wish !== 'clean_up' && reportedAt < before);
+
+    if (length >= undelivered.limit)
+      return `Too many undelivered reports: the scheduler has yet to store ${length}.`;
+    return runtime.status().blocked?.slice(0, maxReasonLength);
+  }
+}

@@ -1,0 +1,196 @@
+import type { Logger } from '@restoreproof/chassis/log';
+import type { AssignmentList } from '@restoreproof/workflows/messages/commands';
+import type { ExecutionObservation } from '@restoreproof/workflows/messages/observations';
+import { type Runtime, StartRefused } from '../runtime.ts';
+import {
+  type Action,
+  type Charge,
+  type Instruction,
+  instruct,
+  newsOf,
+  nextAction,
+  observed,
+  stillWaiting,
+  stopped,
+} from './charge.ts';
+
+/** Hints from the runtime come sooner. This is the truth behind them. */
+const lookAgainMs = 1000;
+
+interface Options {
+  runtime: Runtime;
+  log: Logger;
+  now(): number;
+  /** The present session's signal. Without one, another process may have taken over, and nothing is touched. */
+  session(): AbortSignal | undefined;
+  tell(observation: ExecutionObservation): void;
+}
+
+/** Brings each workload to what the scheduler wishes, with one call in flight for each. */
+export class Supervisor {
+  readonly #options: Options;
+  readonly #charges = new Map<string, Charge>();
+  readonly #busy = new Set<string>();
+  readonly #dueAt = new Map<string, number>();
+  readonly #lastFailure = new Map<string, string>();
+
+  constructor(options: Options) {
+    this.#options = options;
+  }
+
+  charges(): Charge[] {
+    return [...this.#charges.values()];
+  }
+
+  instruct(instruction: Instruction): void {
+    const { executionId } = instruction;
+    const before = this.#charges.get(executionId);
+    const charge = instruct(before, instruction, this.#options.now());
+    this.#charges.set(executionId, charge);
+    if (charge.wish !== before?.wish) this.look(executionId);
+  }
+
+  /** The scheduler's full list. Whatever it shows that the scheduler has not heard is said again. */
+  takeList(list: AssignmentList, sequence: number): void {
+    const listed = new Set(list.map(({ assignment }) => assignment.executionId));
+
+    for (const { executionId, gone, sequence: learntFrom } of this.charges()) {
+      if (listed.has(executionId) || learntFrom > sequence) continue;
+      if (gone) this.#forget(executionId);
+      else this.instruct({ executionId, wish: 'clean_up', sequence });
+    }
+
+    for (const { wish, assignment } of list) {
+      this.instruct({ executionId: assignment.executionId, wish, sequence, assignment });
+    }
+    for (const charge of this.charges()) {
+      if (listed.has(charge.executionId)) newsOf(charge).forEach(this.#options.tell);
+    }
+  }
+
+  /** Removes the workloads that no assignment accounts for. */
+  async sweep(): Promise<void> {
+    const session = this.#options.session();
+    const found = await this.#options.runtime.list();
+    // Had the session lapsed in between, these could be the workloads of the process that took over.
+    if (!session || session !== this.#options.session()) return;
+
+    for (const executionId of found.filter((id) => !this.#charges.get(id) || this.#charges.get(id)?.gone)) {
+      this.#options.log.warn({ executionId }, 'removing a workload that is not assigned to this worker');
+      const known = this.#charges.get(executionId);
+      if (known) this.#charges.set(executionId, { ...known, gone: false });
+      else this.instruct({ executionId, wish: 'clean_up', sequence: 0 });
+    }
+  }
+
+  tick(): void {
+    const now = this.#options.now();
+    for (const executionId of this.#charges.keys()) {
+      if (now >= (this.#dueAt.get(executionId) ?? 0)) this.look(executionId);
+    }
+  }
+
+  look(executionId: string): void {
+    if (!this.#charges.has(executionId)) return;
+    this.#dueAt.delete(executionId);
+    if (!this.#busy.has(executionId)) void this.#reconcile(executionId);
+  }
+
+  async #reconcile(executionId: string): Promise<void> {
+    this.#busy.add(executionId);
+    // The rest of the message comes first: a stop may follow its start.
+    await Promise.resolve();
+
+    while (!this.#dueAt.has(executionId)) {
+      const charge = this.#charges.get(executionId);
+      const session = this.#options.session();
+      if (!charge) break;
+      this.#dueAt.set(executionId, this.#options.now() + lookAgainMs);
+
+      const action = nextAction(charge);
+      if (!action || !session) break;
+      try {
+        await this.#act(action, charge, session);
+        this.#lastFailure.delete(executionId);
+      } catch (error) {
+        this.#noteFailure(action, executionId, error as Error);
+      }
+    }
+    this.#busy.delete(executionId);
+  }
+
+  async #act(action: Action, charge: Charge, session: AbortSignal): Promise<void> {
+    const { runtime, now } = this.#options;
+    const { executionId } = charge;
+    const assignment = charge.assignment && { ...charge.assignment, handle: charge.handle };
+
+    if (action === 'remove') {
+      if (await runtime.remove(executionId)) this.#update(executionId, (held) => ({ ...held, gone: true }));
+      return;
+    }
+    if (action === 'start' && assignment) {
+      await runtime.start(assignment, session);
+      this.#update(executionId, (held) => ({ ...held, created: true }));
+      return;
+    }
+
+    const status = assignment && (await runtime.observe(assignment));
+    // A workload that finished before it could be stopped still gives its evidence.
+    if (status && (action === 'observe' || status.state === 'finished')) {
+      this.#update(executionId, (held) => observed(held, status, now()));
+    } else if (await runtime.stop(executionId)) {
+      this.#update(executionId, (held) => stopped(held, now()));
+    }
+  }
+
+  #noteFailure(action: Action, executionId: string, error: Error): void {
+    const { log, now } = this.#options;
+    if (error instanceof StartRefused) {
+      this.#update(executionId, (held) => ({ ...held, givenUp: error.reason }));
+      return;
+    }
+
+    if (this.#lastFailure.get(executionId) !== error.message) {
+      log.warn({ executionId, cause: error.message }, `could not ${action} a workload; trying again`);
+    }
+    this.#lastFailure.set(executionId, error.message);
+    // Only a failed start counts towards the deadline: a workload that cannot be observed may well be running.
+    if (action === 'start') this.#update(executionId, (held) => stillWaiting(held, error.message, now()));
+  }
+
+  /** Works on the charge as it is now, since a command may have come during the call. */
+  #update(executionId: string, change: (charge: Charge) => Charge): void {
+    const before = this.#charges.get(executionId);
+    if (!before) return;
+    const after = change(before);
+    this.#charges.set(executionId, after);
+
+    for (const observation of newsOf(after, before)) {
+      this.#note(after, observation);
+      this.#options.tell(observation);
+    }
+    const action = nextAction(after);
+    // A workload that keeps being absent is created again only after a pause.
+    if (action !== nextAction(before) && action !== 'start') this.#dueAt.delete(executionId);
+  }
+
+  #note({ assignment, executionId }: Charge, observation: ExecutionObservation): void {
+    const { log } = this.#options;
+    const subject = { executionId, checkId: assignment?.checkId, plan: assignment?.plan.name };
+    if (observation.type === 'waiting')
+      log.info({ ...subject, cause: observation.waitingFor }, 'workload waits');
+    if (observation.type === 'started') log.info(subject, 'workload started');
+    if (observation.type === 'gone') log.info(subject, 'workload removed');
+    if (observation.type === 'report') {
+      const { report } = observation;
+      const outcome = report.type === 'evidence' ? report.evidence.verdict : report.reason.code;
+      log.info({ ...subject, outcome }, 'workload ended');
+    }
+  }
+
+  #forget(executionId: string): void {
+    this.#charges.delete(executionId);
+    this.#dueAt.delete(executionId);
+    this.#lastFailure.delete(executionId);
+  }
+}

@@ -1,0 +1,90 @@
+// What the worker's own configuration lets a plan ask of it.
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Environment } from '@restoreproof/chassis/environment';
+import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import { sizeBytes } from '@restoreproof/workflows/schemas/quantities';
+import type { Source } from '@restoreproof/workflows/schemas/source';
+import { StartRefused } from '../runtime.ts';
+import type { LocalSettings } from './settings.ts';
+
+function refuse(message: string, remedy: string): never {
+  throw new StartRefused({ code: 'plan_refused', message, remedy });
+}
+
+function locationsOf(source: Source): string[] {
+  switch (source.type) {
+    case 'file':
+      return [source.path];
+    case 's3':
+      return source.endpoint ? [source.url, source.endpoint] : [source.url];
+    case 'https':
+      return [source.url];
+    case 'restic':
+    case 'borg':
+      return [source.repository];
+  }
+}
+
+export function liesUnder(location: string, root: string): boolean {
+  const prefix = root.endsWith('/') ? root : `${root}/`;
+  if (!`${location}/`.startsWith(prefix)) return false;
+  // A glob or a URL can spell ".." in many ways, and each begins a segment with one of these.
+  return !/\/(?:[.[{\\]|[@+?!]\(|%2e)/i.test(location.slice(prefix.length - 1));
+}
+
+export function requireAllowedSource(source: Source, { sources }: LocalSettings): void {
+  const outside =
+    sources && locationsOf(source).find((place) => !sources.some((root) => liesUnder(place, root)));
+  if (!outside) return;
+  refuse(
+    `This worker does not read ${outside}.`,
+    "Add its folder or URL to local.sources in the worker's configuration, or send the plan to another worker.",
+  );
+}
+
+export function scratchLimitOf({ resources }: Plan, { scratchLimit }: LocalSettings): number | undefined {
+  const limits = [resources?.scratch, scratchLimit].filter((limit) => limit !== undefined);
+  return limits.length > 0 ? Math.min(...limits.map(sizeBytes)) : undefined;
+}
+
+const harmless = /^(PATH|HOME|LANG|LC_\w+|TZ|TMPDIR|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
+
+/** The verifier never sees the services' own settings, which hold the way into Redis. */
+export async function environmentFor(
+  { secret }: Source,
+  settings: LocalSettings,
+  own: Environment,
+): Promise<Environment> {
+  const takesAmbient = settings.ambientCredentials && !secret;
+  const inherited = Object.entries(own).filter(([name]) =>
+    takesAmbient ? !name.startsWith('RESTOREPROOF_') : harmless.test(name),
+  );
+  return { ...Object.fromEntries(inherited), ...(secret && (await readSecret(secret, settings))) };
+}
+
+async function readSecret(name: string, { secrets }: LocalSettings): Promise<Environment> {
+  if (!secrets) {
+    refuse(
+      `The plan names the secret ${name}, and this worker has no folder of secrets.`,
+      "Set local.secrets in the worker's configuration.",
+    );
+  }
+
+  const folder = join(secrets, name);
+  const files = await readdir(folder).catch((error: Error) =>
+    refuse(
+      `The secret ${name} cannot be read: ${error.message}`,
+      `Make the folder ${folder}, with one file for each variable, such as RESTIC_PASSWORD.`,
+    ),
+  );
+
+  const variables: Environment = {};
+  for (const variable of files.filter((file) => /^[A-Za-z_]\w*$/.test(file))) {
+    const file = join(folder, variable);
+    if (!(await stat(file)).isFile()) continue;
+    // Editors end a file with a line break, which is no part of a password.
+    variables[variable] = new TextDecoder().decode(await readFile(file)).replace(/\r?\n$/, '');
+  }
+  return variables;
+}

@@ -1,0 +1,158 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { type Assignment, taskOf } from '@restoreproof/workflows/schemas/assignment';
+import { evidenceSchema, progressSchema } from '@restoreproof/workflows/schemas/evidence';
+import { idSchema } from '@restoreproof/workflows/schemas/names';
+import type { z } from 'zod';
+import type { Runtime, RuntimeStatus, WorkloadStatus } from '../runtime.ts';
+import { environmentFor, requireAllowedSource, scratchLimitOf } from './admission.ts';
+import { isAlive, launch, processRecordSchema, sendSignal } from './process.ts';
+import type { LocalSettings } from './settings.ts';
+
+const killAfterMs = 5000;
+
+interface Options {
+  settings: LocalSettings;
+  /** This worker's own folder, which holds one folder for each execution. */
+  directory: string;
+  /** The verifier's bundle. */
+  verifier: string;
+  /** Why no sandbox can be made here. */
+  sandboxProblem?: string | undefined;
+}
+
+/** Runs the verifier as a detached process on this machine. All that it knows of one is in that one's folder. */
+export class LocalRuntime implements Runtime {
+  readonly name = 'local';
+  readonly #options: Options;
+  readonly #stopAskedAt = new Map<string, number>();
+  #onChange: (executionId: string) => void = () => {};
+
+  constructor(options: Options) {
+    this.#options = options;
+  }
+
+  async open(onChange: (executionId: string) => void): Promise<void> {
+    this.#onChange = onChange;
+    await mkdir(this.#options.directory, { recursive: true, mode: 0o700 });
+  }
+
+  status(): RuntimeStatus {
+    return { version: `Node ${process.versions.node}`, blocked: this.#options.sandboxProblem };
+  }
+
+  async list(): Promise<string[]> {
+    const names = await readdir(this.#options.directory);
+    return names.filter((name) => idSchema.safeParse(name).success);
+  }
+
+  async start(assignment: Assignment, signal: AbortSignal): Promise<void> {
+    const { settings, verifier } = this.#options;
+    const { executionId, plan } = assignment;
+    const folder = this.#folderOf(executionId);
+    const record = join(folder, 'process.json');
+    if (existsSync(record)) return;
+
+    requireAllowedSource(plan.source, settings);
+    const environment = await environmentFor(plan.source, settings, process.env);
+    const scratchLimit = scratchLimitOf(plan, settings);
+
+    signal.throwIfAborted();
+    await mkdir(folder, { recursive: true });
+    await using errors = await open(join(folder, 'errors.log'), 'w');
+    await launch({
+      command: [
+        ...[process.execPath, verifier, 'local', '--dir', folder],
+        ...(settings.sandbox ? [] : ['--no-sandbox']),
+        ...(scratchLimit ? ['--scratch-limit', String(scratchLimit)] : []),
+      ],
+      environment: { ...environment, RESTOREPROOF_TASK: JSON.stringify(taskOf(assignment)) },
+      errors: errors.fd,
+      async record(started) {
+        await writeFile(`${record}.new`, JSON.stringify(started));
+        signal.throwIfAborted();
+        await rename(`${record}.new`, record);
+      },
+      onExit: () => this.#onChange(executionId),
+    });
+  }
+
+  async observe({ executionId }: Assignment): Promise<WorkloadStatus> {
+    const handle = await this.#read(executionId, 'process.json', processRecordSchema);
+    if (!handle) return { state: 'absent' };
+
+    // In this order, since a verifier that has ended has already written whatever it will.
+    const alive = await isAlive(handle);
+    const evidence = await this.#read(executionId, 'evidence.json', evidenceSchema);
+    if (evidence) return { state: 'finished', handle, evidence };
+    if (alive) {
+      return {
+        state: 'running',
+        handle,
+        progress: await this.#read(executionId, 'progress.json', progressSchema),
+      };
+    }
+
+    const errors = await readFile(join(this.#folderOf(executionId), 'errors.log'), 'utf8').catch(() => '');
+    const [lastError = ''] = /^\w*Error\b.*/m.exec(errors) ?? [];
+    return {
+      state: 'lost',
+      reason: {
+        code: 'workload_lost',
+        message: `The verifier ended without evidence. ${lastError}`.trim(),
+        remedy: 'Look for what killed it: a restart of the machine, or a lack of memory in the kernel log.',
+      },
+    };
+  }
+
+  async stop(executionId: string): Promise<boolean> {
+    const verifier = await this.#read(executionId, 'process.json', processRecordSchema);
+    if (!verifier || !(await isAlive(verifier))) {
+      this.#stopAskedAt.delete(executionId);
+      return true;
+    }
+
+    const askedAt = this.#stopAskedAt.get(executionId);
+    if (askedAt === undefined) {
+      this.#stopAskedAt.set(executionId, performance.now());
+      sendSignal(verifier, 'SIGTERM');
+    } else if (performance.now() - askedAt > killAfterMs) {
+      sendSignal(verifier, 'SIGKILL');
+    }
+    return false;
+  }
+
+  async remove(executionId: string): Promise<boolean> {
+    if (!(await this.stop(executionId))) return false;
+
+    const folder = this.#folderOf(executionId);
+    // A verifier that was killed leaves its scratch files, and a restored tree can hold read-only folders.
+    const scratch = join(folder, 'scratch');
+    if (existsSync(scratch)) await promisify(execFile)('chmod', ['-R', 'u+rwX', scratch]);
+    await rm(folder, { recursive: true, force: true });
+    return true;
+  }
+
+  async close(): Promise<void> {
+    this.#onChange = () => {};
+  }
+
+  #folderOf(executionId: string): string {
+    return join(this.#options.directory, executionId);
+  }
+
+  /** Undefined for a file that is not there, or that a power cut left unfinished. */
+  async #read<Content>(executionId: string, name: string, schema: z.ZodType<Content>) {
+    try {
+      return schema.safeParse(JSON.parse(await readFile(join(this.#folderOf(executionId), name), 'utf8')))
+        .data;
+    } catch (error) {
+      if (error instanceof SyntaxError || (error as NodeJS.ErrnoException).code === 'ENOENT')
+        return undefined;
+      throw error;
+    }
+  }
+}

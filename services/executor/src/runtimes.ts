@@ -1,0 +1,21 @@
+import { join } from 'node:path';
+import type { Logger } from '@restoreproof/chassis/log';
+import type { WorkerAddress } from '@restoreproof/chassis/queue-names';
+import { stateFolder } from '@restoreproof/chassis/state-folder';
+import type { WorkerConfiguration } from './configuration.ts';
+import type { Runtime } from './runtime.ts';
+
+/** Loads only the runtime that is used: the Kubernetes client alone takes a second and 80 MB. */
+export async function createRuntime(
+  configuration: WorkerConfiguration,
+  address: WorkerAddress,
+  _log: Logger,
+): Promise<Runtime> {
+  const { LocalRuntime } = await import('./local/runtime.ts');
+  const settings = configuration.local;
+  return new LocalRuntime({
+    settings,
+    directory: join(settings.directory ?? join(stateFolder(), 'workloads'), address.project, address.worker),
+    verifier: join(import.meta.dirname, 'verifier.js'),
+  });
+}
