@@ -24,5 +24,8 @@ export const commandList: Record<string, Record<string, Entry>> = {
     tokens: ['list, create and revoke tokens', () => import('./commands/tokens.ts')],
   },
   'Run a server:': {
+    up: ['run everything in one process, on its own Redis', () => import('./commands/up.ts')],
+    scheduler: ['run the API, the schedules and the slots', () => import('./commands/scheduler.ts')],
+    executor: ["run one worker's checks", () => import('./commands/executor.ts')],
   },
 };

@@ -8,9 +8,11 @@ import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
 import { repeat } from '@restoreproof/chassis/repeat';
 import type { Service } from '@restoreproof/chassis/shutdown';
 import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
+import type { Configuration } from '@restoreproof/workflows/schemas/configuration';
 import { AdminToken } from './admin-token.ts';
 import { createApi } from './api/server.ts';
 import { VerdictWatch } from './api/verdict-watch.ts';
+import { applyAtStart } from './apply-at-start.ts';
 import { startDuties } from './duties.ts';
 import { observe } from './engine/observations.ts';
 import { enrolWorker } from './engine/roster.ts';
@@ -30,6 +32,8 @@ export interface SchedulerOptions {
   log: Logger;
   /** With this, a server that has no admin token makes one. */
   onAdminToken?: (token: string) => void;
+  /** Applied before the API opens. */
+  configuration?: Configuration | undefined;
 }
 
 export interface Scheduler extends Service {
@@ -98,6 +102,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   let url: string;
   try {
     await Promise.all(Object.values(redis).map(firstContact));
+    if (options.configuration) await applyAtStart(store, options.configuration);
     url = await api.listen(address);
   } catch (error) {
     await close();

@@ -1,0 +1,58 @@
+import { dirname, resolve } from 'node:path';
+import { createLog } from '@restoreproof/chassis/log';
+import { RecentLog } from '@restoreproof/executor/answers';
+import { type WorkerConfiguration, workerConfigurationSchema } from '@restoreproof/executor/configuration';
+import { removeWorkloads, startExecutor } from '@restoreproof/executor/executor';
+import { identitySchema } from '@restoreproof/workflows/schemas/identity';
+import type { Command } from 'commander';
+import { resolvePath } from '../configuration/paths.ts';
+import { readYamlFile } from '../configuration/yaml-file.ts';
+import { addressOptions, requireRedisUrl, serve, serviceEnvironment } from '../server/service.ts';
+
+interface Options {
+  config?: string;
+  identity?: string;
+  sandbox: boolean;
+  uninstall?: boolean;
+}
+
+export function define(command: Command): void {
+  const address = addressOptions(command, 7422);
+  command
+    .option('--config <file>', "the worker's configuration; without one, the local runtime's defaults")
+    .option('--identity <file>', 'the file from "restoreproof workers add"')
+    .option('--no-sandbox', 'on the local runtime, restore without bubblewrap')
+    .option('--uninstall', 'remove every workload of this worker, and exit');
+
+  command.action(async (options: Options) => {
+    const recentLog = new RecentLog();
+    const log = createLog('executor', serviceEnvironment().logLevel ?? 'info', (line) => recentLog.add(line));
+    const configuration = await configurationFrom(options);
+    const { identity, project, name: worker } = configuration;
+
+    if (options.uninstall) {
+      const owner = identity ? await readYamlFile(identity, identitySchema) : { project, worker };
+      return removeWorkloads(configuration, owner, log);
+    }
+
+    const readIdentity = async () =>
+      identity ? readYamlFile(identity, identitySchema) : { project, worker, redisUrl: requireRedisUrl() };
+    return serve(() => startExecutor({ configuration, readIdentity, address: address(), log, recentLog }));
+  });
+}
+
+async function configurationFrom({ config, identity, sandbox }: Options): Promise<WorkerConfiguration> {
+  const configuration = config
+    ? await readYamlFile(config, workerConfigurationSchema)
+    : workerConfigurationSchema.parse({});
+  const beside = (path: string | undefined) => path && resolvePath(dirname(resolve(config ?? '.')), path);
+
+  configuration.identity = identity ?? beside(configuration.identity);
+  if ('local' in configuration) {
+    const { local } = configuration;
+    local.directory = beside(local.directory);
+    local.secrets = beside(local.secrets);
+    local.sandbox &&= sandbox;
+  }
+  return configuration;
+}

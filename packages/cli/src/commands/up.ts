@@ -1,0 +1,110 @@
+import { availableParallelism } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Address } from '@restoreproof/chassis/health';
+import { createLog, type LogLevel } from '@restoreproof/chassis/log';
+import type { Service } from '@restoreproof/chassis/shutdown';
+import { stateFolder } from '@restoreproof/chassis/state-folder';
+import { RecentLog } from '@restoreproof/executor/answers';
+import { workerConfigurationSchema } from '@restoreproof/executor/configuration';
+import { startExecutor } from '@restoreproof/executor/executor';
+import { Refusal } from '@restoreproof/scheduler/engine/refusal';
+import { startScheduler } from '@restoreproof/scheduler/scheduler';
+import { capacitySchema } from '@restoreproof/workflows/api/worker';
+import type { Configuration } from '@restoreproof/workflows/schemas/configuration';
+import { defaultProject } from '@restoreproof/workflows/schemas/names';
+import type { Command } from 'commander';
+import { z } from 'zod';
+import { readConfiguration } from '../configuration/configuration.ts';
+import { UsageError } from '../exit.ts';
+import { filesOption, parsedBy } from '../options.ts';
+import { counted } from '../output/phrases.ts';
+import { print } from '../output/print.ts';
+import { startOwnRedis } from '../server/own-redis.ts';
+import { addressOptions, serve, serviceEnvironment } from '../server/service.ts';
+
+interface Options {
+  data: string;
+  file?: string[];
+  capacity: number;
+  sandbox: boolean;
+}
+
+export function define(command: Command): void {
+  const address = addressOptions(command, 7420);
+  const capacity = parsedBy(z.coerce.number().pipe(capacitySchema));
+  command
+    .option('--data <folder>', 'where it keeps its state, its secrets and its scratch files', stateFolder())
+    .addOption(filesOption())
+    .option(
+      '--capacity <number>',
+      'how many checks run at once',
+      capacity,
+      Math.min(availableParallelism(), 4),
+    )
+    .option('--no-sandbox', 'restore without bubblewrap, which the evidence records');
+
+  command.action(async (options: Options) => {
+    const configuration = options.file && (await readConfiguration(options.file));
+    await serve(() => startEverything(options, address(), configuration));
+  });
+}
+
+async function startEverything(
+  options: Options,
+  address: Address,
+  configuration: Configuration | undefined,
+): Promise<Service> {
+  const { logLevel = 'warn', redisUrl: givenUrl } = serviceEnvironment();
+  const data = resolve(options.data);
+
+  const redis = givenUrl
+    ? { url: givenUrl, async close() {} }
+    : await startOwnRedis(join(data, 'redis'), createLog('redis', logLevel));
+
+  const scheduler = await startScheduler({
+    redisUrl: redis.url,
+    address,
+    environment: process.env,
+    log: createLog('scheduler', logLevel),
+    onAdminToken: (token) =>
+      print(['This admin token is shown only once:', `  export RESTOREPROOF_TOKEN=${token}`, '']),
+    configuration,
+  }).catch((error) => Promise.reject(error instanceof Refusal ? new UsageError(error.message) : error));
+
+  const projects = new Set([defaultProject, configuration?.project ?? defaultProject]);
+  const executors = await Promise.all(
+    [...projects].map((project) => startLocalWorker({ ...options, data }, project, redis.url, logLevel)),
+  );
+
+  print([
+    ...(configuration ? [`Applied ${counted(configuration.plans.length, 'plan')}.`] : []),
+    `Restoreproof is up at ${scheduler.url}, with its data in ${data}. Ctrl-C stops it.`,
+  ]);
+
+  return {
+    async close() {
+      for (const service of [...executors, scheduler, redis]) await service.close();
+    },
+  };
+}
+
+function startLocalWorker(
+  { data, capacity, sandbox }: Options,
+  project: string,
+  redisUrl: string,
+  level: LogLevel,
+) {
+  const recentLog = new RecentLog();
+  const local = {
+    directory: join(data, 'workloads'),
+    secrets: join(data, 'secrets'),
+    ambientCredentials: true,
+    sandbox,
+  };
+  return startExecutor({
+    configuration: workerConfigurationSchema.parse({ capacity, local }),
+    readIdentity: async () => ({ project, worker: 'local', redisUrl }),
+    log: createLog('executor', level, (line) => recentLog.add(line)),
+    recentLog,
+  });
+}

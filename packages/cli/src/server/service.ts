@@ -1,0 +1,53 @@
+// What the commands that run a service have in common.
+import { readEnvironment } from '@restoreproof/chassis/environment';
+import type { Address } from '@restoreproof/chassis/health';
+import { finishWithin, type Service, stopSignal } from '@restoreproof/chassis/shutdown';
+import type { Command } from 'commander';
+import { z } from 'zod';
+import { UsageError } from '../exit.ts';
+import { parsedBy } from '../options.ts';
+
+export const serviceEnvironmentSchema = z.object({
+  RESTOREPROOF_REDIS_URL: z.string().optional().describe('The Redis that holds the state and the queues.'),
+  RESTOREPROOF_LOG_LEVEL: z
+    .enum(['debug', 'info', 'warn', 'error', 'silent'])
+    .optional()
+    .describe('`info` by default, and `warn` for `up`.'),
+});
+
+export function serviceEnvironment() {
+  const settings = readEnvironment(serviceEnvironmentSchema, process.env);
+  return { redisUrl: settings.RESTOREPROOF_REDIS_URL, logLevel: settings.RESTOREPROOF_LOG_LEVEL };
+}
+
+export function requireRedisUrl(): string {
+  const { redisUrl } = serviceEnvironment();
+  if (redisUrl) return redisUrl;
+  throw new UsageError(
+    'Set RESTOREPROOF_REDIS_URL, such as redis://127.0.0.1:6379, or run "restoreproof up", which brings its own Redis.',
+  );
+}
+
+const portHelp = 'Expected a port from 0 to 65535';
+const portSchema = z.coerce.number({ error: portHelp }).int(portHelp).min(0, portHelp).max(65_535, portHelp);
+
+/** Adds `--host` and `--port`. The function that it returns gives their values. */
+export function addressOptions(command: Command, port: number): () => Address {
+  command
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--port <number>', 'the port to listen on', parsedBy(portSchema), port);
+  return () => ({ host: command.opts().host, port: command.opts().port });
+}
+
+/** Runs a service until SIGINT or SIGTERM. */
+export async function serve(start: () => Promise<Service>): Promise<void> {
+  const stopped = stopSignal();
+  const starting = start().catch((error: NodeJS.ErrnoException) => {
+    if (error.syscall !== 'listen' && error.syscall !== 'getaddrinfo') throw error;
+    throw new UsageError(`Cannot listen there (${error.message}). Choose another --port or --host.`);
+  });
+
+  await Promise.race([starting, stopped]);
+  await stopped;
+  await finishWithin(starting.then((service) => service.close()));
+}
