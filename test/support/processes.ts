@@ -1,0 +1,61 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+
+export const program = join(import.meta.dirname, '../../dist/restoreproof.js');
+
+/** Without the caller's own settings, which would point a test at a real server. */
+function environmentWith(environment) {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('RESTOREPROOF_'));
+  return { ...Object.fromEntries(inherited), ...environment };
+}
+
+/** Runs the built command to its end. */
+export async function runCommand(args, { environment = {}, cwd = undefined } = {}) {
+  const child = spawn(process.execPath, [program, ...args], {
+    cwd,
+    env: environmentWith(environment),
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const [stdout, stderr, [code]] = await Promise.all([
+    child.stdout.setEncoding('utf8').toArray(),
+    child.stderr.setEncoding('utf8').toArray(),
+    once(child, 'close'),
+  ]);
+  return { code, stdout: stdout.join(''), stderr: stderr.join('') };
+}
+
+/** A Node program that a test can kill, pause and start again. It is running when this returns. */
+export function startProcess(args, environment = {}) {
+  let child;
+  let output = '';
+
+  const service = {
+    get pid() {
+      return child.pid;
+    },
+    /** Everything that it has printed, over all its runs. */
+    output: () => output,
+    isRunning: () => child.exitCode === null && child.signalCode === null,
+    signal: (name) => child.kill(name),
+    start() {
+      child = spawn(process.execPath, args, {
+        env: environmentWith(environment),
+        stdio: ['ignore', 'pipe', 'pipe'],
+      });
+      for (const stream of [child.stdout, child.stderr]) {
+        stream.setEncoding('utf8').on('data', (text) => {
+          output += text;
+          if (process.env.RESTOREPROOF_TEST_LOGS) process.stderr.write(text);
+        });
+      }
+    },
+    async kill(signal = 'SIGKILL') {
+      if (!service.isRunning()) return;
+      child.kill(signal);
+      await once(child, 'exit');
+    },
+  };
+  service.start();
+  return service;
+}
