@@ -58,6 +58,10 @@ function closestBranch(branches: z.core.$ZodIssue[][]): z.core.$ZodIssue[] | und
 }
 
 function unknownKey(key: string, known: string[]): string {
+  // `{ min: 20,000 }` and `{ min:20 }` are valid YAML, with the keys `0` and `min:20`.
+  if (/^\d+$/.test(key)) return 'Unknown key. Write a number without commas';
+  if (key.includes(':')) return 'Unknown key. Put a space after the colon';
+
   const distance = (candidate: string) => leven(key.toLowerCase(), candidate.toLowerCase());
   const [nearest] = known.toSorted((a, b) => distance(a) - distance(b));
   if (nearest === undefined) return 'Unknown key. Remove it';
@@ -79,6 +83,8 @@ function messageOf(issue: z.core.$ZodRawIssue): string | undefined {
 
   const expected = `Expected ${typeWords[issue.expected] ?? issue.expected}`;
   if (issue.expected === 'string' && typeof input !== 'object') return `${expected}. Put the value in quotes`;
+  if (issue.expected === 'number' && typeof input === 'string')
+    return `${expected}, with no quotes, unit or separator`;
   if (issue.expected === 'array') return `${expected}. Start each item with a dash, or write [one, another]`;
   return `${expected}, but found ${typeWords[Array.isArray(input) ? 'array' : typeof input] ?? 'something else'}`;
 }

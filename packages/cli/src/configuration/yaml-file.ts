@@ -1,12 +1,15 @@
-// Reads a YAML file against a schema. Every error gives the file and the line, and never quotes a value.
+// Reads a YAML file against a schema. Every error gives the file and the line.
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
 import type { z } from 'zod';
 import { UsageError } from '../exit.ts';
 import { type Path, parseWithProblems } from './schema-problems.ts';
 import { readTextFile } from './text-file.ts';
+import { firstMistake, keepVersionsAsWritten } from './yaml-mistakes.ts';
 
 export const maxFileBytes = 4_000_000;
 const problemsShown = 20;
+/** Enough for every plan of a file to share its defaults, and too few for aliases of aliases to fill the memory. */
+const maxAliasCount = 20_000;
 
 export interface YamlDocument<Value> {
   value: Value;
@@ -33,27 +36,38 @@ export async function readYamlDocuments<Value>(
 
   const documents = [];
   for (const document of parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false })) {
-    const [error] = [...document.errors, ...document.warnings];
-    if (error) throw new UsageError(`${place(error.pos[0])}: ${error.message}.`);
+    const mistake = firstMistake(document, text);
+    if (mistake) throw new UsageError(`${place(mistake.offset)}: ${mistake.message}.`);
+    keepVersionsAsWritten(document);
 
     const locate = (path: Path) => place(offsetOf(document, path));
-    const input = document.toJS();
+    const input = plainValue(document, locate([]));
     if (input === null) continue;
 
     const result = parseWithProblems(schema, input);
     if (result.problems) {
-      throw problemList(result.problems.map(({ path, message }) => sentence(locate(path), path, message)));
+      throw problemList(result.problems, ({ path, message }) => sentence(locate(path), path, message));
     }
     documents.push({ value: result.value, locate });
   }
   return documents;
 }
 
-export function problemList(problems: string[]): UsageError {
-  const hidden = problems.length - problemsShown;
-  return new UsageError(
-    [...problems.slice(0, problemsShown), ...(hidden > 0 ? [`And ${hidden} more.`] : [])].join('\n'),
-  );
+function plainValue(document: Document.Parsed, place: string): unknown {
+  try {
+    return document.toJS({ maxAliasCount });
+  } catch (error) {
+    throw new UsageError(`${place}: ${(error as Error).message}. Check the anchors and merges below.`);
+  }
+}
+
+export function problemList<Problem>(
+  problems: Problem[],
+  describe: (problem: Problem) => string = String,
+): UsageError {
+  const lines = problems.slice(0, problemsShown).map(describe);
+  if (problems.length > lines.length) lines.push(`And ${problems.length - lines.length} more.`);
+  return new UsageError(lines.join('\n'));
 }
 
 function sentence(place: string, path: Path, message: string): string {
