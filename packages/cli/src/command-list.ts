@@ -21,6 +21,7 @@ export const commandList: Record<string, Record<string, Entry>> = {
     checks: ['list, show and cancel checks', () => import('./commands/checks.ts')],
     workers: ['list, add, drain and remove workers', () => import('./commands/workers.ts')],
     changes: ['list who changed what', () => import('./commands/changes.ts')],
+    reconcile: ['apply unattended: wait for the server, and record the outcome', () => import('./commands/reconcile.ts')],
     tokens: ['list, create and revoke tokens', () => import('./commands/tokens.ts')],
   },
   'Run a server:': {

@@ -13,6 +13,7 @@ import { changeRoutes } from './routes/changes.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { healthRoutes } from './routes/health.ts';
 import { identityRoutes } from './routes/identities.ts';
+import { lastApplyRoutes } from './routes/last-apply.ts';
 import { planRoutes } from './routes/plans.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { workerRoutes } from './routes/workers.ts';
@@ -23,6 +24,7 @@ const routeGroups = [
   checkRoutes,
   healthRoutes,
   identityRoutes,
+  lastApplyRoutes,
   planRoutes,
   tokenRoutes,
   workerRoutes,

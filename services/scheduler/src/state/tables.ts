@@ -1,6 +1,7 @@
 import { sortableTime, type Table } from '@restoreproof/chassis/state/table';
 import { changeViewSchema } from '@restoreproof/workflows/api/change';
 import { isVerdict } from '@restoreproof/workflows/api/check';
+import { type LastApply, lastApplySchema } from '@restoreproof/workflows/api/last-apply';
 import { tokenViewSchema } from '@restoreproof/workflows/api/token';
 import { checkDeadline } from '@restoreproof/workflows/machines/check';
 import { workerDeadline } from '@restoreproof/workflows/machines/worker';
@@ -179,6 +180,15 @@ export const changes: Table<z.infer<typeof changeViewSchema>> = {
     [index.changes]: sortableTime(Date.parse(at)),
     [index.history]: timed(Date.parse(at), 'changes'),
   }),
+};
+
+export const lastApplyId = 'last';
+
+/** A project has one row at most. */
+export const lastApply: Table<LastApply> = {
+  name: 'last-apply',
+  schema: lastApplySchema,
+  id: () => lastApplyId,
 };
 
 const tokenRowSchema = tokenViewSchema.extend({ sha256: z.string() });
