@@ -6,17 +6,57 @@ export const verifierReasons = {
   backup_empty: { verdict: 'failed', meaning: 'The backup holds no bytes, tables, rows or files.' },
   backup_truncated: { verdict: 'failed', meaning: 'The backup ends early.' },
   backup_corrupt: { verdict: 'failed', meaning: 'A checksum or an integrity check shows damage.' },
+  backup_unrecognised: { verdict: 'failed', meaning: 'The file is not a backup in any known format.' },
+  backup_unsafe: {
+    verdict: 'failed',
+    meaning: 'The backup asks to run a command, or to write outside of its folder.',
+  },
   restore_failed: { verdict: 'failed', meaning: "The engine's own programs could not load the backup." },
   assertion_failed: { verdict: 'failed', meaning: 'The backup restored, and an assertion does not hold.' },
+  assertion_invalid: {
+    verdict: 'infrastructure_error',
+    meaning: 'The backup restored, and an assertion could not be evaluated.',
+  },
   source_unreachable: {
     verdict: 'infrastructure_error',
     retry: true,
     meaning: 'The source could not be reached or read.',
   },
-  timeout: { verdict: 'infrastructure_error', meaning: "The attempt ran past the plan's `timeout`." },
-  scratch_full: { verdict: 'infrastructure_error', meaning: 'The scratch space ran out.' },
+  source_denied: { verdict: 'infrastructure_error', meaning: 'The source refused the credentials.' },
+  source_changed: {
+    verdict: 'infrastructure_error',
+    retry: true,
+    meaning: 'The backup changed while it was read.',
+  },
+  key_missing: { verdict: 'infrastructure_error', meaning: 'No given key or password decrypts the backup.' },
+  engine_unknown: {
+    verdict: 'infrastructure_error',
+    meaning: 'The backup does not say which engine it is for, or is for another one than the plan names.',
+  },
+  format_unsupported: {
+    verdict: 'infrastructure_error',
+    meaning: 'The backup may be good, but is in a form that the verifier cannot restore.',
+  },
+  program_missing: { verdict: 'infrastructure_error', meaning: 'A program that the check needs is missing.' },
+  extension_missing: {
+    verdict: 'infrastructure_error',
+    meaning: 'The backup needs an extension, a module or a plugin that is not installed.',
+  },
+  locale_missing: {
+    verdict: 'infrastructure_error',
+    meaning: 'The backup needs a locale or a collation that is not installed.',
+  },
   version_mismatch: {
     verdict: 'infrastructure_error',
     meaning: "The backup needs another version of the engine's programs.",
   },
+  engine_failed: {
+    verdict: 'infrastructure_error',
+    retry: true,
+    meaning: 'The throw-away database did not start, was killed or ran out of a resource.',
+  },
+  sandbox_unavailable: { verdict: 'infrastructure_error', meaning: 'No sandbox can be made on this machine.' },
+  timeout: { verdict: 'infrastructure_error', meaning: "The attempt ran past the plan's `timeout`." },
+  scratch_full: { verdict: 'infrastructure_error', meaning: 'The scratch space ran out.' },
+  verifier_error: { verdict: 'infrastructure_error', meaning: 'The verifier met an error of its own.' },
 } as const satisfies Record<string, ReasonDefinition>;

@@ -1,10 +1,8 @@
 import { z } from 'zod';
+import { maxReasonLength } from './evidence-limits.ts';
 import { timestampSchema } from './quantities.ts';
 
-/** The most that one piece of evidence may take as JSON. */
-export const maxEvidenceBytes = 4 * 1024 * 1024;
-
-export const maxReasonLength = 2000;
+export { maxEvidenceBytes, maxReasonLength } from './evidence-limits.ts';
 
 export const reasonSchema = z.object({
   code: z.string().regex(/^[a-z][a-z0-9_]{0,63}$/),

@@ -1,0 +1,7 @@
+// Free of zod, so that a small `verify` starts quickly.
+
+/** The most that one piece of evidence may take as JSON. */
+export const maxEvidenceBytes = 4 * 1024 * 1024;
+
+export const maxReasonLength = 2000;
+
