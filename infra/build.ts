@@ -1,14 +1,19 @@
-// Bundles the command and the verifier into dist/. Bundles start several times faster than their sources.
-import { mkdir, rm, utimes, writeFile } from 'node:fs/promises';
+// Bundles the command, the verifier and the console into dist/. Bundles start several times faster than their sources.
+import { mkdir, readdir, rm, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { buildConsole } from './build-console.ts';
 
 const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
 const startedAt = new Date();
 
-await rm(dist, { recursive: true, force: true });
-await mkdir(dist);
+await mkdir(dist, { recursive: true });
+for (const name of await readdir(dist)) {
+  if (name !== 'console') await rm(join(dist, name), { recursive: true });
+}
+
+await buildConsole(root, startedAt);
 
 await build({
   absWorkingDir: root,

@@ -68,7 +68,8 @@ install_dependencies() {
 build_is_current() {
   local stamp=$root/dist/.built
   [ -f "$stamp" ] || return 1
-  [ -z "$(find "$root"/{packages,services}/*/src "$root"/{package.json,package-lock.json,infra/build.ts} \
+  [ -z "$(find "$root"/{packages,services}/*/src "$root"/{package.json,package-lock.json,infra/build*.ts} \
+    "$root"/packages/console/{index.html,vite.config.ts} \
     -newer "$stamp" ! -name '*.test.ts' -print -quit)" ]
 }
 

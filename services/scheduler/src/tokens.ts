@@ -9,7 +9,7 @@ import { type TokenRow, tokens } from './state/tables.ts';
 const adminTokenId = 'serveradmin';
 
 // Tokens are long and random, so a fast hash is as safe as a slow one.
-const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
+export const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
 
 export const newToken = () => `rp_${randomBytes(32).toString('base64url')}`;
 
@@ -17,8 +17,8 @@ function viewOf({ sha256: _hash, ...view }: TokenRow): TokenView {
   return view;
 }
 
-export async function findToken(store: SchedulerStore, token: string): Promise<TokenView | undefined> {
-  const row = await store.read(serverScope).get(tokens, hashOf(token));
+export async function findTokenByHash(store: SchedulerStore, sha256: string): Promise<TokenView | undefined> {
+  const row = await store.read(serverScope).get(tokens, sha256);
   return row && viewOf(row);
 }
 

@@ -34,3 +34,5 @@ export type TokenView = z.infer<typeof tokenViewSchema>;
 export const issuedTokenSchema = tokenViewSchema.extend({ token: z.string() });
 
 export type IssuedToken = z.infer<typeof issuedTokenSchema>;
+
+export const signInRequestSchema = z.strictObject({ token: z.string().trim().min(1).max(1024) });

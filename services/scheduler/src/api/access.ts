@@ -1,7 +1,9 @@
+import { consoleHeader } from '@restoreproof/workflows/api/console-header';
 import type { Role, TokenView } from '@restoreproof/workflows/api/token';
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../engine/refusal.ts';
-import { findToken } from '../tokens.ts';
+import { findSignIn } from '../sign-ins.ts';
+import { findTokenByHash, hashOf } from '../tokens.ts';
 import type { Api, ApiContext } from './context.ts';
 
 /** What a route asks of its caller. */
@@ -15,6 +17,8 @@ declare module 'fastify' {
     caller: TokenView;
   }
 }
+
+export const signInCookie = 'restoreproof_sign_in';
 
 const permissionsOf: Record<Role, Permission[]> = {
   trigger: ['signed-in', 'follow', 'run'],
@@ -36,20 +40,44 @@ export function guardRoutes(api: Api, context: ApiContext): void {
   });
 }
 
-async function authenticate(request: FastifyRequest, { store, adminToken }: ApiContext): Promise<TokenView> {
+async function authenticate(request: FastifyRequest, context: ApiContext): Promise<TokenView> {
   const [, token] = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '') ?? [];
-  if (!token) {
+  if (token) return callerWithToken(context, token);
+
+  const secret = request.cookies[signInCookie];
+  if (!secret) {
     throw new Refusal(
       'unauthenticated',
       'Send a token as "Authorization: Bearer TOKEN", or set RESTOREPROOF_TOKEN.',
     );
   }
 
+  if (request.method !== 'GET' && request.method !== 'HEAD') requireOwnPage(request);
+  const caller = await findSignIn(context.store, secret);
+  if (!caller) throw new Refusal('unauthenticated', 'This sign-in has ended. Sign in again.');
+  return caller;
+}
+
+export async function callerWithToken({ store, adminToken }: ApiContext, token: string): Promise<TokenView> {
   await adminToken.ensure();
-  const caller = await findToken(store, token);
+  const caller = await findTokenByHash(store, hashOf(token));
   if (!caller)
     throw new Refusal('unauthenticated', 'The token is unknown or was revoked. Ask an admin for a new one.');
   return caller;
+}
+
+/**
+ * Stops cross-site request forgery. A browser lets another origin's page add a header only after a CORS preflight,
+ * which this server never grants. Sec-Fetch-Site still tells them apart behind a proxy that does grant one.
+ */
+export function requireOwnPage({ headers }: FastifyRequest): void {
+  const site = headers['sec-fetch-site'] ?? 'same-origin';
+  if (site !== 'same-origin' || !headers[consoleHeader]) {
+    throw new Refusal(
+      'forbidden',
+      'Only the console\'s own pages may use its cookie. Send a token as "Authorization: Bearer TOKEN".',
+    );
+  }
 }
 
 function authorise(caller: TokenView, permission: Permission, project: string | undefined): void {

@@ -1,3 +1,4 @@
+import cookies from '@fastify/cookie';
 import swagger from '@fastify/swagger';
 import { randomId } from '@restoreproof/chassis/ids';
 import { version } from '@restoreproof/chassis/version';
@@ -6,6 +7,7 @@ import fastify, { type FastifyBaseLogger } from 'fastify';
 import { jsonSchemaTransform, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import { Refusal } from '../engine/refusal.ts';
 import { guardRoutes } from './access.ts';
+import { serveConsole } from './console.ts';
 import type { Api, ApiContext } from './context.ts';
 import { answerWithProblem } from './problems.ts';
 import { applyRoutes } from './routes/apply.ts';
@@ -15,6 +17,7 @@ import { healthRoutes } from './routes/health.ts';
 import { identityRoutes } from './routes/identities.ts';
 import { lastApplyRoutes } from './routes/last-apply.ts';
 import { planRoutes } from './routes/plans.ts';
+import { signInRoutes } from './routes/sign-in.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { workerRoutes } from './routes/workers.ts';
 
@@ -26,6 +29,7 @@ const routeGroups = [
   identityRoutes,
   lastApplyRoutes,
   planRoutes,
+  signInRoutes,
   tokenRoutes,
   workerRoutes,
 ];
@@ -52,6 +56,8 @@ export async function createApi(context: ApiContext): Promise<Api> {
   });
 
   await describeRoutes(api);
+  await api.register(cookies);
+  await serveConsole(api);
   guardRoutes(api, context);
   for (const addRoutes of routeGroups) addRoutes(api, context);
   return api;

@@ -201,3 +201,12 @@ export const tokens: Table<TokenRow> = {
   schema: tokenRowSchema,
   id: (token) => token.sha256,
 };
+
+const signInRowSchema = z.object({ sha256: z.string(), tokenSha256: z.string(), expiresAt: z.number() });
+
+/** In the server's scope, beside the tokens that they stand for. */
+export const signIns: Table<z.infer<typeof signInRowSchema>> = {
+  name: 'sign-ins',
+  schema: signInRowSchema,
+  id: (signIn) => signIn.sha256,
+};

@@ -1,0 +1,45 @@
+import type { ChangeView } from '@restoreproof/workflows/api/change';
+import type { Page } from '@restoreproof/workflows/api/page';
+import { withQuery } from '../api/client.ts';
+import { useLive } from '../api/hooks.ts';
+import { useProject } from '../shell/project.ts';
+import { Pager, useCursor } from '../ui/filters.tsx';
+import { Empty, PageHeading } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { Table } from '../ui/table.tsx';
+import { Moment } from '../ui/time.tsx';
+
+export function ChangesPage() {
+  const project = useProject();
+  const query = useLive<Page<ChangeView>>(withQuery(project.api('changes'), { cursor: useCursor() }));
+
+  return (
+    <>
+      <PageHeading title="Changes">
+        Who changed what, from the console, the command line or the API.
+      </PageHeading>
+      <Loaded query={query}>
+        {({ items, nextCursor }) => (
+          <div className="panel">
+            {items.length === 0 ? (
+              <Empty>Nothing has been changed yet.</Empty>
+            ) : (
+              <Table
+                label="Changes"
+                rows={items}
+                keyOf={({ id }) => id}
+                columns={[
+                  { title: 'When', cell: ({ at }) => <Moment at={at} /> },
+                  { title: 'Who', cell: ({ by }) => by },
+                  { title: 'Action', cell: ({ action }) => <span className="mono">{action}</span> },
+                  { title: 'Subject', kind: 'wide', cell: ({ subject }) => subject },
+                ]}
+              />
+            )}
+            <Pager nextCursor={nextCursor} />
+          </div>
+        )}
+      </Loaded>
+    </>
+  );
+}

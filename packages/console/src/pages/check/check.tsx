@@ -1,0 +1,90 @@
+import type { CheckView } from '@restoreproof/workflows/api/check';
+import { Link } from 'wouter';
+import { post } from '../../api/client.ts';
+import { useLive } from '../../api/hooks.ts';
+import { useProject } from '../../shell/project.ts';
+import { DialogButton } from '../../ui/dialog.tsx';
+import { Form } from '../../ui/form.tsx';
+import { PageHeading } from '../../ui/layout.tsx';
+import { Loaded } from '../../ui/loaded.tsx';
+import { ReasonAndRemedy } from '../../ui/reason.tsx';
+import { Banner, checkLooks } from '../../ui/status.tsx';
+import { Moment } from '../../ui/time.tsx';
+import { Attempts, Timeline } from './attempts.tsx';
+import { BackupFacts, Findings } from './evidence.tsx';
+import { RunCheck } from './run-check.tsx';
+import { Verdict } from './verdict.tsx';
+
+/** Evidence can be megabytes, so a check with nothing left to happen is read seldom. */
+function refreshMsOf({ finishedAt, executions }: CheckView): number {
+  return finishedAt && executions.every(({ releasedAt }) => releasedAt) ? 60_000 : 1000;
+}
+
+export function CheckPage({ id }: { id: string }) {
+  const project = useProject();
+  const query = useLive<CheckView>(project.api('checks', id), refreshMsOf);
+  return <Loaded query={query}>{(check) => <Check check={check} />}</Loaded>;
+}
+
+function Check({ check }: { check: CheckView }) {
+  const project = useProject();
+  const { plan, trigger, lateEvidence } = check;
+  const evidence = check.evidence ?? lateEvidence;
+
+  return (
+    <>
+      <PageHeading title={`Check of ${plan}`} actions={<CheckActions check={check} />}>
+        {trigger.type === 'schedule' ? 'Scheduled' : `Requested by ${trigger.by}`} on{' '}
+        <Moment at={check.createdAt} /> · <span className="mono">{check.id}</span> ·{' '}
+        <Link href={project.page('plans', plan)}>Open the plan</Link>
+      </PageHeading>
+
+      <Verdict check={check} />
+      {lateEvidence && (
+        <Banner {...checkLooks[lateEvidence.verdict]} tone="neutral" label="Evidence came after the verdict">
+          <p>
+            It is shown below, and does not change the verdict. In time, it would have given “
+            {checkLooks[lateEvidence.verdict].label}”.
+          </p>
+          {lateEvidence.reason && <ReasonAndRemedy reason={lateEvidence.reason} />}
+        </Banner>
+      )}
+
+      <div className="columns">
+        <div className="stack">
+          {evidence && <Findings evidence={evidence} lastPassCheckId={check.lastPassCheckId} />}
+          <Attempts check={check} />
+        </div>
+        <div className="stack">
+          {evidence && <BackupFacts evidence={evidence} />}
+          <Timeline check={check} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function CheckActions({ check: { id, plan, backup, finishedAt } }: { check: CheckView }) {
+  const project = useProject();
+
+  if (finishedAt) {
+    return (
+      project.mayOperate && <RunCheck request={{ plan, backup: backup ?? undefined }}>Run again</RunCheck>
+    );
+  }
+  return (
+    project.mayOperate && (
+      <DialogButton label="Cancel check" title="Cancel this check?">
+        {() => (
+          <Form
+            verb="Cancel the check"
+            look="danger"
+            submit={() => post(project.api('checks', id, 'cancel'))}
+          >
+            <p>Its restore is stopped, and it will say nothing about the backup.</p>
+          </Form>
+        )}
+      </DialogButton>
+    )
+  );
+}

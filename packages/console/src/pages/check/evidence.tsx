@@ -1,0 +1,101 @@
+import type { AssertionResult, Evidence } from '@restoreproof/workflows/schemas/evidence';
+import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { formatCount } from '../../ui/format.ts';
+import { Facts, Panel } from '../../ui/layout.tsx';
+import { checkLooks, type Look, Status } from '../../ui/status.tsx';
+import { Table } from '../../ui/table.tsx';
+import { Prose } from '../../ui/text.tsx';
+import { Moment } from '../../ui/time.tsx';
+import { Tables } from './tables.tsx';
+
+const assertionLooks: Record<AssertionResult['status'], Look> = {
+  failed: checkLooks.failed,
+  error: { ...checkLooks.infrastructure_error, label: 'Not evaluated' },
+  passed: checkLooks.passed,
+};
+
+export function Findings({
+  evidence,
+  lastPassCheckId,
+}: {
+  evidence: Evidence;
+  lastPassCheckId: string | null;
+}) {
+  const { assertions, facts, repairs, warnings, notProved } = evidence;
+  return (
+    <>
+      {assertions.length > 0 && <Assertions results={assertions} />}
+      {facts.rows && <Tables rows={facts.rows} lastPassCheckId={lastPassCheckId} />}
+      <Notes title="Repairs" aside="A real recovery will need these too" notes={repairs} />
+      <Notes title="Warnings" notes={warnings} />
+      <Notes title="Not proved" aside="This check says nothing about these" notes={notProved} />
+    </>
+  );
+}
+
+function Assertions({ results }: { results: AssertionResult[] }) {
+  const held = results.filter(({ status }) => status === 'passed');
+  const others = results.filter(({ status }) => status !== 'passed');
+  return (
+    <Panel title="Assertions" aside={`${held.length} of ${results.length} held`}>
+      <Table
+        label="Assertions"
+        rows={[...others, ...held]}
+        keyOf={(_, position) => position}
+        columns={[
+          { title: 'Result', cell: ({ status }) => <Status {...assertionLooks[status]} /> },
+          { title: 'Assertion', kind: 'wide', cell: ({ name }) => name },
+          { title: 'Expected', kind: 'text', cell: ({ expected }) => expected },
+          {
+            title: 'Actual',
+            kind: 'text',
+            cell: ({ status, actual }) => (status === 'passed' ? actual : <strong>{actual}</strong>),
+          },
+        ]}
+      />
+    </Panel>
+  );
+}
+
+function Notes({ title, aside, notes }: { title: string; aside?: string; notes: string[] }) {
+  if (notes.length === 0) return null;
+  return (
+    <Panel title={title} aside={aside}>
+      <ul className="notes">
+        {[...new Set(notes)].map((note) => (
+          <li key={note}>
+            <Prose text={note} />
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+export function BackupFacts({
+  evidence: { backup, engine, sandbox, facts, timings },
+}: {
+  evidence: Evidence;
+}) {
+  return (
+    <Panel title="Backup">
+      <Facts
+        facts={{
+          Location: backup ? <span className="mono">{backup.location}</span> : 'None was found',
+          Made: backup?.createdAt && <Moment at={backup.createdAt} />,
+          Format: backup?.format,
+          Size: typeof backup?.bytes === 'number' && formatSize(backup.bytes),
+          'SHA-256': backup?.sha256 && <span className="mono">{backup.sha256}</span>,
+          Engine: engine && [engine.name, engine.version].join(' '),
+          Sandbox: sandbox,
+          Files: facts.files !== undefined && formatCount(facts.files),
+          'Restored size': facts.bytes !== undefined && formatSize(facts.bytes),
+          Counts: !facts.complete && 'Incomplete: the restore did not finish, or only its totals were kept',
+          'Fetch time': formatDuration(timings.fetchMs),
+          'Restore time': formatDuration(timings.restoreMs),
+          'Assert time': formatDuration(timings.assertMs),
+        }}
+      />
+    </Panel>
+  );
+}

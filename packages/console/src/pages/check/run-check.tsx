@@ -1,0 +1,22 @@
+import type { CheckRequest, CheckView } from '@restoreproof/workflows/api/check';
+import { useLocation } from 'wouter';
+import { post } from '../../api/client.ts';
+import { useProject } from '../../shell/project.ts';
+import { Action } from '../../ui/action.tsx';
+
+/** Enqueues a check, and opens it. */
+export function RunCheck({ request, children }: { request: CheckRequest; children: string }) {
+  const project = useProject();
+  const [, navigate] = useLocation();
+
+  async function run() {
+    const { id } = await post<CheckView>(project.api('checks'), request);
+    navigate(project.page('checks', id));
+  }
+
+  return (
+    <Action look="primary" run={run}>
+      {children}
+    </Action>
+  );
+}

@@ -1,0 +1,74 @@
+import type { CheckStatus, CheckView } from '@restoreproof/workflows/api/check';
+import type { Evidence, Progress } from '@restoreproof/workflows/schemas/evidence';
+import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { plural } from '../../ui/format.ts';
+import { ReasonAndRemedy } from '../../ui/reason.tsx';
+import { Banner, checkLooks } from '../../ui/status.tsx';
+import { Prose } from '../../ui/text.tsx';
+
+export const phaseNames: Record<Progress['phase'], string> = {
+  fetch: 'Fetching the backup',
+  restore: 'Restoring',
+  assert: 'Checking what came back',
+};
+
+const meanings: Record<CheckStatus, string> = {
+  queued: 'waiting for its turn',
+  starting: 'a worker is preparing the restore',
+  running: 'no verdict yet',
+  passed: 'this backup restores',
+  failed: 'the backup is at fault',
+  infrastructure_error: 'this says nothing about the backup',
+  cancelled: 'this says nothing about the backup',
+};
+
+export function Verdict({ check }: { check: CheckView }) {
+  const { status, reason, evidence, waiting, progress, finishedAt } = check;
+  const look = checkLooks[status];
+
+  return (
+    <Banner {...look} label={`${look.label}: ${meanings[status]}`}>
+      {finishedAt && reason && <ReasonAndRemedy reason={reason} />}
+      {status === 'passed' && evidence && <p>{whatWasProved(evidence)}</p>}
+      {!finishedAt && progress && <ProgressBar progress={progress} />}
+      {waiting && (!finishedAt || waiting.code === 'worker_offline') && (
+        <p className="message">
+          <Prose text={waiting.message} />
+        </p>
+      )}
+      {!finishedAt && reason && (
+        <p className="message">
+          <strong>The last attempt: </strong>
+          <Prose text={`${reason.message} ${reason.remedy}`} />
+        </p>
+      )}
+    </Banner>
+  );
+}
+
+function whatWasProved({ facts, assertions, repairs, timings }: Evidence): string {
+  const { tables, totalRows, files } = facts;
+  const totals = [
+    totalRows !== undefined && plural(totalRows, 'row'),
+    tables !== undefined && plural(tables, 'table'),
+    files !== undefined && plural(files, 'file'),
+  ];
+  const sentences = [
+    `${totals.filter(Boolean).join(' in ') || 'It'} came back in ${formatDuration(timings.restoreMs)}.`,
+    assertions.length > 0 && `${plural(assertions.length, 'assertion')} held.`,
+    repairs.length > 0 && `It took ${plural(repairs.length, 'repair')}, which a real recovery will need too.`,
+  ];
+  return sentences.filter(Boolean).join(' ');
+}
+
+function ProgressBar({ progress: { phase, bytes, totalBytes, elapsedMs } }: { progress: Progress }) {
+  const amount = totalBytes
+    ? `${formatSize(bytes)} of ${formatSize(totalBytes)}`
+    : bytes > 0 && formatSize(bytes);
+  return (
+    <>
+      <p>{[phaseNames[phase], amount, `${formatDuration(elapsedMs)} so far`].filter(Boolean).join(' · ')}</p>
+      {totalBytes ? <progress aria-label={phaseNames[phase]} value={bytes} max={totalBytes} /> : null}
+    </>
+  );
+}

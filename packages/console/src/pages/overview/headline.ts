@@ -1,0 +1,32 @@
+import type { Health } from '@restoreproof/workflows/api/plan';
+import { formatCount, plural } from '../../ui/format.ts';
+
+interface Headline {
+  health: Health;
+  answer: string;
+  detail: string;
+}
+
+/** Could we restore today? The answer is yes only when every plan is proven. */
+export function headlineOf({ failing, stale, unproven, proven }: Record<Health, number>): Headline {
+  const total = failing + stale + unproven + proven;
+  if (proven === total) {
+    return {
+      health: 'proven',
+      answer: total === 1 ? 'Yes, the one plan is proven' : `Yes, all ${formatCount(total)} plans are proven`,
+      detail: 'Every plan has a backup that restored and passed its assertions.',
+    };
+  }
+
+  const troubles = [
+    failing > 0 && `${plural(failing, 'plan')} failed to prove a backup.`,
+    stale > 0 && `${plural(stale, 'plan')} went too long without a new proof.`,
+    unproven > 0 && `${plural(unproven, 'plan')} never passed a check.`,
+  ];
+  const lacking = total - proven;
+  return {
+    health: failing > 0 ? 'failing' : stale > 0 ? 'stale' : 'unproven',
+    answer: `${formatCount(lacking)} of ${plural(total, 'plan')} ${lacking === 1 ? 'is' : 'are'} not proven`,
+    detail: troubles.filter(Boolean).join(' '),
+  };
+}

@@ -1,0 +1,94 @@
+import type { CheckSummary, Measures } from '@restoreproof/workflows/api/check';
+import type { PlanView } from '@restoreproof/workflows/api/plan';
+import {
+  durationMs,
+  formatDuration,
+  formatSize,
+  percentageFraction,
+} from '@restoreproof/workflows/schemas/quantities';
+import { formatCount } from '../../ui/format.ts';
+
+export interface Point {
+  checkId: string;
+  at: number;
+  value: number;
+  passed: boolean;
+}
+
+export interface Limit {
+  side: 'min' | 'max';
+  value: number;
+}
+
+export interface Series {
+  title: string;
+  /** Oldest first. */
+  points: Point[];
+  limits: Limit[];
+  format(value: number): string;
+}
+
+/** What a plan's charts show, from its checks, newest first. */
+export function seriesOf({ definition, baseline }: PlanView, checks: CheckSummary[]): Series[] {
+  function points(valueIn: (measures: Measures, at: number) => number | undefined): Point[] {
+    return checks.toReversed().flatMap(({ id, status, measures, finishedAt }) => {
+      if (!measures || !finishedAt || (status !== 'passed' && status !== 'failed')) return [];
+      const at = Date.parse(finishedAt);
+      const value = valueIn(measures, at);
+      return value === undefined ? [] : [{ checkId: id, at, value, passed: status === 'passed' }];
+    });
+  }
+
+  const { assert } = definition;
+  const longest = (kind: 'restoreTime' | 'backupAge') =>
+    tightest('max', assert.flatMap((assertion) => assertion[kind]?.max ?? []).map(durationMs));
+
+  const counted =
+    points(({ rows }) => rows).length === 0 && points(({ files }) => files).length > 0 ? 'files' : 'rows';
+  const lastTotal = baseline?.[counted];
+  const floors = assert.flatMap(({ shrinkage }) =>
+    shrinkage && lastTotal ? [Math.ceil(lastTotal * (1 - percentageFraction(shrinkage.max)))] : [],
+  );
+  const bounds = counted === 'files' ? assert.flatMap(({ files }) => files ?? []) : [];
+
+  return [
+    {
+      title: 'Restore time',
+      // A restore that broke off has no totals, and its time would pass for a quick one.
+      points: points(({ restoreMs, rows, files }) => ((rows ?? files) === undefined ? undefined : restoreMs)),
+      limits: longest('restoreTime'),
+      format: formatDuration,
+    },
+    {
+      title: 'Backup size',
+      points: points(({ backupBytes }) => backupBytes),
+      limits: [],
+      format: formatSize,
+    },
+    {
+      title: counted === 'files' ? 'Files' : 'Rows',
+      points: points((measures) => measures[counted]),
+      limits: [
+        ...tightest('min', [...floors, ...bounds.flatMap(({ min, equals }) => equals ?? min ?? [])]),
+        ...tightest(
+          'max',
+          bounds.flatMap(({ max }) => max ?? []),
+        ),
+      ],
+      format: (count) => formatCount(Math.round(count)),
+    },
+    {
+      title: 'Backup age when checked',
+      points: points(({ backupCreatedAt }, at) =>
+        backupCreatedAt ? Math.max(0, at - Date.parse(backupCreatedAt)) : undefined,
+      ),
+      limits: longest('backupAge'),
+      format: formatDuration,
+    },
+  ];
+}
+
+function tightest(side: Limit['side'], values: number[]): Limit[] {
+  if (values.length === 0) return [];
+  return [{ side, value: side === 'max' ? Math.min(...values) : Math.max(...values) }];
+}

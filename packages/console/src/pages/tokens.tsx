@@ -1,0 +1,138 @@
+import type { IssuedToken, Role, TokenRequest, TokenView } from '@restoreproof/workflows/api/token';
+import { useState } from 'react';
+import { post, request } from '../api/client.ts';
+import { useLiveList } from '../api/hooks.ts';
+import { useProject } from '../shell/project.ts';
+import { DialogButton } from '../ui/dialog.tsx';
+import { Field, Form, SelectField } from '../ui/form.tsx';
+import { sentenceCase } from '../ui/format.ts';
+import { Empty, PageHeading } from '../ui/layout.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { Table } from '../ui/table.tsx';
+import { Ago } from '../ui/time.tsx';
+
+const rights: Record<Role, string> = {
+  viewer: 'Reads everything but tokens, and changes nothing',
+  operator: 'Runs checks, changes plans and drains workers',
+  admin: 'Does everything, including adding workers and managing tokens',
+  trigger: 'Only starts checks and follows them, for a backup job',
+};
+
+export function TokensPage() {
+  const project = useProject();
+  const query = useLiveList<TokenView>(project.api('tokens'));
+  const create = (
+    <DialogButton label="Create a token" title="Create a token" look="primary">
+      {() => <CreateToken />}
+    </DialogButton>
+  );
+
+  return (
+    <>
+      <PageHeading title="Tokens" actions={project.mayAdminister && create}>
+        Give each person and each backup job its own, since changes are recorded under the token's name.
+      </PageHeading>
+      <Loaded query={query}>
+        {(tokens) => (
+          <div className="panel">
+            {tokens.length === 0 ? (
+              <Empty>This project has no tokens. The server's admin token reaches every project.</Empty>
+            ) : (
+              <Table
+                label="Tokens"
+                rows={tokens}
+                keyOf={({ id }) => id}
+                columns={[
+                  { title: 'Name', cell: ({ name }) => <span className="name">{name}</span> },
+                  { title: 'Role', cell: ({ role }) => sentenceCase(role) },
+                  {
+                    title: 'Rights',
+                    kind: 'wide',
+                    cell: ({ role, plans }) => (
+                      <span className="muted">
+                        {plans ? `Only starts checks of ${plans.join(', ')}` : rights[role]}
+                      </span>
+                    ),
+                  },
+                  { title: 'Created', cell: ({ createdAt }) => <Ago at={createdAt} /> },
+                  { title: 'Actions', kind: 'buttons', cell: (token) => <Revoke token={token} /> },
+                ]}
+              />
+            )}
+          </div>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Revoke({ token: { id, name } }: { token: TokenView }) {
+  const project = useProject();
+  return (
+    <DialogButton label="Revoke" title={`Revoke ${name}?`}>
+      {() => (
+        <Form
+          verb="Revoke the token"
+          look="danger"
+          submit={() => request(project.api('tokens', id), { method: 'DELETE' })}
+        >
+          <p>It stops working at once, and whoever signed in with it is signed out. This cannot be undone.</p>
+        </Form>
+      )}
+    </DialogButton>
+  );
+}
+
+function CreateToken() {
+  const project = useProject();
+  const [role, setRole] = useState<Role>('viewer');
+  const [issued, setIssued] = useState<IssuedToken>();
+
+  if (issued) {
+    return (
+      <Field
+        label={`The token of ${issued.name}`}
+        hint="Copy it now. It is stored only as a hash, so it cannot be shown again."
+        className="mono"
+        value={issued.token}
+        readOnly
+        autoFocus
+        onFocus={({ target }) => target.select()}
+      />
+    );
+  }
+
+  async function create({ name = '', plans }: Record<string, string>) {
+    const token: TokenRequest = {
+      name,
+      role,
+      plans: plans ? plans.split(/[\s,]+/).filter(Boolean) : undefined,
+    };
+    setIssued(await post<IssuedToken>(project.api('tokens'), token));
+  }
+
+  return (
+    <Form verb="Create token" submit={create}>
+      <Field label="Name" name="name" required />
+      <SelectField
+        label="Role"
+        hint={`${rights[role]}.`}
+        value={role}
+        onChange={({ target }) => setRole(target.value as Role)}
+      >
+        {Object.keys(rights).map((name) => (
+          <option key={name} value={name}>
+            {sentenceCase(name)}
+          </option>
+        ))}
+      </SelectField>
+      {role === 'trigger' && (
+        <Field
+          label="Plans"
+          name="plans"
+          hint="Optional. Limits it to these plans, with commas between them."
+        />
+      )}
+    </Form>
+  );
+}

@@ -1,0 +1,111 @@
+import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import { TriangleAlert } from 'lucide-react';
+import { Link } from 'wouter';
+import { useLive } from '../../api/hooks.ts';
+import { useProject } from '../../shell/project.ts';
+import { useFilter } from '../../ui/filters.tsx';
+import { Facts, Figures, PageHeading, Panel } from '../../ui/layout.tsx';
+import { Loaded } from '../../ui/loaded.tsx';
+import { Banner, Status } from '../../ui/status.tsx';
+import { Prose } from '../../ui/text.tsx';
+import { Ago, Moment } from '../../ui/time.tsx';
+import { Logs } from './logs.tsx';
+import { HeldSlots } from './slots.tsx';
+import {
+  acceptanceLook,
+  connectionLook,
+  DrainToggle,
+  labelTags,
+  lastSeen,
+  updateStatus,
+} from './worker-facts.tsx';
+
+export function WorkerPage({ name }: { name: string }) {
+  const project = useProject();
+  const query = useLive<WorkerView>(project.api('workers', name));
+  const [tab] = useFilter('tab');
+  const showsLogs = tab === 'logs';
+  const address = project.page('workers', name);
+
+  return (
+    <Loaded query={query}>
+      {(worker) => (
+        <>
+          <PageHeading
+            title={worker.name}
+            status={
+              <>
+                <Status {...connectionLook(worker)} />
+                <Status {...acceptanceLook(worker)} />
+              </>
+            }
+            actions={project.mayOperate && <DrainToggle worker={worker} />}
+          />
+          {worker.reason && (
+            <Banner {...acceptanceLook(worker)} label="This worker takes no new checks">
+              <p className="message">
+                <Prose text={worker.reason} />
+              </p>
+            </Banner>
+          )}
+          <nav className="tabs ruled" aria-label="Worker">
+            <Link href={address} aria-current={showsLogs ? undefined : 'page'}>
+              Status
+            </Link>
+            <Link href={`${address}?tab=logs`} aria-current={showsLogs ? 'page' : undefined}>
+              Logs
+            </Link>
+          </nav>
+          {showsLogs ? <Logs worker={worker.name} /> : <WorkerStatus worker={worker} />}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+const accessNames: Record<WorkerView['access'], string> = {
+  managed: 'A Redis user of its own, made by the scheduler',
+  external: 'A Redis user that you made',
+  shared: "The scheduler's own Redis user",
+  revoked: 'Revoked',
+};
+
+function WorkerStatus({ worker }: { worker: WorkerView }) {
+  const { capacity, runtime, runtimeVersion, imageDigest, duplicateSeenAt } = worker;
+  const labels = labelTags(worker);
+  return (
+    <>
+      {duplicateSeenAt && (
+        <Banner label="A second process tried to use this identity" tone="warning" Icon={TriangleAlert}>
+          <p>
+            It last tried <Ago at={duplicateSeenAt} />. Give each executor a worker of its own, or rotate the
+            identity if you do not know the other process.
+          </p>
+        </Banner>
+      )}
+      <Figures
+        figures={{
+          'Slots in use': worker.slots.length,
+          'Effective capacity': capacity.effective,
+          'Configured on the server': capacity.configured ?? 'No limit',
+          'Advertised by the worker': capacity.advertised,
+          'Last seen': lastSeen(worker),
+        }}
+      />
+      <HeldSlots workers={[worker]} />
+      <Panel title="Details">
+        <Facts
+          facts={{
+            Labels: labels.length > 0 ? labels : 'None',
+            Runtime: runtime && [runtime, runtimeVersion].join(' '),
+            Version: worker.version,
+            Update: updateStatus(worker),
+            'Image digest': imageDigest ? <span className="mono">{imageDigest}</span> : 'Not reported',
+            Access: accessNames[worker.access],
+            Added: <Moment at={worker.createdAt} />,
+          }}
+        />
+      </Panel>
+    </>
+  );
+}

@@ -1,0 +1,86 @@
+import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import { Link } from 'wouter';
+import { useLiveList } from '../../api/hooks.ts';
+import { useProject } from '../../shell/project.ts';
+import { DialogButton } from '../../ui/dialog.tsx';
+import { Empty, PageHeading } from '../../ui/layout.tsx';
+import { Loaded } from '../../ui/loaded.tsx';
+import { Status } from '../../ui/status.tsx';
+import { Table } from '../../ui/table.tsx';
+import { AddWorker } from './add-worker.tsx';
+import { HeldSlots } from './slots.tsx';
+import {
+  acceptanceLook,
+  connectionLook,
+  DrainToggle,
+  labelTags,
+  lastSeen,
+  updateStatus,
+} from './worker-facts.tsx';
+
+export function WorkersPage() {
+  const project = useProject();
+  const query = useLiveList<WorkerView>(project.api('workers'));
+  const add = (
+    <DialogButton label="Add a worker" title="Add a worker" look="primary">
+      {() => <AddWorker />}
+    </DialogButton>
+  );
+
+  return (
+    <>
+      <PageHeading title="Workers" actions={project.mayAdminister && add}>
+        A worker restores backups where they are, usually one for each cluster.
+      </PageHeading>
+      <Loaded query={query}>
+        {(workers) => (
+          <>
+            <div className="panel">
+              {workers.length > 0 && <WorkerTable workers={workers} />}
+              {workers.length === 0 && (
+                <Empty>There is no worker, so no check can run. An admin can add one.</Empty>
+              )}
+            </div>
+            {workers.length > 0 && <HeldSlots workers={workers} />}
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function WorkerTable({ workers }: { workers: WorkerView[] }) {
+  const project = useProject();
+  return (
+    <Table
+      label="Workers"
+      rows={workers}
+      keyOf={({ name }) => name}
+      columns={[
+        {
+          title: 'Worker',
+          kind: 'wide',
+          cell: (worker) => (
+            <>
+              <Link className="name" href={project.page('workers', worker.name)}>
+                {worker.name}
+              </Link>{' '}
+              {labelTags(worker)}
+              {worker.reason && <p className="muted">{worker.reason}</p>}
+            </>
+          ),
+        },
+        { title: 'Connection', cell: (worker) => <Status {...connectionLook(worker)} /> },
+        { title: 'Work', cell: (worker) => <Status {...acceptanceLook(worker)} /> },
+        { title: 'Slots in use', cell: ({ slots, capacity }) => `${slots.length} of ${capacity.effective}` },
+        { title: 'Last seen', cell: lastSeen },
+        { title: 'Version', cell: updateStatus },
+        project.mayOperate && {
+          title: 'Actions',
+          kind: 'buttons',
+          cell: (worker) => <DrainToggle worker={worker} />,
+        },
+      ]}
+    />
+  );
+}

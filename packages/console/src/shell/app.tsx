@@ -1,0 +1,71 @@
+import type { TokenView } from '@restoreproof/workflows/api/token';
+import { defaultProject } from '@restoreproof/workflows/schemas/names';
+import { useQuery } from '@tanstack/react-query';
+import { useEffect, useRef } from 'react';
+import { Redirect, Route, Switch, useLocation } from 'wouter';
+import { callerQuery } from '../api/cache.ts';
+import { Failure } from '../ui/loaded.tsx';
+import { Header } from './header.tsx';
+import { OutageNotice } from './outage-notice.tsx';
+import { Pages } from './pages.tsx';
+import { type Project, ProjectContext, projectPage } from './project.ts';
+import { SignIn } from './sign-in.tsx';
+
+export function App() {
+  const { data: caller, error } = useQuery(callerQuery);
+
+  // Signing in keeps the address, so a link from a notification still leads to its page.
+  if (caller === null) return <SignIn />;
+  if (caller === undefined) {
+    return (
+      <main>
+        <title>Restoreproof</title>
+        <Failure error={error} />
+      </main>
+    );
+  }
+
+  return (
+    <Switch>
+      <Route path="/projects/:name/*?">
+        {({ name }) => <ProjectShell key={name} name={name} caller={caller} />}
+      </Route>
+      <Redirect to={projectPage(caller.project ?? defaultProject)} replace />
+    </Switch>
+  );
+}
+
+function ProjectShell({ name, caller }: { name: string; caller: TokenView }) {
+  const [address] = useLocation();
+  const main = useRef<HTMLElement>(null);
+  const lastAddress = useRef(address);
+
+  // What a browser does by itself when it loads a new page.
+  useEffect(() => {
+    if (lastAddress.current === address) return;
+    lastAddress.current = address;
+    main.current?.focus({ preventScroll: true });
+    window.scrollTo(0, 0);
+  }, [address]);
+
+  const project: Project = {
+    name,
+    page: (...segments) => projectPage(name, ...segments),
+    api: (...segments) => `/v1${projectPage(name, ...segments)}`,
+    mayOperate: caller.role === 'operator' || caller.role === 'admin',
+    mayAdminister: caller.role === 'admin',
+  };
+
+  return (
+    <ProjectContext value={project}>
+      <a className="skip-link" href="#content">
+        Skip to the content
+      </a>
+      <Header caller={caller} />
+      <OutageNotice />
+      <main id="content" ref={main} tabIndex={-1}>
+        <Pages key={address} />
+      </main>
+    </ProjectContext>
+  );
+}

@@ -1,0 +1,28 @@
+import type { ReactNode } from 'react';
+import { useChange } from '../api/hooks.ts';
+import { Dialog } from './dialog.tsx';
+import { Failure } from './loaded.tsx';
+
+interface Props {
+  run(): Promise<unknown>;
+  look?: 'primary' | 'quiet';
+  children: ReactNode;
+}
+
+/** A button that asks something of the server, and says so when that fails. */
+export function Action({ run, look, children }: Props) {
+  const { mutate, isPending, error, reset } = useChange(run);
+  return (
+    <>
+      {/* A disabled button would lose the keyboard's focus. */}
+      <button type="button" className={look} aria-disabled={isPending} onClick={() => isPending || mutate()}>
+        {children}
+      </button>
+      {error && (
+        <Dialog title="That did not work" onClose={reset}>
+          {() => <Failure error={error} />}
+        </Dialog>
+      )}
+    </>
+  );
+}

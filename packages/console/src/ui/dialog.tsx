@@ -1,0 +1,43 @@
+import { X } from 'lucide-react';
+import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+
+interface Props {
+  title: string;
+  onClose(): void;
+  children(close: () => void): ReactNode;
+}
+
+/** The browser's own modal dialog, which holds the focus and gives it back. */
+export function Dialog({ title, onClose, children }: Props) {
+  const id = useId();
+  const dialog = useRef<HTMLDialogElement>(null);
+  const close = () => dialog.current?.close();
+
+  useEffect(() => dialog.current?.showModal(), []);
+
+  return (
+    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+      <h2 id={id}>{title}</h2>
+      {children(close)}
+      <button type="button" className="quiet close" aria-label="Close" onClick={close}>
+        <X />
+      </button>
+    </dialog>
+  );
+}
+
+export function DialogButton({
+  label,
+  look,
+  ...dialog
+}: Omit<Props, 'onClose'> & { label: string; look?: 'primary' }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" className={look} onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {isOpen && <Dialog {...dialog} onClose={() => setOpen(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+// Filters and paging live in the address, so a link shows what its sender saw.
+import { Search } from 'lucide-react';
+import { useSearchParams } from 'wouter';
+
+export function useFilter(name: string): [string, (value: string) => void] {
+  const [parameters, setParameters] = useSearchParams();
+
+  function set(value: string) {
+    const next = new URLSearchParams(parameters);
+    next.delete('cursor');
+    if (value) next.set(name, value);
+    else next.delete(name);
+    setParameters(next, { replace: true });
+  }
+  return [parameters.get(name) ?? '', set];
+}
+
+export function useCursor(): string {
+  return useFilter('cursor')[0];
+}
+
+export function Pager({ nextCursor }: { nextCursor: string | null }) {
+  const [parameters, setParameters] = useSearchParams();
+  const [cursor, setCursor] = useFilter('cursor');
+  if (!cursor && !nextCursor) return null;
+
+  function showNext(button: HTMLElement) {
+    setParameters({ ...Object.fromEntries(parameters), cursor: nextCursor ?? '' });
+    button.closest('.panel')?.scrollIntoView();
+  }
+
+  return (
+    <div className="pager">
+      <button type="button" disabled={!cursor} onClick={() => setCursor('')}>
+        First page
+      </button>
+      <button type="button" disabled={!nextCursor} onClick={({ currentTarget }) => showNext(currentTarget)}>
+        Next page
+      </button>
+    </div>
+  );
+}
+
+interface InputProps {
+  label: string;
+  value: string;
+  onChange(value: string): void;
+}
+
+export function SearchBox({ label, value, onChange }: InputProps) {
+  return (
+    <div className="search">
+      <Search />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        maxLength={100}
+        value={value}
+        onChange={({ target }) => onChange(target.value)}
+      />
+    </div>
+  );
+}
+
+export function Choice({ label, value, onChange, options }: InputProps & { options: [string, string][] }) {
+  return (
+    <select aria-label={label} value={value} onChange={({ target }) => onChange(target.value)}>
+      {options.map(([option, text]) => (
+        <option key={option} value={option}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}

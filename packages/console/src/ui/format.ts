@@ -1,0 +1,21 @@
+import type { Source } from '@restoreproof/workflows/schemas/source';
+
+const counts = new Intl.NumberFormat('en');
+
+export function formatCount(count: number): string {
+  return counts.format(count);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `report_stored` as `Report stored`. */
+export function sentenceCase(word: string): string {
+  return word.charAt(0).toUpperCase() + word.slice(1).replaceAll('_', ' ');
+}
+
+export function locationOf(source: Source): string {
+  if ('path' in source) return source.path;
+  return 'url' in source ? source.url : `${source.type}:${source.repository}`;
+}

@@ -1,0 +1,46 @@
+// Serves the console's files. They hold no data, so they need no sign-in.
+import { join } from 'node:path';
+import files from '@fastify/static';
+import type { Api } from './context.ts';
+
+/** Where the build puts the console: beside the bundle that holds this module. */
+const root = join(import.meta.dirname, 'console');
+
+const contentSecurityPolicy = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "font-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+].join('; ');
+
+/** A route that answers with a document of another kind sets its own policy. */
+const browserHeaders = {
+  'content-security-policy': contentSecurityPolicy,
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+};
+
+export async function serveConsole(api: Api): Promise<void> {
+  api.addHook('onRequest', async (_request, reply) => {
+    reply.headers(browserHeaders);
+  });
+  await api.register(files, { root, serve: false, suppressWarning: true });
+
+  const options = { config: { permission: 'public' }, schema: { hide: true } } as const;
+  for (const page of ['/', '/projects/*']) {
+    api.get(page, options, (_request, reply) => reply.sendFile('index.html', { cacheControl: false }));
+  }
+  // An asset's name holds a hash of its contents.
+  api.get<{ Params: { name: string } }>('/assets/:name', options, ({ params }, reply) =>
+    reply.sendFile(params.name, join(root, 'assets'), { maxAge: '1y', immutable: true }),
+  );
+}
