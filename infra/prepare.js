@@ -8,15 +8,21 @@ const { name, engines } = JSON.parse(readFileSync('package.json', 'utf8'));
 const oldestNode = Number(engines.node.replace('>=', ''));
 
 if (Number.parseInt(process.versions.node, 10) < oldestNode) {
-  console.error(`restoreproof needs Node ${oldestNode} or newer, and this is Node ${process.versions.node}. Install a newer one.`);
+  console.error(
+    `restoreproof needs Node ${oldestNode} or newer, and this is Node ${process.versions.node}. Install a newer one.`,
+  );
   process.exit(2);
 }
 
 // `npm pack` in a fresh clone comes here with no dependencies, and so does a global install from Git.
 if (!existsSync('node_modules')) {
-  execFileSync('npm', ['ci', '--global=false', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], {
-    stdio: ['ignore', process.stderr, process.stderr],
-  });
+  execFileSync(
+    'npm',
+    ['ci', '--global=false', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'],
+    {
+      stdio: ['ignore', process.stderr, process.stderr],
+    },
+  );
 }
 await import('./build.ts');
 

@@ -55,7 +55,10 @@ export const verifierReasons = {
     retry: true,
     meaning: 'The throw-away database did not start, was killed or ran out of a resource.',
   },
-  sandbox_unavailable: { verdict: 'infrastructure_error', meaning: 'No sandbox can be made on this machine.' },
+  sandbox_unavailable: {
+    verdict: 'infrastructure_error',
+    meaning: 'No sandbox can be made on this machine.',
+  },
   timeout: { verdict: 'infrastructure_error', meaning: "The attempt ran past the plan's `timeout`." },
   scratch_full: { verdict: 'infrastructure_error', meaning: 'The scratch space ran out.' },
   verifier_error: { verdict: 'infrastructure_error', meaning: 'The verifier met an error of its own.' },

@@ -4,4 +4,3 @@
 export const maxEvidenceBytes = 4 * 1024 * 1024;
 
 export const maxReasonLength = 2000;
-

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { durationMs, millisecondsIn, sizePattern } from '../units.ts';
 
-export { durationMs, formatDuration, formatSize, percentageFraction, sizeBytes, timestamp } from '../units.ts';
+export {
+  durationMs,
+  formatDuration,
+  formatSize,
+  percentageFraction,
+  sizeBytes,
+  timestamp,
+} from '../units.ts';
 
 const durationHelp = 'Expected a duration with a unit, such as 90s, 15m, 36h or 7d';
 const tenYears = 3660 * millisecondsIn.d;
@@ -27,4 +34,3 @@ export const percentageSchema = z
 
 /** Times are ISO 8601 text wherever users see them, and milliseconds since 1970 in stored state. */
 export const timestampSchema = z.iso.datetime({ offset: true });
-
