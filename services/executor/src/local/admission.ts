@@ -5,33 +5,8 @@ import type { Environment } from '@restoreproof/chassis/environment';
 import type { Plan } from '@restoreproof/workflows/schemas/plan';
 import { sizeBytes } from '@restoreproof/workflows/schemas/quantities';
 import type { Source } from '@restoreproof/workflows/schemas/source';
-import { StartRefused } from '../runtime.ts';
+import { liesUnder, locationsOf, refuse } from '../admission.ts';
 import type { LocalSettings } from './settings.ts';
-
-function refuse(message: string, remedy: string): never {
-  throw new StartRefused({ code: 'plan_refused', message, remedy });
-}
-
-function locationsOf(source: Source): string[] {
-  switch (source.type) {
-    case 'file':
-      return [source.path];
-    case 's3':
-      return source.endpoint ? [source.url, source.endpoint] : [source.url];
-    case 'https':
-      return [source.url];
-    case 'restic':
-    case 'borg':
-      return [source.repository];
-  }
-}
-
-export function liesUnder(location: string, root: string): boolean {
-  const prefix = root.endsWith('/') ? root : `${root}/`;
-  if (!`${location}/`.startsWith(prefix)) return false;
-  // A glob or a URL can spell ".." in many ways, and each begins a segment with one of these.
-  return !/\/(?:[.[{\\]|[@+?!]\(|%2e)/i.test(location.slice(prefix.length - 1));
-}
 
 export function requireAllowedSource(source: Source, { sources }: LocalSettings): void {
   const outside =
