@@ -1,6 +1,9 @@
 // The scheduler's tables that the reporter reads too.
+
+import { type Silence, silenceSchema } from '@restoreproof/workflows/api/silence';
 import { channelSchema } from '@restoreproof/workflows/schemas/channel';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { evidenceSchema } from '@restoreproof/workflows/schemas/evidence';
+import { idSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
 import { z } from 'zod';
 import type { Table } from './table.ts';
 
@@ -21,4 +24,29 @@ export const channels: Table<ChannelRow> = {
   name: 'channels',
   schema: channelRowSchema,
   id: (channel) => channel.definition.name,
+};
+
+export const silences: Table<Silence> = {
+  name: 'silences',
+  schema: silenceSchema,
+  id: (silence) => silence.id,
+};
+
+const evidenceRowSchema = z.object({ checkId: idSchema, evidence: evidenceSchema });
+
+/** A check has one at most: the evidence behind its verdict, or the evidence that came after it. */
+export const evidenceRows: Table<z.infer<typeof evidenceRowSchema>> = {
+  name: 'evidence',
+  schema: evidenceRowSchema,
+  id: (row) => row.checkId,
+  bulky: true,
+};
+
+const checkIdSchema = z.object({ context: z.object({ id: idSchema }) });
+
+/** The table of checks, for a reader that asks only which of them retention has left. */
+export const keptChecks: Table<z.infer<typeof checkIdSchema>> = {
+  name: 'checks',
+  schema: checkIdSchema,
+  id: (check) => check.context.id,
 };

@@ -7,7 +7,7 @@ import { timestampSchema } from '../schemas/quantities.ts';
 
 const notify = z.array(nameSchema).describe("The plan's channels.");
 
-const planChangeSchema = z.object({
+export const planChangeSchema = z.object({
   plan: nameSchema,
   health: healthSchema,
   previousHealth: healthSchema,
@@ -20,9 +20,9 @@ const planChangeSchema = z.object({
     .describe('The workers that could take the plan, when all of them are offline.'),
 });
 
-const workerChangeSchema = z.object({ worker: nameSchema, lastSeenAt: timestampSchema.nullable() });
+export const workerChangeSchema = z.object({ worker: nameSchema, lastSeenAt: timestampSchema.nullable() });
 
-const slotChangeSchema = z.object({
+export const slotChangeSchema = z.object({
   worker: nameSchema,
   plan: nameSchema,
   checkId: idSchema,
@@ -30,12 +30,14 @@ const slotChangeSchema = z.object({
   waitsFor: z.string().nullable(),
 });
 
+export const finishedCheckSchema = checkSummarySchema.extend({ lastPassedAt: timestampSchema.nullable() });
+
 /** What happened, before the outbox gives it an id and a place in the order. */
 export const occurrenceSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('check.finished'),
     notify,
-    data: checkSummarySchema.extend({ lastPassedAt: timestampSchema.nullable() }),
+    data: finishedCheckSchema,
   }),
   z.object({
     type: z.literal(['plan.failing', 'plan.stale', 'plan.recovered']),
@@ -48,6 +50,16 @@ export const occurrenceSchema = z.discriminatedUnion('type', [
     data: workerChangeSchema,
   }),
   z.object({ type: z.literal(['slot.held', 'slot.released']), data: slotChangeSchema }),
+  // These three ask something of the reporter.
+  z.object({
+    type: z.literal('channel.test'),
+    data: z.object({ channel: nameSchema, deliveryId: idSchema, by: z.string() }),
+  }),
+  z.object({ type: z.literal('channel.ping'), data: z.object({ channel: nameSchema }) }),
+  z.object({
+    type: z.literal('delivery.repeat'),
+    data: z.object({ deliveryId: idSchema, round: z.int() }),
+  }),
 ]);
 
 export type Occurrence = z.infer<typeof occurrenceSchema>;

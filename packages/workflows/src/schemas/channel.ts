@@ -1,13 +1,17 @@
 import { z } from 'zod';
 import { nameSchema } from './names.ts';
+import { durationMs, durationSchema } from './quantities.ts';
 
+/** What a channel can ask to hear of. */
 export const notificationTypeSchema = z.enum([
   'check.finished',
   'plan.failing',
   'plan.stale',
   'plan.recovered',
+  'plan.removed',
   'worker.offline',
   'worker.back',
+  'worker.removed',
   'worker.duplicate',
   'slot.held',
   'slot.released',
@@ -19,28 +23,117 @@ export type NotificationType = z.infer<typeof notificationTypeSchema>;
 function secretValue(literal: z.ZodType<string>) {
   return z.union([
     literal,
-    z.strictObject({ env: z.string().regex(/^[A-Za-z_][A-Za-z0-9_]*$/) }),
-    z.strictObject({ file: z.string().min(1).max(2048) }),
+    z.strictObject({
+      env: z
+        .string()
+        .regex(/^[A-Za-z_][A-Za-z0-9_]{0,199}$/, 'Expected the name of a variable, such as SLACK_URL')
+        .describe("A variable in the reporter's environment."),
+    }),
+    z.strictObject({ file: z.string().min(1).max(2048).describe('A file that the reporter can read.') }),
   ]);
 }
 
-const urlSchema = z.url({ protocol: /^https?$/, error: 'Expected an http:// or https:// URL' }).max(2048);
+export type SecretValue = z.infer<ReturnType<typeof secretValue>>;
 
-const everyChannel = {
-  name: nameSchema,
-  events: z
-    .array(notificationTypeSchema)
-    .optional()
-    .describe('What this channel hears of. By default, everything but `check.finished`.'),
-};
+export const httpUrlSchema = z
+  .url({ protocol: /^https?$/, error: 'Expected an http:// or https:// URL' })
+  .max(2048);
+
+export const smtpUrlSchema = z
+  .url({
+    protocol: /^smtps?$/,
+    hostname: /./,
+    error: 'Expected a URL such as smtp://user:password@mail.example.com:587',
+  })
+  .max(2048);
+
+export const webhookSecretSchema = z
+  .string()
+  .max(512)
+  .regex(
+    /^(whsec_)?(?=.{16})([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/,
+    'Expected whsec_ and then base64, such as the output of `openssl rand -base64 32`',
+  );
+
+export const routingKeySchema = z
+  .string()
+  .regex(/^\S{1,200}$/, 'Expected an integration key, with no spaces');
+
+const addressSchema = z
+  .email({ pattern: z.regexes.html5Email, error: 'Expected a mail address, such as oncall@example.com' })
+  .max(254);
+
+const atLeastASecond = (duration: string) => durationMs(duration) >= 1000;
+const periodSchema = durationSchema.refine(atLeastASecond, 'Expected a second or longer');
+
+function listening<Type extends z.ZodType<NotificationType>>(type: Type) {
+  return {
+    name: nameSchema,
+    events: z
+      .array(type)
+      .optional()
+      .describe('What this channel hears of. By default, everything but `check.finished`.'),
+    remindEvery: z
+      .union([z.literal('never'), periodSchema], { error: 'Expected never, or a duration such as 12h' })
+      .optional()
+      .describe('How often to repeat an alarm while its problem lasts. 24h by default.'),
+    coolDown: durationSchema
+      .optional()
+      .describe('One plan or worker raises three alarms in this time, and a fourth waits. 1h by default.'),
+  };
+}
 
 export const channelSchema = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('webhook'),
-    ...everyChannel,
-    url: secretValue(urlSchema),
-    secret: secretValue(z.string().min(1).max(512)).optional().describe('The signing secret, `whsec_...`.'),
+    ...listening(notificationTypeSchema),
+    url: secretValue(httpUrlSchema).describe('Where to post.'),
+    secret: secretValue(webhookSecretSchema)
+      .optional()
+      .describe("The signing secret, `whsec_...`. Without one, the server's Ed25519 key signs."),
+  }),
+  z.strictObject({
+    type: z.literal('slack'),
+    ...listening(notificationTypeSchema),
+    url: secretValue(httpUrlSchema).describe('The URL of an incoming webhook.'),
+  }),
+  z.strictObject({
+    type: z.literal('email'),
+    ...listening(notificationTypeSchema),
+    url: secretValue(smtpUrlSchema).describe('The mail server, `smtp://` or `smtps://`, with any password.'),
+    from: addressSchema.describe("The sender's address."),
+    to: z
+      .union([addressSchema, z.array(addressSchema).min(1).max(50)])
+      .describe('One address, or a list of them.'),
+  }),
+  z.strictObject({
+    type: z.literal('pagerduty'),
+    ...listening(notificationTypeSchema.exclude(['check.finished'])),
+    routingKey: secretValue(routingKeySchema).describe('The key of an Events API v2 integration.'),
+    url: secretValue(httpUrlSchema)
+      .optional()
+      .describe('`https://events.pagerduty.com/v2/enqueue` by default.'),
+  }),
+  z.strictObject({
+    type: z.literal('ping'),
+    name: nameSchema,
+    url: secretValue(httpUrlSchema).describe('A monitor that raises its own alarm when the pings stop.'),
+    every: periodSchema.optional().describe('1m by default.'),
   }),
 ]);
 
 export type Channel = z.infer<typeof channelSchema>;
+
+export type ChannelOf<Type extends Channel['type']> = Extract<Channel, { type: Type }>;
+
+/** A channel that hears of events. A ping hears of none. */
+export type Listener = Exclude<Channel, { type: 'ping' }>;
+
+export function eventsOf(channel: Channel): NotificationType[] {
+  if (channel.type === 'ping') return [];
+  return channel.events ?? notificationTypeSchema.options.filter((type) => type !== 'check.finished');
+}
+
+export function pingPeriodMs({ every = '1m' }: ChannelOf<'ping'>): number {
+  return durationMs(every);
+}

@@ -1,3 +1,4 @@
+import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
 import {
   advanceCheck,
   type CheckEffect,
@@ -10,7 +11,7 @@ import {
   wantsWorker,
 } from '@restoreproof/workflows/records/check';
 import { nextStepOf } from '@restoreproof/workflows/waiting';
-import { checks, evidenceRows, laneOf, lanes } from '../state/tables.ts';
+import { checks, laneOf, lanes } from '../state/tables.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 import { reportVerdict } from './verdicts.ts';
 import { command, sendToWorker } from './workers.ts';

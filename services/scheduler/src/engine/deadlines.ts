@@ -1,19 +1,11 @@
+import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
 import { startingWith } from '@restoreproof/chassis/state/storage';
 import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
 import { newCheck, wantsWorker } from '@restoreproof/workflows/records/check';
 import { reviewPlan, takeTick } from '@restoreproof/workflows/records/plan';
 import { waitingOf } from '@restoreproof/workflows/waiting';
 import type { SchedulerStore } from '../state/store.ts';
-import {
-  changes,
-  checks,
-  evidenceRows,
-  idempotencyKeys,
-  index,
-  plans,
-  questions,
-  workers,
-} from '../state/tables.ts';
+import { changes, checks, idempotencyKeys, index, plans, questions, workers } from '../state/tables.ts';
 import { addCheck, sendToCheck } from './checks.ts';
 import { savePlan } from './health.ts';
 import type { SchedulerTransaction } from './outbox.ts';

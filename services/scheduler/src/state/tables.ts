@@ -16,7 +16,6 @@ import {
 } from '@restoreproof/workflows/records/check';
 import { type PlanRecord, planDeadline, planRecordSchema } from '@restoreproof/workflows/records/plan';
 import { type WorkerRecord, workerRecordSchema } from '@restoreproof/workflows/records/worker';
-import { evidenceSchema } from '@restoreproof/workflows/schemas/evidence';
 import { idSchema, type Labels, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
 import { formatLabels } from '@restoreproof/workflows/waiting';
 import { z } from 'zod';
@@ -82,16 +81,6 @@ export const checks: Table<CheckRecord> = {
         isVerdict(status) && !execution ? timed(check.keptAt ?? context.since, 'checks') : undefined,
     };
   },
-};
-
-const evidenceRowSchema = z.object({ checkId: idSchema, evidence: evidenceSchema });
-
-/** A check has one at most: the evidence behind its verdict, or the evidence that came after it. */
-export const evidenceRows: Table<z.infer<typeof evidenceRowSchema>> = {
-  name: 'evidence',
-  schema: evidenceRowSchema,
-  id: (row) => row.checkId,
-  bulky: true,
 };
 
 const laneSchema = z.object({ labels: labelsSchema });

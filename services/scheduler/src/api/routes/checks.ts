@@ -1,4 +1,5 @@
 import type { Reader } from '@restoreproof/chassis/state/reader';
+import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
 import { startingWith } from '@restoreproof/chassis/state/storage';
 import {
   type CheckStatus,
@@ -17,7 +18,7 @@ import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quan
 import { z } from 'zod';
 import { mustGet } from '../../engine/lookup.ts';
 import { cancelCheck, requestCheck } from '../../engine/requests.ts';
-import { checks, evidenceRows, index, workers } from '../../state/tables.ts';
+import { checks, index, workers } from '../../state/tables.ts';
 import { checkListItem, checkView } from '../../views/check.ts';
 import { requirePlanAccess } from '../access.ts';
 import { type Api, type ApiContext, idParams, inProject, projectParams } from '../context.ts';

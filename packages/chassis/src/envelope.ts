@@ -1,0 +1,44 @@
+// Seals and opens DSSE envelopes, with Ed25519.
+import { createHash, type KeyObject, sign, verify } from 'node:crypto';
+import { type Envelope, payloadType, type Statement } from '@restoreproof/workflows/api/envelope';
+
+export interface SigningKey {
+  id: string;
+  privateKey: KeyObject;
+}
+
+export function keyIdOf(publicKey: KeyObject): string {
+  return createHash('sha256')
+    .update(publicKey.export({ type: 'spki', format: 'der' }))
+    .digest('hex');
+}
+
+export function seal(statement: Statement, { id, privateKey }: SigningKey): Envelope {
+  const payload = Buffer.from(JSON.stringify(statement));
+  const sig = sign(null, signedBytes(payload), privateKey).toString('base64');
+  return { payloadType, payload: payload.toString('base64'), signatures: [{ keyid: id, sig }] };
+}
+
+/** The payload, if this key signed it. */
+export function unseal(envelope: Envelope, publicKey: KeyObject): Buffer | undefined {
+  const id = keyIdOf(publicKey);
+  const payload = exactBytes(envelope.payload);
+  const signature = exactBytes(envelope.signatures.find(({ keyid }) => keyid === id)?.sig ?? '');
+  return payload && signature && verify(null, signedBytes(payload), publicKey, signature)
+    ? payload
+    : undefined;
+}
+
+/** DSSE's pre-authentication encoding. */
+function signedBytes(payload: Buffer): Buffer {
+  return Buffer.concat([
+    Buffer.from(`DSSEv1 ${payloadType.length} ${payloadType} ${payload.length} `),
+    payload,
+  ]);
+}
+
+/** Decoding forgives stray characters and spare bits, by which a changed envelope could pass. */
+function exactBytes(base64: string): Buffer | undefined {
+  const bytes = Buffer.from(base64, 'base64');
+  return bytes.toString('base64') === base64 ? bytes : undefined;
+}

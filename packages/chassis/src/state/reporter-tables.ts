@@ -1,0 +1,91 @@
+// The reporter's tables that the scheduler reads too, for the API.
+import {
+  envelopeSchema,
+  type SigningKeyView,
+  signingKeyViewSchema,
+} from '@restoreproof/workflows/api/envelope';
+import {
+  type ChannelStatus,
+  channelStatusSchema,
+  type DeliveryRecord,
+  deliveryRecordSchema,
+} from '@restoreproof/workflows/records/delivery';
+import { idSchema } from '@restoreproof/workflows/schemas/names';
+import { z } from 'zod';
+import { sortableTime, type Table } from './table.ts';
+
+/** Each index with the sort key of its entries. */
+export const reporterIndex = {
+  /** Time of creation. */
+  deliveries: 'deliveries',
+  /** Channel, time of creation. */
+  deliveriesByChannel: 'deliveries-by-channel',
+  /** Status, time of creation. */
+  deliveriesByStatus: 'deliveries-by-status',
+  /** Channel, status, time of creation. */
+  deliveriesByChannelAndStatus: 'deliveries-by-channel-and-status',
+  /** Channel, time of the next attempt. */
+  due: 'due',
+  /** Time of the next review. */
+  reviews: 'reviews',
+  /** Alarms whose problem lasts. */
+  openAlarms: 'open-alarms',
+  /** Time, table. Rows that retention removes. */
+  history: 'history',
+  /** `keptAt`. */
+  envelopes: 'envelopes',
+  /** `keptAt`. Envelopes that the archive has yet to take. */
+  unarchived: 'unarchived',
+} as const;
+
+export const deliveries: Table<DeliveryRecord> = {
+  name: 'deliveries',
+  schema: deliveryRecordSchema,
+  id: (delivery) => delivery.id,
+  indexes({ channel, status, createdAt, dueAt, finishedAt }) {
+    const created = sortableTime(createdAt);
+    return {
+      [reporterIndex.deliveries]: created,
+      [reporterIndex.deliveriesByChannel]: `${channel} ${created}`,
+      [reporterIndex.deliveriesByStatus]: `${status} ${created}`,
+      [reporterIndex.deliveriesByChannelAndStatus]: `${channel} ${status} ${created}`,
+      [reporterIndex.due]: dueAt === null ? undefined : `${channel} ${sortableTime(dueAt)}`,
+      [reporterIndex.history]: finishedAt === null ? undefined : `${sortableTime(finishedAt)} deliveries`,
+    };
+  },
+};
+
+export const channelStatuses: Table<ChannelStatus> = {
+  name: 'channel-statuses',
+  schema: channelStatusSchema,
+  id: (status) => status.channel,
+};
+
+const envelopeRowSchema = z.object({
+  checkId: idSchema,
+  envelope: envelopeSchema,
+  /** Retention counts from here. */
+  keptAt: z.number(),
+  /** Its place in the archive, until it is there. */
+  archiveAs: z.string().optional(),
+});
+
+export type EnvelopeRow = z.infer<typeof envelopeRowSchema>;
+
+export const envelopes: Table<EnvelopeRow> = {
+  name: 'envelopes',
+  schema: envelopeRowSchema,
+  id: (row) => row.checkId,
+  indexes: ({ keptAt, archiveAs }) => ({
+    [reporterIndex.envelopes]: sortableTime(keptAt),
+    [reporterIndex.unarchived]: archiveAs && sortableTime(keptAt),
+  }),
+  bulky: true,
+};
+
+/** In the server's scope. Every key that has signed stays, so that old envelopes can be verified. */
+export const publicKeys: Table<SigningKeyView> = {
+  name: 'public-keys',
+  schema: signingKeyViewSchema,
+  id: (key) => key.id,
+};

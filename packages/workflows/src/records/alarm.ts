@@ -1,0 +1,152 @@
+// Decides what one channel is told about one subject, and when.
+import { z } from 'zod';
+import type { Silence } from '../api/silence.ts';
+import { isEnding, isProblem, type Notification, notificationSchema } from '../messages/notification.ts';
+import { eventsOf, type Listener } from '../schemas/channel.ts';
+import { idSchema, nameSchema } from '../schemas/names.ts';
+import { durationMs, timestampSchema } from '../schemas/quantities.ts';
+
+const alarmsPerCoolDown = 3;
+
+/** Lets the plans that go stale together into an outage's first message. */
+const gatherMs = 3000;
+
+const stalePlanSchema = z.object({
+  plan: nameSchema,
+  lastPassedAt: timestampSchema.nullable(),
+  newestPassedBackupAt: timestampSchema.nullable(),
+});
+
+export const alarmSchema = z.object({
+  channel: nameSchema,
+  /** A plan, a worker, a slot, or an outage: the plans that went stale while their workers were offline. */
+  subject: z.string(),
+  /** The problem, or its ending. */
+  news: notificationSchema,
+  newsAt: z.number(),
+  outage: z.object({ waiting: z.array(stalePlanSchema), recovered: z.array(nameSchema) }).optional(),
+  /** The problem that the channel believes in. */
+  told: z.object({ type: z.string(), at: z.number() }).nullable(),
+  raisedAt: z.array(z.number()),
+  lastDeliveryId: idSchema.optional(),
+  reviewAt: z.number().nullable(),
+});
+
+export type Alarm = z.infer<typeof alarmSchema>;
+
+export function newAlarm(channel: string, subject: string, news: Notification, at: number): Alarm {
+  return { channel, subject, news, newsAt: at, told: null, raisedAt: [], reviewAt: null };
+}
+
+export function joinOutage(alarm: Alarm, news: Notification, at: number): Alarm {
+  if (news.type !== 'plan.stale') return alarm;
+  const { plan, lastPassedAt, newestPassedBackupAt } = news.data;
+  const joining = { plan, lastPassedAt, newestPassedBackupAt };
+
+  if (!alarm.outage || isEnding(alarm.news)) {
+    return { ...alarm, news, newsAt: at, outage: { waiting: [joining], recovered: [] } };
+  }
+  const others = alarm.outage.waiting.filter((waiting) => waiting.plan !== plan);
+  return { ...alarm, outage: { ...alarm.outage, waiting: [...others, joining] } };
+}
+
+/** An outage ends with the last of its plans. */
+export function hear(alarm: Alarm, news: Notification, at: number): Alarm {
+  if (!alarm.outage) return { ...alarm, news, newsAt: at };
+  if (!isEnding(news) || !('plan' in news.data)) return alarm;
+
+  const { plan } = news.data;
+  const waiting = alarm.outage.waiting.filter((waiting) => waiting.plan !== plan);
+  const recovered = [
+    ...new Set([...alarm.outage.recovered, ...(news.type === 'plan.recovered' ? [plan] : [])]),
+  ];
+  return { ...alarm, outage: { waiting, recovered }, ...(waiting.length === 0 && { news, newsAt: at }) };
+}
+
+export interface Review {
+  alarm: Alarm;
+  say: Notification | null;
+}
+
+/** May run at any time, and must run at the alarm's `reviewAt` and whenever a channel or silence changes. */
+export function reviewAlarm(alarm: Alarm, channel: Listener, silences: Silence[], at: number): Review {
+  const { news, told } = alarm;
+  const ifWanted = (notification: Notification) => (wants(channel, notification) ? notification : null);
+
+  // No silence holds back an ending, which closes what was opened.
+  if (!isProblem(news)) {
+    return { alarm: { ...alarm, told: null, reviewAt: null }, say: told && ifWanted(endingOf(alarm)) };
+  }
+
+  const isReminder = told?.type === news.type;
+  const dueAt = isReminder ? reminderAt(told.at, channel) : firstAlarmAt(alarm, channel);
+  if (dueAt === null || dueAt > at) return { alarm: { ...alarm, reviewAt: dueAt }, say: null };
+
+  const endOfSilence = silencedUntil(alarm, silences);
+  if (endOfSilence > at) return { alarm: { ...alarm, reviewAt: endOfSilence }, say: null };
+
+  const problem = problemOf(alarm);
+  return {
+    alarm: {
+      ...alarm,
+      told: { type: news.type, at },
+      raisedAt: isReminder ? alarm.raisedAt : [...alarm.raisedAt, at].slice(-alarmsPerCoolDown),
+      reviewAt: reminderAt(at, channel),
+    },
+    say: ifWanted(isReminder ? asReminder(problem) : problem),
+  };
+}
+
+export function wants(channel: Listener, notification: Notification): boolean {
+  // An incident that is never resolved would swallow the next alarm.
+  if (channel.type === 'pagerduty' && isEnding(notification)) return true;
+  return eventsOf(channel).some((type) => type === notification.type);
+}
+
+/** When the last of the silences that match ends. Zero without any. */
+export function silencedUntil(
+  alarm: Pick<Alarm, 'channel' | 'news' | 'outage'>,
+  silences: Silence[],
+): number {
+  const { data } = alarm.news;
+  const workers = 'worker' in data ? [data.worker] : 'offlineWorkers' in data ? data.offlineWorkers : [];
+  const plans = alarm.outage?.waiting.map(({ plan }) => plan) ?? ['plan' in data ? data.plan : null];
+
+  const matching = silences.filter(
+    ({ channel, worker }) => (!channel || channel === alarm.channel) && (!worker || workers.includes(worker)),
+  );
+  const endFor = (name: string | null) =>
+    Math.max(
+      0,
+      ...matching.filter(({ plan }) => !plan || plan === name).map(({ endsAt }) => Date.parse(endsAt)),
+    );
+  // An outage is silent only while every plan in it is.
+  return Math.min(...plans.map(endFor));
+}
+
+function reminderAt(toldAt: number, { remindEvery = '24h' }: Listener): number | null {
+  return remindEvery === 'never' ? null : toldAt + durationMs(remindEvery);
+}
+
+function firstAlarmAt({ raisedAt, outage, newsAt }: Alarm, { coolDown = '1h' }: Listener): number {
+  const oldest = raisedAt.at(-alarmsPerCoolDown);
+  return Math.max(oldest === undefined ? 0 : oldest + durationMs(coolDown), outage ? newsAt + gatherMs : 0);
+}
+
+function problemOf({ news, outage }: Alarm): Notification {
+  const [first] = outage?.waiting ?? [];
+  if (!outage || !first || news.type !== 'plan.stale') return news;
+
+  const plans = outage.waiting.map(({ plan }) => plan);
+  const cause = first.plan === news.data.plan ? {} : { reason: null, checkId: null };
+  return { ...news, data: { ...news.data, ...first, ...cause, ...(plans.length > 1 && { plans }) } };
+}
+
+function endingOf({ news, outage }: Alarm): Notification {
+  if (!outage || outage.recovered.length < 2 || news.type !== 'plan.recovered') return news;
+  return { ...news, data: { ...news.data, plans: outage.recovered } };
+}
+
+function asReminder<Problem extends Notification>(problem: Problem): Problem {
+  return { ...problem, data: { ...problem.data, reminder: true } };
+}

@@ -1,0 +1,146 @@
+import { z } from 'zod';
+import { deliveryStatusSchema } from '../api/delivery.ts';
+import { type Notification, notificationSchema } from '../messages/notification.ts';
+import { idSchema, nameSchema } from '../schemas/names.ts';
+
+/** The most that one attempt may take. */
+export const attemptLimitMs = 10_000;
+
+/** After this, an attempt's reporter is taken for dead. */
+const leaseMs = attemptLimitMs + 3000;
+const longestBackoffMs = 5 * 60_000;
+const longestRetryAfterMs = 60 * 60_000;
+
+export const deliveryRecordSchema = z.object({
+  id: idSchema,
+  channel: nameSchema,
+  notification: notificationSchema,
+  /** What the alarm is about, for a message that raises or ends one. */
+  subject: z.string().optional(),
+  status: deliveryStatusSchema,
+  attempts: z.int(),
+  lastError: z.string().nullable(),
+  createdAt: z.number(),
+  /** Each request to send it again starts a round. */
+  round: z.object({ number: z.int(), startedAt: z.number(), attempts: z.int() }),
+  /** Null once it is finished, and while it waits for the message before it. */
+  dueAt: z.number().nullable(),
+  finishedAt: z.number().nullable(),
+  /** The following message about the same subject. */
+  next: idSchema.optional(),
+});
+
+export type DeliveryRecord = z.infer<typeof deliveryRecordSchema>;
+
+export interface Failure {
+  /** Holds no secret, and nothing that the receiver wrote. */
+  message: string;
+  retryAfterMs?: number | undefined;
+  /** Another attempt would fare no better. */
+  final?: boolean | undefined;
+}
+
+export function newDelivery(
+  id: string,
+  channel: string,
+  notification: Notification,
+  at: number,
+): DeliveryRecord {
+  return {
+    id,
+    channel,
+    notification,
+    status: 'pending',
+    attempts: 0,
+    lastError: null,
+    createdAt: at,
+    round: { number: 1, startedAt: at, attempts: 0 },
+    dueAt: at,
+    finishedAt: null,
+  };
+}
+
+export function beginAttempt(delivery: DeliveryRecord, at: number): DeliveryRecord {
+  const { attempts, round } = delivery;
+  return {
+    ...delivery,
+    attempts: attempts + 1,
+    round: { ...round, attempts: round.attempts + 1 },
+    dueAt: at + leaseMs,
+  };
+}
+
+export function endAttempt(
+  delivery: DeliveryRecord,
+  failure: Failure | null,
+  at: number,
+  retryForMs: number,
+): DeliveryRecord {
+  if (!failure) return { ...delivery, status: 'delivered', dueAt: null, finishedAt: at };
+
+  const { round, notification } = delivery;
+  const failed = { ...delivery, lastError: failure.message };
+  // Someone is waiting for a test's outcome.
+  if (failure.final || notification.type === 'channel.test' || at >= round.startedAt + retryForMs) {
+    return { ...failed, status: 'undelivered', dueAt: null, finishedAt: at };
+  }
+  const backoffMs = Math.min(1000 * 2 ** (round.attempts - 1), longestBackoffMs);
+  return { ...failed, dueAt: at + Math.max(backoffMs, pauseAskedMs(failure)) };
+}
+
+/** Old news must not follow new: an alarm would be raised again after its recovery, or the other way round. */
+export function canRepeat({ status, next }: DeliveryRecord): boolean {
+  return status !== 'pending' && next === undefined;
+}
+
+export function repeatDelivery(delivery: DeliveryRecord, round: number, at: number): DeliveryRecord {
+  if (!canRepeat(delivery) || round <= delivery.round.number) return delivery;
+  return {
+    ...delivery,
+    status: 'pending',
+    round: { number: round, startedAt: at, attempts: 0 },
+    dueAt: at,
+    finishedAt: null,
+  };
+}
+
+function pauseAskedMs({ retryAfterMs = 0 }: Failure): number {
+  return Math.min(retryAfterMs, longestRetryAfterMs);
+}
+
+/** How a channel's attempts have gone. */
+export const channelStatusSchema = z.object({
+  channel: nameSchema,
+  failing: z.boolean(),
+  successes: z.int(),
+  failures: z.int(),
+  lastDeliveredAt: z.number().nullable(),
+  lastError: z.object({ at: z.number(), message: z.string() }).nullable(),
+  /** A receiver's Retry-After holds back all of the channel's messages. */
+  pausedUntil: z.number(),
+});
+
+export type ChannelStatus = z.infer<typeof channelStatusSchema>;
+
+export function unusedChannel(channel: string): ChannelStatus {
+  return {
+    channel,
+    failing: false,
+    successes: 0,
+    failures: 0,
+    lastDeliveredAt: null,
+    lastError: null,
+    pausedUntil: 0,
+  };
+}
+
+export function noteAttempt(status: ChannelStatus, failure: Failure | null, at: number): ChannelStatus {
+  if (!failure) return { ...status, failing: false, successes: status.successes + 1, lastDeliveredAt: at };
+  return {
+    ...status,
+    failing: true,
+    failures: status.failures + 1,
+    lastError: { at, message: failure.message },
+    pausedUntil: Math.max(status.pausedUntil, failure.retryAfterMs ? at + pauseAskedMs(failure) : 0),
+  };
+}

@@ -1,0 +1,190 @@
+// What a notification says to people, in plain text. Each channel sets it in its own form.
+import type { Notification } from './messages/notification.ts';
+import type { Reason } from './schemas/evidence.ts';
+import { formatDuration } from './schemas/quantities.ts';
+
+export interface Wording {
+  title: string;
+  tone: 'bad' | 'warning' | 'good' | 'neutral';
+  facts: [label: string, text: string][];
+  /** The console's page, below the project's. */
+  page: string;
+}
+
+type DataOf<Type, Each = Notification> = Each extends { type: infer Types; data: infer Data }
+  ? Type extends Types
+    ? Data
+    : never
+  : never;
+
+const namesShown = 20;
+
+export function wordingOf(notification: Notification): Wording {
+  const wording = newsOf(notification);
+  return 'reminder' in notification.data ? { ...wording, title: `Reminder: ${wording.title}` } : wording;
+}
+
+function newsOf({ type, data }: Notification): Wording {
+  switch (type) {
+    case 'check.finished':
+      return finishedCheck(data);
+    case 'plan.failing':
+      return {
+        title: `Plan ${data.plan} is failing`,
+        tone: 'bad',
+        facts: [...reasonFacts(data.reason), lastPassed(data)],
+        page: planPage(data),
+      };
+    case 'plan.stale':
+      return data.plans ? stalePlans(data.plans, data.offlineWorkers) : stalePlan(data);
+    case 'plan.recovered':
+      return recovery(data);
+    case 'plan.removed':
+      return { title: `Plan ${data.plan} was removed`, tone: 'neutral', facts: [], page: '' };
+    case 'worker.offline':
+      return {
+        title: `Worker ${data.worker} is offline`,
+        tone: 'warning',
+        facts: [
+          [
+            'Problem',
+            'Its executor has stopped reporting. Plans that no other worker can take will go stale.',
+          ],
+          ['Remedy', 'See that the executor runs, and that it reaches Redis.'],
+          ['Last seen', formatTime(data.lastSeenAt)],
+        ],
+        page: `/workers/${data.worker}`,
+      };
+    case 'worker.back':
+      return {
+        title: `Worker ${data.worker} is back`,
+        tone: 'good',
+        facts: [],
+        page: `/workers/${data.worker}`,
+      };
+    case 'worker.removed':
+      return { title: `Worker ${data.worker} was removed`, tone: 'neutral', facts: [], page: '' };
+    case 'worker.duplicate':
+      return {
+        title: `Two executors claim to be worker ${data.worker}`,
+        tone: 'warning',
+        facts: [['Remedy', "Stop one of them. If you know of only one, rotate the worker's identity."]],
+        page: `/workers/${data.worker}`,
+      };
+    case 'slot.held':
+      return {
+        title: `Plan ${data.plan} has held a slot on worker ${data.worker} for too long`,
+        tone: 'warning',
+        facts: [
+          ['Waits for', data.waitsFor ?? 'The worker.'],
+          ['Remedy', "Read the executor's log. If the worker is gone for good, remove it to free its slots."],
+        ],
+        page: `/checks/${data.checkId}`,
+      };
+    case 'slot.released':
+      return {
+        title: `Plan ${data.plan} has released its slot on worker ${data.worker}`,
+        tone: 'good',
+        facts: [],
+        page: `/checks/${data.checkId}`,
+      };
+    case 'channel.test':
+      return {
+        title: `Test of channel ${data.channel}`,
+        tone: 'neutral',
+        facts: [['Sent by', data.by]],
+        page: '',
+      };
+  }
+}
+
+function finishedCheck(check: DataOf<'check.finished'>): Wording {
+  const page = `/checks/${check.id}`;
+  if (check.status === 'passed') {
+    const facts: Wording['facts'] = [['Restore time', formatDuration(check.measures?.restoreMs ?? 0)]];
+    return { title: `A check of plan ${check.plan} passed`, tone: 'good', facts, page };
+  }
+
+  const facts = [...reasonFacts(check.reason), lastPassed(check)];
+  if (check.status === 'failed')
+    return { title: `A check of plan ${check.plan} failed`, tone: 'bad', facts, page };
+  const outcome = check.status === 'cancelled' ? 'was cancelled' : 'could not judge the backup';
+  return { title: `A check of plan ${check.plan} ${outcome}`, tone: 'warning', facts, page };
+}
+
+function stalePlan(change: DataOf<'plan.stale'>): Wording {
+  const { plan, reason, newestPassedBackupAt, offlineWorkers } = change;
+  const problem = newestPassedBackupAt
+    ? `The newest backup that passed is from ${formatTime(newestPassedBackupAt)}.`
+    : 'No backup has passed yet.';
+  const remedy =
+    reason?.remedy ?? `See that new backups are made and that the plan runs: restoreproof run ${plan}`;
+
+  const facts: Wording['facts'] = [['Problem', problem]];
+  if (reason) facts.push(['Last check', reason.message]);
+  if (offlineWorkers.length > 0) facts.push(...outageFacts(offlineWorkers));
+  else facts.push(['Remedy', remedy]);
+  return {
+    title: `Plan ${plan} is stale`,
+    tone: 'bad',
+    facts: [...facts, lastPassed(change)],
+    page: planPage(change),
+  };
+}
+
+function stalePlans(plans: string[], workers: string[]): Wording {
+  return {
+    title: `${plans.length} plans are stale`,
+    tone: 'bad',
+    facts: [['Plans', listOf(plans)], ...outageFacts(workers)],
+    page: `/workers/${workers[0]}`,
+  };
+}
+
+function outageFacts(workers: string[]): Wording['facts'] {
+  return [
+    ['Cause', `Every worker that could run the checks went offline: ${listOf(workers)}.`],
+    ['Remedy', 'Bring a worker back, and run the checks. Other plans that it leaves stale join this alarm.'],
+  ];
+}
+
+function recovery(change: DataOf<'plan.recovered'>): Wording {
+  const { plan, plans, health } = change;
+  if (plans) {
+    return {
+      title: `${plans.length} plans have recovered`,
+      tone: 'good',
+      facts: [['Plans', listOf(plans)]],
+      page: '',
+    };
+  }
+  // A longer staleAfter ends the alarm too, and proves nothing.
+  const title =
+    health === 'proven' ? `Plan ${plan} has recovered` : `Plan ${plan} is unproven, but no longer stale`;
+  return { title, tone: 'good', facts: [lastPassed(change)], page: planPage(change) };
+}
+
+function reasonFacts(reason: Reason | null): Wording['facts'] {
+  if (!reason) return [];
+  return [
+    ['Problem', reason.message],
+    ['Remedy', reason.remedy],
+  ];
+}
+
+function lastPassed({ lastPassedAt }: { lastPassedAt: string | null }): [string, string] {
+  return ['Last passed', formatTime(lastPassedAt)];
+}
+
+function planPage({ plan, checkId }: { plan: string; checkId: string | null }): string {
+  return checkId ? `/checks/${checkId}` : `/plans/${plan}`;
+}
+
+function listOf(names: string[]): string {
+  const shown = names.slice(0, namesShown).join(', ');
+  return names.length > namesShown ? `${shown} and ${names.length - namesShown} more` : shown;
+}
+
+export function formatTime(time: string | null): string {
+  return time ? `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC` : 'never';
+}

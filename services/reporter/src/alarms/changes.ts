@@ -1,0 +1,67 @@
+import { isProblem, type Notification } from '@restoreproof/workflows/messages/notification';
+import { type Alarm, hear, joinOutage, newAlarm } from '@restoreproof/workflows/records/alarm';
+import type { Listener } from '@restoreproof/workflows/schemas/channel';
+import type { Audience } from '../audience.ts';
+import type { ReporterTransaction } from '../state/store.ts';
+import { alarmId, alarms, subjects } from '../state/tables.ts';
+import { review } from './reviews.ts';
+
+interface Change {
+  news: Notification;
+  sequence: number;
+  /** The channels that may hear of it. */
+  listeners: Listener[];
+}
+
+/** Raises, changes or ends the alarms of the plan, worker or slot that the news is about. */
+export async function noteChange(tx: ReporterTransaction, change: Change, audience: Audience): Promise<void> {
+  const { news, sequence, listeners } = change;
+  const name = subjectOf(news);
+  const before = await tx.get(subjects, name);
+  if (before && before.sequence >= sequence) return;
+
+  const open = await tx.getMany(alarms, before?.alarmIds ?? []);
+  const heard = new Map(open.map((alarm) => [alarmId(alarm), hear(alarm, news, tx.now)]));
+
+  if (isProblem(news)) {
+    const outage = await outageOf(tx, news);
+    for (const { name: channel } of listeners) {
+      // A problem that has an alarm already goes on in that one.
+      const isCovered = open.some((alarm) => alarm.channel === channel && covers(alarm, news));
+      if (isCovered) continue;
+
+      const subject = outage ?? name;
+      const id = alarmId({ channel, subject });
+      const alarm = (await tx.get(alarms, id)) ?? newAlarm(channel, subject, news, tx.now);
+      heard.set(id, outage ? joinOutage(alarm, news, tx.now) : hear(alarm, news, tx.now));
+    }
+  }
+
+  for (const alarm of heard.values()) await review(tx, alarm, audience);
+  const lasting = isProblem(news);
+  tx.put(subjects, {
+    name,
+    sequence,
+    alarmIds: lasting ? [...heard.keys()] : [],
+    endedAt: lasting ? null : tx.now,
+  });
+}
+
+/** An outage stands for its plans' staleness, and a failure needs an alarm of its own. */
+function covers(alarm: Alarm, news: Notification): boolean {
+  return !alarm.outage || news.type === 'plan.stale';
+}
+
+function subjectOf({ data }: Notification): string {
+  if ('executionId' in data) return `slot/${data.executionId}`;
+  if ('worker' in data) return `worker/${data.worker}`;
+  return 'plan' in data ? `plan/${data.plan}` : `channel/${data.channel}`;
+}
+
+/** Each time that a worker goes offline is another outage, so one plan that stays stale hides no later one. */
+async function outageOf(tx: ReporterTransaction, news: Notification): Promise<string | undefined> {
+  const [worker] = news.type === 'plan.stale' ? news.data.offlineWorkers : [];
+  if (!worker) return undefined;
+  const wentOffline = await tx.get(subjects, `worker/${worker}`);
+  return `outage/${worker}/${wentOffline?.sequence ?? 0}`;
+}

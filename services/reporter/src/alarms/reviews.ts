@@ -1,0 +1,46 @@
+import { deliveries, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
+import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
+import { type Alarm, reviewAlarm } from '@restoreproof/workflows/records/alarm';
+import { newDelivery } from '@restoreproof/workflows/records/delivery';
+import { type Audience, listenerNamed } from '../audience.ts';
+import { addInTurn } from '../delivery/queue.ts';
+import type { ReporterStore, ReporterTransaction } from '../state/store.ts';
+import { alarmId, alarms } from '../state/tables.ts';
+
+const pageSize = 200;
+
+/** Stores an alarm, with the message that it calls for now, if any. */
+export async function review(tx: ReporterTransaction, before: Alarm, audience: Audience): Promise<void> {
+  const listener = listenerNamed(audience, before.channel);
+  if (!listener) return tx.delete(alarms, alarmId(before));
+
+  const { alarm, say } = reviewAlarm(before, listener, audience.silences, tx.now);
+  const previous = say && alarm.lastDeliveryId ? await tx.get(deliveries, alarm.lastDeliveryId) : undefined;
+  // Reminders would pile up behind a channel that is down.
+  if (!say || ('reminder' in say.data && previous?.status === 'pending')) return tx.put(alarms, alarm);
+
+  const delivery = { ...newDelivery(tx.newId(), alarm.channel, say, tx.now), subject: alarm.subject };
+  addInTurn(tx, delivery, previous);
+  tx.put(alarms, { ...alarm, lastDeliveryId: delivery.id });
+}
+
+/** Reviews the alarms whose time has come, or all that are open. */
+export async function reviewAlarms(
+  store: ReporterStore,
+  project: string,
+  audience: Audience,
+  which: 'due' | 'open',
+): Promise<void> {
+  const index = which === 'due' ? reporterIndex.reviews : reporterIndex.openAlarms;
+  const before = which === 'due' ? sortableTime(store.world.now() + 1) : undefined;
+
+  let entries: string[] = [];
+  do {
+    entries = await store.read(project).range(index, { after: entries.at(-1), before, limit: pageSize });
+    const ids = entries.map(entryId);
+    if (ids.length === 0) return;
+    await store.transact(project, async (tx) => {
+      for (const alarm of await tx.getMany(alarms, ids)) await review(tx, alarm, audience);
+    });
+  } while (entries.length === pageSize);
+}

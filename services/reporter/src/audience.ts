@@ -1,0 +1,23 @@
+import type { Rows } from '@restoreproof/chassis/state/reader';
+import { channels, silences } from '@restoreproof/chassis/state/shared-tables';
+import type { Silence } from '@restoreproof/workflows/api/silence';
+import type { Listener } from '@restoreproof/workflows/schemas/channel';
+
+/** Who listens in a project, and what they do not want to hear now. */
+export interface Audience {
+  listeners: Listener[];
+  silences: Silence[];
+}
+
+/** Takes the scheduler's rows. */
+export async function readAudience(rows: Rows): Promise<Audience> {
+  const [channelRows, silenceRows] = await Promise.all([rows.all(channels), rows.all(silences)]);
+  return {
+    listeners: channelRows.map((row) => row.definition).filter((channel) => channel.type !== 'ping'),
+    silences: silenceRows,
+  };
+}
+
+export function listenerNamed({ listeners }: Audience, name: string): Listener | undefined {
+  return listeners.find((listener) => listener.name === name);
+}

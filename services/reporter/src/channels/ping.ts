@@ -1,0 +1,6 @@
+import { type ChannelOf, httpUrlSchema } from '@restoreproof/workflows/schemas/channel';
+import type { Attempt } from './channel.ts';
+
+export async function sendPing(channel: ChannelOf<'ping'>, attempt: Attempt): Promise<void> {
+  await attempt.post({ url: await attempt.secret(channel.url, httpUrlSchema), body: '{}' });
+}

@@ -1,0 +1,77 @@
+import { STATUS_CODES } from 'node:http';
+import { unescape as decode } from 'node:querystring';
+import type { Service } from '@restoreproof/chassis/shutdown';
+import { version } from '@restoreproof/chassis/version';
+import { Agent } from 'undici';
+import type { AddressGuard } from './address-guard.ts';
+import { DeliveryError } from './failure.ts';
+
+const maxAnswerBytes = 65_536;
+
+export interface Post {
+  url: string;
+  /** JSON. */
+  body: string;
+  headers?: Record<string, string>;
+  /** The statuses by which this receiver refuses a message for good, beside 410. */
+  finalStatuses?: number[];
+}
+
+/** Posts to receivers that may hang, redirect or answer without end. */
+export class HttpClient implements Service {
+  readonly #guard: AddressGuard;
+  readonly #agent: Agent;
+
+  constructor(guard: AddressGuard) {
+    this.#guard = guard;
+    this.#agent = new Agent({ connect: { lookup: guard.lookup } });
+  }
+
+  async post({ url, body, headers, finalStatuses = [] }: Post, signal: AbortSignal): Promise<void> {
+    const target = new URL(url);
+    this.#guard.hostOf(target);
+
+    const answer = await this.#agent.request({
+      origin: target.origin,
+      path: target.pathname + target.search,
+      method: 'POST',
+      headers: {
+        'content-type': 'application/json',
+        'user-agent': `Restoreproof/${version}`,
+        ...basicAuthorization(target),
+        ...headers,
+      },
+      body,
+      signal,
+    });
+    // The status says it all. Reading a short body only keeps the connection for the next message.
+    await answer.body.dump({ limit: maxAnswerBytes }).catch(() => {});
+
+    const status = answer.statusCode;
+    if (status >= 200 && status < 300) return;
+    const remedy = status < 400 ? ' Redirects are not followed: give the channel the final URL.' : '';
+    throw new DeliveryError(
+      `The receiver answered ${[status, STATUS_CODES[status] ?? []].flat().join(' ')}.${remedy}`,
+      {
+        final: status === 410 || finalStatuses.includes(status),
+        retryAfterMs: retryAfterMs(answer.headers['retry-after'], Date.now()),
+      },
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+}
+
+function basicAuthorization({ username, password }: URL): Record<string, string> {
+  if (!username && !password) return {};
+  return { authorization: `Basic ${Buffer.from(decode(`${username}:${password}`)).toString('base64')}` };
+}
+
+/** The header holds either seconds or a date. */
+export function retryAfterMs(header: string | string[] | undefined, now: number): number | undefined {
+  if (typeof header !== 'string') return undefined;
+  const waitMs = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now;
+  return waitMs > 0 ? waitMs : undefined;
+}

@@ -1,0 +1,49 @@
+import { createHash } from 'node:crypto';
+import type { Event } from '@restoreproof/workflows/messages/events';
+import { type Notification, notificationSchema } from '@restoreproof/workflows/messages/notification';
+import { silencedUntil, wants } from '@restoreproof/workflows/records/alarm';
+import { type DeliveryRecord, newDelivery } from '@restoreproof/workflows/records/delivery';
+import { noteChange } from './alarms/changes.ts';
+import type { Audience } from './audience.ts';
+import { addDeliveries, startRound } from './delivery/queue.ts';
+import type { ReporterTransaction } from './state/store.ts';
+
+/** Turns events into alarms and deliveries. Taking one a second time changes nothing. */
+export async function takeEvents(
+  tx: ReporterTransaction,
+  events: Event[],
+  audience: Audience,
+): Promise<void> {
+  const oneOffs: DeliveryRecord[] = [];
+
+  for (const event of events.toSorted((a, b) => a.sequence - b.sequence)) {
+    if (event.type === 'channel.ping') continue;
+    if (event.type === 'delivery.repeat') {
+      await startRound(tx, event.data.deliveryId, event.data.round);
+      continue;
+    }
+
+    const news: Notification = notificationSchema.parse(event);
+    const listeners = audience.listeners.filter(
+      ({ name }) => !('notify' in event) || event.notify.includes(name),
+    );
+
+    if (event.type === 'channel.test') {
+      oneOffs.push(newDelivery(event.data.deliveryId, event.data.channel, news, tx.now));
+    } else if (event.type === 'check.finished' || event.type === 'worker.duplicate') {
+      for (const { name: channel } of listeners.filter((listener) => wants(listener, news))) {
+        // Finished checks are a record, in which a silence must leave no hole.
+        const silenced =
+          event.type !== 'check.finished' && silencedUntil({ channel, news }, audience.silences) > tx.now;
+        if (!silenced) oneOffs.push(newDelivery(deliveryIdOf(event, channel), channel, news, tx.now));
+      }
+    } else {
+      await noteChange(tx, { news, sequence: event.sequence, listeners }, audience);
+    }
+  }
+  await addDeliveries(tx, oneOffs);
+}
+
+function deliveryIdOf(event: Event, channel: string): string {
+  return createHash('sha256').update(`${event.id} ${channel}`).digest('hex').slice(0, 20);
+}

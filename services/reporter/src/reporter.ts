@@ -1,0 +1,128 @@
+import { type Environment, readEnvironment } from '@restoreproof/chassis/environment';
+import { type Address, serveHealth } from '@restoreproof/chassis/health';
+import type { Logger } from '@restoreproof/chassis/log';
+import { eventQueue } from '@restoreproof/chassis/queue-names';
+import { openReceiver } from '@restoreproof/chassis/queues';
+import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
+import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
+import type { Service } from '@restoreproof/chassis/shutdown';
+import { Reader } from '@restoreproof/chassis/state/reader';
+import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
+import { channels } from '@restoreproof/chassis/state/shared-tables';
+import { checkSummarySchema } from '@restoreproof/workflows/api/check';
+import type { EventMessage } from '@restoreproof/workflows/messages/events';
+import { pingPeriodMs } from '@restoreproof/workflows/schemas/channel';
+import { readAudience } from './audience.ts';
+import { Courier } from './delivery/courier.ts';
+import { noteOnChannel } from './delivery/queue.ts';
+import { Sender } from './delivery/sender.ts';
+import { startDuties } from './duties.ts';
+import { takeEvents } from './events.ts';
+import { openArchive } from './evidence/archive.ts';
+import { Keyring, readKeyFile } from './evidence/keyring.ts';
+import { Notary } from './evidence/notary.ts';
+import { reporterEnvironmentSchema } from './settings.ts';
+import { createStore } from './state/store.ts';
+
+export interface ReporterOptions {
+  redisUrl: string;
+  /** Where to serve /healthz, /readyz and /metrics. */
+  address?: Address | undefined;
+  environment: Environment;
+  log: Logger;
+}
+
+/** Starts with or without Redis, and is not ready until it is there. */
+export async function startReporter({
+  redisUrl,
+  address,
+  environment,
+  log,
+}: ReporterOptions): Promise<Service> {
+  const settings = readEnvironment(reporterEnvironmentSchema, environment);
+  const { RESTOREPROOF_SIGNING_KEY_FILE: keyFile, RESTOREPROOF_ARCHIVE: archivePlace } = settings;
+  parseRedisUrl(redisUrl);
+  if (keyFile) await readKeyFile(keyFile);
+  const archive = archivePlace ? await openArchive(archivePlace, environment) : undefined;
+
+  const redis = {
+    state: connectRedis(redisUrl, 'impatient', log),
+    events: connectRedis(redisUrl, 'patient', log),
+  };
+  const schedulerStorage = new RedisStorage(redis.state, 'scheduler');
+  const store = createStore({
+    storage: new RedisStorage(redis.state, 'reporter'),
+    onDue: (project, channel) => courier.wake(project, channel),
+  });
+
+  const keyring = new Keyring(store, keyFile);
+  const notary = new Notary({ store, schedulerStorage, keyring, archive });
+  const sender = new Sender(settings, environment, () => keyring.current());
+  const findChannel = async (project: string, name: string) =>
+    (await new Reader(schedulerStorage, project).get(channels, name))?.definition;
+  const courier: Courier = new Courier({
+    store,
+    log,
+    retryForMs: settings.RESTOREPROOF_RETRY_FOR,
+    findChannel,
+    attempt: (project, channel, delivery) => sender.deliver(project, channel, delivery),
+  });
+
+  /** A ping says "alive now", so one that is late or has failed is not made up for. */
+  async function ping(project: string, name: string, askedAt: number): Promise<void> {
+    const channel = await findChannel(project, name);
+    if (channel?.type !== 'ping' || Date.now() - askedAt > Math.max(pingPeriodMs(channel), 10_000)) return;
+    const failure = await sender.ping(project, channel);
+    await store.transact(project, (tx) => noteOnChannel(tx, name, failure));
+  }
+
+  async function receive({ project, events }: EventMessage): Promise<void> {
+    const finished = events.flatMap(({ type, data }) =>
+      type === 'check.finished' ? checkSummarySchema.parse(data) : [],
+    );
+    const audience = await readAudience(new Reader(schedulerStorage, project));
+    await Promise.all([
+      store.transact(project, (tx) => takeEvents(tx, events, audience)),
+      finished.length > 0 && notary.sign(project, finished),
+    ]);
+
+    for (const { type, data, timestamp } of events) {
+      if (type !== 'channel.ping') continue;
+      ping(project, data.channel, Date.parse(timestamp)).catch((error) =>
+        log.debug({ cause: error.message }, 'left out a ping'),
+      );
+    }
+  }
+
+  const services: Service[] = [courier, sender];
+  async function close(): Promise<void> {
+    for (const service of services) await service.close();
+    for (const connection of Object.values(redis)) connection.disconnect();
+  }
+
+  const isConnected = () => Object.values(redis).every((connection) => connection.status === 'ready');
+  try {
+    await Promise.all(Object.values(redis).map(firstContact));
+    if (address) {
+      const { collectDefaultMetrics, Registry } = await import('@prometheus-io/client');
+      const register = new Registry();
+      collectDefaultMetrics({ register });
+      services.push(
+        await serveHealth(address, {
+          notReady: () => (isConnected() ? undefined : 'Redis cannot be reached.'),
+          metrics: () => register.metrics(),
+        }),
+      );
+    }
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  services.unshift(
+    openReceiver(eventQueue, { connection: redis.events, log, concurrency: 32 }, receive),
+    startDuties({ store, schedulerStorage, courier, notary, keyring, settings, log }),
+  );
+  log.info('the reporter is listening');
+  return { close };
+}

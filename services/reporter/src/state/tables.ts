@@ -1,0 +1,49 @@
+// The tables that only the reporter reads.
+import { reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
+import { sortableTime, type Table } from '@restoreproof/chassis/state/table';
+import { isProblem } from '@restoreproof/workflows/messages/notification';
+import { type Alarm, alarmSchema } from '@restoreproof/workflows/records/alarm';
+import { z } from 'zod';
+
+export function alarmId({ channel, subject }: Pick<Alarm, 'channel' | 'subject'>): string {
+  return `${channel}/${subject}`;
+}
+
+export const alarms: Table<Alarm> = {
+  name: 'alarms',
+  schema: alarmSchema,
+  id: alarmId,
+  indexes: ({ news, newsAt, reviewAt }) => ({
+    [reporterIndex.reviews]: reviewAt === null ? undefined : sortableTime(reviewAt),
+    [reporterIndex.openAlarms]: isProblem(news) ? 'open' : undefined,
+    [reporterIndex.history]: isProblem(news) ? undefined : `${sortableTime(newsAt)} alarms`,
+  }),
+};
+
+const subjectSchema = z.object({
+  name: z.string(),
+  /** Of its latest event. An event with a lower one is old news. */
+  sequence: z.int(),
+  /** The alarms that wait for its problem to end. */
+  alarmIds: z.array(z.string()),
+  endedAt: z.number().nullable(),
+});
+
+/** The plans, workers and slots that have had a problem. */
+export const subjects: Table<z.infer<typeof subjectSchema>> = {
+  name: 'subjects',
+  schema: subjectSchema,
+  id: (subject) => subject.name,
+  indexes: ({ endedAt }) => ({
+    [reporterIndex.history]: endedAt === null ? undefined : `${sortableTime(endedAt)} subjects`,
+  }),
+};
+
+const keptKeySchema = z.object({ name: z.literal('signing'), pem: z.string() });
+
+/** In the server's scope: the key that was made because the operator gave none. */
+export const keptKeys: Table<z.infer<typeof keptKeySchema>> = {
+  name: 'kept-keys',
+  schema: keptKeySchema,
+  id: (key) => key.name,
+};
