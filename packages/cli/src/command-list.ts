@@ -27,6 +27,7 @@ export const commandList: Record<string, Record<string, Entry>> = {
   'Run a server:': {
     up: ['run everything in one process, on its own Redis', () => import('./commands/up.ts')],
     scheduler: ['run the API, the schedules and the slots', () => import('./commands/scheduler.ts')],
+    reporter: ['send notifications and sign evidence', () => import('./commands/reporter.ts')],
     executor: ["run one worker's checks", () => import('./commands/executor.ts')],
   },
 };

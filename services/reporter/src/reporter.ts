@@ -1,3 +1,4 @@
+import { collectDefaultMetrics, Registry } from '@prometheus-io/client';
 import { type Environment, readEnvironment } from '@restoreproof/chassis/environment';
 import { type Address, serveHealth } from '@restoreproof/chassis/health';
 import type { Logger } from '@restoreproof/chassis/log';
@@ -104,7 +105,6 @@ export async function startReporter({
   try {
     await Promise.all(Object.values(redis).map(firstContact));
     if (address) {
-      const { collectDefaultMetrics, Registry } = await import('@prometheus-io/client');
       const register = new Registry();
       collectDefaultMetrics({ register });
       services.push(

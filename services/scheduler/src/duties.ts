@@ -2,6 +2,7 @@ import type { Logger } from '@restoreproof/chassis/log';
 import { repeat } from '@restoreproof/chassis/repeat';
 import type { Service } from '@restoreproof/chassis/shutdown';
 import { judgeSilences, meetDeadlines, pruneHistory } from './engine/deadlines.ts';
+import { pingDuty } from './pings.ts';
 import { projectNames } from './projects.ts';
 import type { Relay } from './queues/relay.ts';
 import type { Rosters } from './queues/rosters.ts';
@@ -58,6 +59,7 @@ function projectDuties(project: string, options: Options): Service[] {
         log.debug({ cause: error.message }, 'a message stays in the outbox'),
       );
     }),
+    repeat('Asking for pings', 1000, log, pingDuty(store, project)),
     repeat('Pruning history', Math.min(retentionMs, 60_000), log, () =>
       pruneHistory(store, project, retentionMs),
     ),

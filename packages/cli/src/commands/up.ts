@@ -7,6 +7,7 @@ import { stateFolder } from '@restoreproof/chassis/state-folder';
 import { RecentLog } from '@restoreproof/executor/answers';
 import { workerConfigurationSchema } from '@restoreproof/executor/configuration';
 import { startExecutor } from '@restoreproof/executor/executor';
+import { startReporter } from '@restoreproof/reporter/reporter';
 import { Refusal } from '@restoreproof/scheduler/engine/refusal';
 import { startScheduler } from '@restoreproof/scheduler/scheduler';
 import { capacitySchema } from '@restoreproof/workflows/api/worker';
@@ -20,6 +21,7 @@ import { filesOption, parsedBy } from '../options.ts';
 import { counted } from '../output/phrases.ts';
 import { print } from '../output/print.ts';
 import { startOwnRedis } from '../server/own-redis.ts';
+import { reporterEnvironment } from '../server/own-reporter.ts';
 import { addressOptions, serve, serviceEnvironment } from '../server/service.ts';
 
 interface Options {
@@ -71,6 +73,12 @@ async function startEverything(
     configuration,
   }).catch((error) => Promise.reject(error instanceof Refusal ? new UsageError(error.message) : error));
 
+  const reporter = await startReporter({
+    redisUrl: redis.url,
+    environment: reporterEnvironment(scheduler.url, configuration),
+    log: createLog('reporter', logLevel),
+  });
+
   const projects = new Set([defaultProject, configuration?.project ?? defaultProject]);
   const executors = await Promise.all(
     [...projects].map((project) => startLocalWorker({ ...options, data }, project, redis.url, logLevel)),
@@ -83,7 +91,7 @@ async function startEverything(
 
   return {
     async close() {
-      for (const service of [...executors, scheduler, redis]) await service.close();
+      for (const service of [...executors, scheduler, reporter, redis]) await service.close();
     },
   };
 }

@@ -31,3 +31,9 @@ export const silenceSchema = z.object({
 });
 
 export type Silence = z.infer<typeof silenceSchema>;
+
+/** `plan orders and channel oncall`. */
+export function scopeOf(silence: Silence): string {
+  const parts = (['plan', 'worker', 'channel'] as const).filter((part) => silence[part]);
+  return parts.map((part) => `${part} ${silence[part]}`).join(' and ') || 'everything';
+}

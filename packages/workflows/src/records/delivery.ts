@@ -89,12 +89,15 @@ export function endAttempt(
 }
 
 /** Old news must not follow new: an alarm would be raised again after its recovery, or the other way round. */
-export function canRepeat({ status, next }: DeliveryRecord): boolean {
-  return status !== 'pending' && next === undefined;
+export function repeatRefusal({ id, status, next }: DeliveryRecord): string | undefined {
+  if (status === 'pending') return `Delivery ${id} is still being tried. Wait for its next attempt.`;
+  return (
+    next && `Delivery ${id} is old news: ${next} followed it on the same problem. Send that one instead.`
+  );
 }
 
 export function repeatDelivery(delivery: DeliveryRecord, round: number, at: number): DeliveryRecord {
-  if (!canRepeat(delivery) || round <= delivery.round.number) return delivery;
+  if (repeatRefusal(delivery) || round <= delivery.round.number) return delivery;
   return {
     ...delivery,
     status: 'pending',

@@ -12,24 +12,32 @@ import type { Api, ApiContext } from './context.ts';
 import { answerWithProblem } from './problems.ts';
 import { applyRoutes } from './routes/apply.ts';
 import { changeRoutes } from './routes/changes.ts';
+import { channelRoutes } from './routes/channels.ts';
 import { checkRoutes } from './routes/checks.ts';
+import { deliveryRoutes } from './routes/deliveries.ts';
+import { envelopeRoutes } from './routes/envelopes.ts';
 import { healthRoutes } from './routes/health.ts';
 import { identityRoutes } from './routes/identities.ts';
 import { lastApplyRoutes } from './routes/last-apply.ts';
 import { planRoutes } from './routes/plans.ts';
 import { signInRoutes } from './routes/sign-in.ts';
+import { silenceRoutes } from './routes/silences.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { workerRoutes } from './routes/workers.ts';
 
 const routeGroups = [
   applyRoutes,
   changeRoutes,
+  channelRoutes,
   checkRoutes,
+  deliveryRoutes,
+  envelopeRoutes,
   healthRoutes,
   identityRoutes,
   lastApplyRoutes,
   planRoutes,
   signInRoutes,
+  silenceRoutes,
   tokenRoutes,
   workerRoutes,
 ];

@@ -1,0 +1,32 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Rows } from '@restoreproof/chassis/state/reader';
+import { deliveries } from '@restoreproof/chassis/state/reporter-tables';
+import type { DeliveryView } from '@restoreproof/workflows/api/delivery';
+import { attemptLimitMs, type DeliveryRecord } from '@restoreproof/workflows/records/delivery';
+import { Refusal } from '../engine/refusal.ts';
+import { deliveryView } from '../views/delivery.ts';
+
+const reporterLimitMs = 10_000;
+
+/** Waits for the reporter to take a request up, and then for `isDone`, but no longer than one attempt takes. */
+export async function awaitDelivery(
+  rows: Rows,
+  { id, round }: { id: string; round: number },
+  isDone: (delivery: DeliveryRecord) => boolean,
+): Promise<DeliveryView> {
+  const askedAt = Date.now();
+  for (;;) {
+    const delivery = await rows.get(deliveries, id);
+    const waitedMs = Date.now() - askedAt;
+
+    if (delivery && delivery.round.number >= round) {
+      if (isDone(delivery) || waitedMs > reporterLimitMs + attemptLimitMs) return deliveryView(delivery);
+    } else if (waitedMs > reporterLimitMs) {
+      throw new Refusal(
+        'unavailable',
+        'No reporter has taken the request, so nothing is being sent. See that one runs: the request waits for it.',
+      );
+    }
+    await setTimeout(50);
+  }
+}

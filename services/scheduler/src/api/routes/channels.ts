@@ -1,0 +1,65 @@
+import { Reader } from '@restoreproof/chassis/state/reader';
+import { channels } from '@restoreproof/chassis/state/shared-tables';
+import { channelViewSchema } from '@restoreproof/workflows/api/channel';
+import { deliveryViewSchema } from '@restoreproof/workflows/api/delivery';
+import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
+import { mustGet } from '../../engine/lookup.ts';
+import { channelView } from '../../views/channel.ts';
+import { awaitDelivery } from '../await-delivery.ts';
+import { type Api, type ApiContext, inProject, namedParams, projectParams } from '../context.ts';
+import { namePage } from '../paging.ts';
+import { recordChange } from '../record-change.ts';
+
+export function channelRoutes(api: Api, { store, reporterStorage }: ApiContext): void {
+  const reporterRows = (project: string) => new Reader(reporterStorage, project);
+
+  api.get(
+    `${inProject}/channels`,
+    {
+      config: { permission: 'read' },
+      schema: {
+        summary: 'List channels',
+        params: projectParams,
+        querystring: pageQuerySchema,
+        response: { 200: pageSchema(channelViewSchema) },
+      },
+    },
+    async ({ params: { project }, query }) => {
+      const page = namePage(await store.read(project).all(channels), channels.id, query);
+      const items = await Promise.all(page.items.map((row) => channelView(reporterRows(project), row)));
+      return { ...page, items };
+    },
+  );
+
+  api.get(
+    `${inProject}/channels/:name`,
+    {
+      config: { permission: 'read' },
+      schema: { summary: 'Read a channel', params: namedParams, response: { 200: channelViewSchema } },
+    },
+    async ({ params: { project, name } }) =>
+      channelView(reporterRows(project), await mustGet(store.read(project), channels, name)),
+  );
+
+  api.post(
+    `${inProject}/channels/:name/test`,
+    {
+      config: { permission: 'operate' },
+      schema: {
+        summary: 'Send a test message, once, and wait for the outcome',
+        params: namedParams,
+        response: { 200: deliveryViewSchema },
+      },
+    },
+    async ({ params: { project, name }, caller }) => {
+      const id = await store.transact(project, async (tx) => {
+        await mustGet(tx, channels, name);
+        const data = { channel: name, deliveryId: tx.newId(), by: caller.name };
+        tx.emit({ type: 'event', occurrence: { type: 'channel.test', data } });
+        recordChange(tx, caller, 'channel.test', name);
+        return data.deliveryId;
+      });
+      return awaitDelivery(reporterRows(project), { id, round: 1 }, ({ status }) => status !== 'pending');
+    },
+  );
+}

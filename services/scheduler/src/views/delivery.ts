@@ -1,0 +1,22 @@
+import type { DeliveryView } from '@restoreproof/workflows/api/delivery';
+import type { DeliveryRecord } from '@restoreproof/workflows/records/delivery';
+import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { wordingOf } from '@restoreproof/workflows/wording';
+import { optionalTimestamp } from './time.ts';
+
+export function deliveryView(delivery: DeliveryRecord): DeliveryView {
+  const { id, channel, status, notification, attempts, lastError } = delivery;
+  return {
+    id,
+    channel,
+    status,
+    summary: wordingOf(notification).title,
+    notification,
+    attempts,
+    lastError,
+    createdAt: timestamp(delivery.createdAt),
+    nextAttemptAt: optionalTimestamp(delivery.dueAt),
+    finishedAt: optionalTimestamp(delivery.finishedAt),
+    supersededBy: delivery.next ?? null,
+  };
+}
