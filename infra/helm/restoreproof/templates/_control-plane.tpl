@@ -1,0 +1,41 @@
+{{- define "restoreproof.adminSecret" -}}
+{{ .Values.adminToken.existingSecret | default (printf "%s-admin" (include "restoreproof.name" .)) }}
+{{- end }}
+
+{{/* Takes (list $ SECRET KEY). Gives the value that the cluster holds, or else a new random one. */}}
+{{- define "restoreproof.keptSecret" -}}
+{{- $secret := lookup "v1" "Secret" (first .).Release.Namespace (index . 1) -}}
+{{ dig "data" (last .) "" $secret | b64dec | default (randAlphaNum 43) }}
+{{- end }}
+
+{{/* Takes a `service` from the values. */}}
+{{- define "restoreproof.serviceSpec" -}}
+type: {{ .type }}
+{{- with .clusterIP }}
+clusterIP: {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{- define "restoreproof.serviceEnv" -}}
+- name: RESTOREPROOF_LOG_LEVEL
+  value: {{ .Values.logLevel }}
+- name: RESTOREPROOF_REDIS_URL
+  valueFrom:
+    secretKeyRef:
+      name: {{ .Values.redis.existingSecret | default (printf "%s-redis" (include "restoreproof.name" .)) | quote }}
+      key: url
+{{- end }}
+
+{{- define "restoreproof.serviceMounts" -}}
+- { name: tmp, mountPath: /tmp }
+{{- if .Values.redisCaSecret }}
+- { name: redis-ca, mountPath: /etc/restoreproof/redis-ca, readOnly: true }
+{{- end }}
+{{- end }}
+
+{{- define "restoreproof.serviceVolumes" -}}
+- { name: tmp, emptyDir: {} }
+{{- with .Values.redisCaSecret }}
+- { name: redis-ca, secret: { secretName: {{ quote . }} } }
+{{- end }}
+{{- end }}

@@ -1,0 +1,101 @@
+// What each chart's values may hold. values.yaml says what they mean.
+import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes/settings';
+import { capacitySchema } from '@restoreproof/workflows/api/worker';
+import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { z } from 'zod';
+
+const objectName = z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/);
+const nameOrNone = z.string().regex(/^([a-z0-9]([a-z0-9.-]*[a-z0-9])?)?$/);
+const textMap = z.record(z.string(), z.string());
+
+/** Passed on to Kubernetes, which checks it. */
+const passedOn = z.looseObject({});
+
+const everyChart = {
+  global: passedOn.optional(),
+  image: z.strictObject({
+    repository: z.string().min(1),
+    tag: z.string(),
+    digest: z.string().regex(/^(sha256:[0-9a-f]{64})?$/),
+    pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']),
+  }),
+  imagePullSecrets: z.array(objectName),
+  redisCaSecret: nameOrNone,
+  logLevel: z.enum(['debug', 'info', 'warn', 'error']),
+  pod: z.strictObject({
+    userId: z.union([z.int().positive(), z.literal('platform')]),
+    labels: textMap,
+    annotations: textMap,
+    nodeSelector: textMap,
+    tolerations: z.array(passedOn),
+    affinity: passedOn,
+    hostAliases: z.array(passedOn),
+    priorityClassName: nameOrNone,
+  }),
+};
+
+const service = z.strictObject({
+  type: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']),
+  clusterIP: z.string(),
+  annotations: textMap,
+});
+
+const deployment = { replicas: z.int().nonnegative(), env: z.array(passedOn), resources: passedOn };
+
+/** The reconcile Job checks the rest, with the rules of the image that runs and in words that name the remedy. */
+const definitions = z.array(z.looseObject({ name: nameSchema }));
+
+const controlPlane = z.strictObject({
+  ...everyChart,
+  project: nameSchema,
+  plans: definitions,
+  channels: definitions,
+  reconcile: z.strictObject({
+    enabled: z.boolean(),
+    prune: z.boolean(),
+    adopt: z.boolean(),
+    waitSeconds: z.int().min(1).max(86_400),
+    resources: passedOn,
+  }),
+  adminToken: z.strictObject({ existingSecret: nameOrNone }),
+  channelSecrets: z.array(objectName),
+  redis: z.strictObject({
+    existingSecret: nameOrNone,
+    image: z.string().min(1),
+    storage: z.string().regex(/^\d+(\.\d+)?[MGT]i?$/),
+    storageClass: nameOrNone,
+    service,
+    resources: passedOn,
+  }),
+  workerRedis: z.strictObject({
+    existingSecret: nameOrNone,
+    publicUrl: z.string().regex(/^(rediss?(\+cluster|\+sentinel)?:\/\/[^@]+)?$/),
+  }),
+  scheduler: z.strictObject({ ...deployment, service }),
+  reporter: z.strictObject(deployment),
+});
+
+const worker = z.strictObject({
+  ...everyChart,
+  identity: z.strictObject({ content: z.string(), existingSecret: nameOrNone }),
+  capacity: capacitySchema,
+  jobNamespace: z.strictObject({ name: nameOrNone, create: z.boolean() }),
+  // The chart fills these in.
+  kubernetes: kubernetesSettingsSchema.omit({
+    namespace: true,
+    image: true,
+    imagePullPolicy: true,
+    imagePullSecrets: true,
+    kubeconfig: true,
+  }),
+  resources: passedOn,
+});
+
+// Draft 7 is the newest that every Helm 3 reads.
+const jsonSchema = (schema: z.ZodType) => z.toJSONSchema(schema, { target: 'draft-7', io: 'input' });
+
+/** By their paths in the repository. */
+export const valuesSchemas = {
+  'infra/helm/restoreproof/values.schema.json': jsonSchema(controlPlane),
+  'infra/helm/restoreproof-worker/values.schema.json': jsonSchema(worker),
+};
