@@ -1,4 +1,4 @@
-# Build from the repository's root, after `npm run build`:
+# Build from the repository's root:
 #
 #   docker build -f infra/images/Dockerfile -t restoreproof .
 #   docker build -f infra/images/Dockerfile -t restoreproof-local --target local .
@@ -6,20 +6,27 @@
 # Any Debian image with Node 24 on its PATH.
 ARG BASE_IMAGE=node:24-trixie-slim
 
+# A dist/ that is there already is taken as it is, which needs no package registry.
+FROM $BASE_IMAGE AS build
+WORKDIR /source
+COPY . .
+RUN test -f dist/restoreproof.js || { npm ci --ignore-scripts && npm run build; }
+
 FROM $BASE_IMAGE AS tools
 COPY infra/images/install-packages infra/images/*-packages.txt /usr/share/restoreproof/
 RUN /usr/share/restoreproof/install-packages /usr/share/restoreproof/fetch-packages.txt \
-  && useradd --uid 10001 --user-group --home-dir /tmp restoreproof
+  && useradd --uid 10001 --user-group --home-dir /tmp restoreproof \
+  && install --directory --owner restoreproof --group restoreproof /var/lib/restoreproof
 COPY infra/images/restoreproof /usr/local/bin/
 ENTRYPOINT ["restoreproof"]
 
 # An executor with the local runtime, which restores in its own container and so needs the engines.
 FROM tools AS local
 RUN /usr/share/restoreproof/install-packages /usr/share/restoreproof/local-packages.txt
-COPY dist /opt/restoreproof/dist
+COPY --from=build /source/dist /opt/restoreproof/dist
 USER 10001:10001
 
 # The three services, the command, and the fetching container of a Kubernetes execution.
 FROM tools AS restoreproof
-COPY dist /opt/restoreproof/dist
+COPY --from=build /source/dist /opt/restoreproof/dist
 USER 10001:10001

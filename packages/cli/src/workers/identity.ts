@@ -74,10 +74,11 @@ export function installLines(saved: SavedIdentity): Text[] {
   return [
     `Added worker ${worker.name}. Its identity is in ${identityFile}: keep that secret.`,
     '',
-    'To run it in Kubernetes, from a checkout of Restoreproof:',
+    'To run it in Kubernetes, from a checkout of Restoreproof and with the name of your image:',
     '',
     '  helm install restoreproof-worker infra/helm/restoreproof-worker \\',
-    '    --namespace restoreproof --create-namespace \\',
+    '    --namespace restoreproof --create-namespace --wait --timeout 10m \\',
+    '    --set image.repository=restoreproof \\',
     `    --set-file ${shellWord(`identity.content=${identityFile}`)}`,
     '',
     `To run it on a machine, put "identity: ${identityFile}" in a worker.yaml, and run:`,

@@ -1,0 +1,5 @@
+runtime: local
+capacity: 2
+local:
+  directory: /var/lib/restoreproof/workloads
+  sources: [/backups]
