@@ -1,0 +1,232 @@
+// One installation, followed from its first revision to its removal. The tests run in order.
+import { execFile } from 'node:child_process';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, describe, expect, inject, test } from 'vitest';
+import { apiClient } from '../support/api.ts';
+import { images, kubectlFor } from '../support/cluster.ts';
+import { folderWith } from '../support/folder.ts';
+import { runCommand } from '../support/processes.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { provideBackups, releaseFile } from './backups.ts';
+import { controlPlaneChart, helm, root, workerChart } from './helm.ts';
+import { forwardScheduler } from './port-forward.ts';
+
+const kubeconfig = inject('kubeconfig');
+const namespace = 'restoreproof';
+const jobNamespace = 'restoreproof-worker-jobs';
+
+const planFor = (name) => ({
+  name,
+  source: { type: 'file', volume: 'backups', path: `${name}.sql` },
+  engine: 'postgres',
+  engineVersion: '17',
+  assert: [{ rows: { table: 'orders', min: 5 } }],
+  notify: ['oncall'],
+});
+
+const oncall = {
+  name: 'oncall',
+  type: 'webhook',
+  url: { file: '/etc/restoreproof/secrets/oncall/url' },
+  events: ['check.finished'],
+};
+
+describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_000 }, () => {
+  const kubectl = kubectlFor(kubeconfig);
+  const inRelease = (...args) => kubectl(['-n', namespace, ...args]);
+  const get = async (...args) => JSON.parse(await inRelease('get', '-o', 'json', ...args));
+  const podsOf = async (components) =>
+    (await get('pods', '-l', `app.kubernetes.io/component in (${components})`)).items;
+  const podIds = async () =>
+    (await podsOf('redis,scheduler,reporter,executor')).map(({ metadata }) => metadata.uid);
+  const release = (args, values) =>
+    helm([...args, '--kubeconfig', kubeconfig, '-n', namespace, '--wait', '--timeout', '10m'], values);
+  const upgrade = (changes) =>
+    release(['upgrade', '--install', 'restoreproof', controlPlaneChart], { ...values, ...changes });
+  const cli = (args, cwd) =>
+    runCommand(args, { cwd, environment: { RESTOREPROOF_URL: forward.url, RESTOREPROOF_TOKEN: token } });
+
+  const receivers = [];
+  let values;
+  let forward;
+  let token;
+  let api;
+
+  afterAll(() => Promise.all([forward, ...receivers].map((server) => server?.stop())));
+
+  async function putSecret(name, stringData) {
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData };
+    await kubectl(['-n', namespace, 'apply', '--server-side', '--force-conflicts', '-f', '-'], secret);
+  }
+
+  async function pointChannelAtNewReceiver() {
+    receivers.unshift(await startReceiver(inject('hostAddress')));
+    await putSecret('oncall', { url: receivers[0].url });
+  }
+
+  /** Gives the check's id once its restore has begun, and a function that lets it go on. */
+  async function startHeldCheck() {
+    const id = await api.enqueue('held');
+    await api.untilRead(`checks/${id}`, ({ status }) => status === 'running');
+    const running = ['get', 'pods', '--field-selector=status.phase=Running', '-o', 'name'];
+    await expect.poll(() => kubectl(['-n', jobNamespace, ...running])).not.toBe('');
+    const pod = (await kubectl(['-n', jobNamespace, ...running])).trim();
+    return { id, letGo: () => kubectl(['-n', jobNamespace, 'exec', pod, '--', 'touch', releaseFile]) };
+  }
+
+  test('applies the plans in its values, under restricted Pod Security', async () => {
+    await kubectl(['apply', '--server-side', '--field-manager=test', '-f', '-'], {
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: namespace, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
+    });
+    await pointChannelAtNewReceiver();
+
+    // The test cluster has no DNS, so the Services get fixed addresses and the Pods are told their names.
+    const apiAddress = await kubectl(['get', 'service/kubernetes', '-o', 'jsonpath={.spec.clusterIP}']);
+    const [schedulerIp, redisIp] = ['11', '12'].map((last) => apiAddress.replace(/\d+$/, last));
+    const hostAliases = [
+      { ip: schedulerIp, hostnames: [`restoreproof.${namespace}.svc`] },
+      { ip: redisIp, hostnames: [`restoreproof-redis.${namespace}.svc`] },
+    ];
+    const [repository, tag] = images.restoreproof.split(':');
+    values = {
+      image: { repository, tag },
+      pod: { hostAliases },
+      redis: { image: images.redis, service: { clusterIP: redisIp } },
+      scheduler: { service: { clusterIP: schedulerIp } },
+      plans: [planFor('shop'), planFor('held')],
+      channels: [oncall],
+      channelSecrets: ['oncall'],
+    };
+    await upgrade();
+
+    forward = await forwardScheduler(kubeconfig, namespace);
+    token = atob((await get('secret/restoreproof-admin')).data.token);
+    api = apiClient(forward.url, token);
+    expect((await api.get('plans')).items.map(({ name }) => name).sort()).toEqual(['held', 'shop']);
+    expect((await get('configmap/restoreproof-status')).data).toMatchObject({
+      status: 'succeeded',
+      revision: '1',
+    });
+  });
+
+  test('passes a check, on a worker from the command that `workers add` prints', async () => {
+    const kubernetes = {
+      engineImages: { postgres: images.postgres },
+      volumes: { backups: { claim: 'backups' } },
+      resources: { cpu: '100m', scratch: '500Mi' },
+    };
+    const cwd = folderWith({
+      'values.yaml': JSON.stringify({ image: values.image, pod: values.pod, kubernetes }),
+    });
+    symlinkSync(join(root, 'infra'), join(cwd, 'infra'));
+
+    const { stdout } = await cli(['workers', 'add', 'main'], cwd);
+    const [printed] = /helm install(.*\\\n)*.*/.exec(stdout);
+    const command = printed.replace(/(?<=image\.repository=)\S+/, values.image.repository);
+    await promisify(execFile)('sh', ['-c', `${command} --values values.yaml`], {
+      cwd,
+      env: { ...process.env, KUBECONFIG: kubeconfig },
+    });
+    await provideBackups(kubectl, jobNamespace);
+
+    const check = await api.run('shop');
+    expect(check).toMatchObject({ status: 'passed', evidence: { facts: { rows: { 'public.orders': 5 } } } });
+    await expect.poll(() => receivers[0].ofType('check.finished')).toHaveLength(1);
+  });
+
+  test('writes nothing in a revision with the same values, and lets a check run across upgrades', async () => {
+    const { id, letGo } = await startHeldCheck();
+    const before = { changes: await api.get('changes'), pods: await podIds() };
+
+    await upgrade();
+    expect(await api.get('last-apply')).toMatchObject({
+      revision: '2',
+      message: 'Applied: 0 created, 0 updated, 0 removed, 3 unchanged.',
+    });
+    expect({ changes: await api.get('changes'), pods: await podIds() }).toEqual(before);
+
+    await Promise.all([
+      upgrade({ logLevel: 'debug' }),
+      release(['upgrade', 'restoreproof-worker', workerChart, '--reuse-values', '--set', 'capacity=3']),
+    ]);
+    values.logLevel = 'debug';
+    // Only Redis is left of the old Pods.
+    await expect
+      .poll(async () => (await podIds()).filter((uid) => before.pods.includes(uid)))
+      .toHaveLength(1);
+    await forward.reconnect();
+
+    await letGo();
+    expect(await api.settled(id)).toMatchObject({ status: 'passed', attempts: 1 });
+  });
+
+  test('shows the FATAL line of a broken plan in four places, until the next success', async () => {
+    const broken = { ...planFor('broken'), notify: ['oncal'] };
+    await expect(upgrade({ plans: [broken] })).rejects.toThrow('restoreproof-reconcile');
+
+    const log = await inRelease('logs', 'job/restoreproof-reconcile');
+    const [line, ...more] = log.split('\n').filter((text) => text.includes('FATAL'));
+    expect(more).toEqual([]);
+    expect(line).toMatch(
+      /^FATAL POST \/v1\/projects\/default\/apply got 4\d\d: Plan broken notifies "oncal"/,
+    );
+
+    const [pod] = await podsOf('reconcile');
+    expect(pod.status.containerStatuses[0].state.terminated.message).toBe(line);
+    expect((await get('configmap/restoreproof-status')).data).toEqual({
+      status: 'failed',
+      message: line,
+      revision: '4',
+      time: expect.stringMatching(/^\d{4}-.*Z$/),
+    });
+    expect((await cli(['doctor'])).stdout).toContain(line);
+
+    await release(['rollback', 'restoreproof', '3']);
+    expect((await get('configmap/restoreproof-status')).data.status).toBe('succeeded');
+    expect((await api.get('last-apply')).status).toBe('succeeded');
+  });
+
+  test('takes up a changed token, channel URL and identity with no revision and no restart', async () => {
+    const before = await podIds();
+    const { identity } = await api.post('workers/main/rotate');
+    await putSecret('restoreproof-worker', { identity: JSON.stringify(identity) });
+    await pointChannelAtNewReceiver();
+    token = 'rp_the-next-admin-token-of-a-test';
+    await putSecret('restoreproof-admin', { token });
+    // Any change to a Pod makes the kubelet refresh its files now, instead of within a minute or two.
+    await inRelease('annotate', 'pods', '--all', 'refreshed=now');
+
+    api = apiClient(forward.url, token);
+    await api.untilRead('workers/main', () => true, { timeoutMs: 180_000 });
+    expect((await api.run('shop')).status).toBe('passed');
+    await expect.poll(() => receivers[0].ofType('check.finished')).not.toEqual([]);
+
+    expect(await podIds()).toEqual(before);
+    for (const { status } of await podsOf('scheduler,reporter,executor')) {
+      expect(status.containerStatuses[0].restartCount).toBe(0);
+    }
+  });
+
+  test('leaves the job namespace deletable when it is uninstalled during a check', async () => {
+    await startHeldCheck();
+    const finalizers = ['get', 'jobs,pods', '-o', 'jsonpath={.items[*].metadata.finalizers}'];
+    expect(await kubectl(['-n', jobNamespace, ...finalizers])).toContain('restoreproof');
+
+    await release(['uninstall', 'restoreproof-worker']);
+    expect(await kubectl(['-n', jobNamespace, 'get', 'jobs,pods,roles', '-o', 'name'])).toBe('');
+    expect(await kubectl(['-n', jobNamespace, 'get', 'pvc/backups', '-o', 'jsonpath={.status.phase}'])).toBe(
+      'Bound',
+    );
+
+    await Promise.all([
+      kubectl(['delete', 'namespace', jobNamespace, '--timeout=120s']),
+      release(['uninstall', 'restoreproof']),
+    ]);
+    const left = await inRelease('get', 'secrets,deployments,statefulsets,jobs,roles', '-o', 'name');
+    expect(left).toBe('secret/oncall\n');
+  });
+});
