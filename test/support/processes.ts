@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const program = join(import.meta.dirname, '../../dist/restoreproof.js');
@@ -58,4 +59,18 @@ export function startProcess(args, environment = {}) {
   };
   service.start();
   return service;
+}
+
+/** The command lines of the live processes that mention a folder. */
+export function processesIn(directory) {
+  const found = [];
+  for (const pid of readdirSync('/proc').filter((name) => /^\d+$/.test(name))) {
+    try {
+      const command = readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
+      if (command.includes(directory)) found.push({ pid: Number(pid), command });
+    } catch {
+      // It has ended since the listing.
+    }
+  }
+  return found;
 }

@@ -40,16 +40,20 @@ function tlsOf(url: URL): { ca?: Buffer } {
   }
 }
 
+function decoded(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    throw new RedisUrlError('has a stray %');
+  }
+}
+
 function credentialsOf(url: URL): RedisOptions {
   // A URL with no host has no place for a user, so a socket's comes as a parameter.
   const { searchParams } = url;
-  try {
-    const username = searchParams.get('username') ?? decodeURIComponent(url.username);
-    const password = searchParams.get('password') ?? decodeURIComponent(url.password);
-    return { ...(username && { username }), ...(password && { password }) };
-  } catch {
-    throw new RedisUrlError('has a stray % in its user or password');
-  }
+  const username = searchParams.get('username') ?? decoded(url.username);
+  const password = searchParams.get('password') ?? decoded(url.password);
+  return { ...(username && { username }), ...(password && { password }) };
 }
 
 export function parseRedisUrl(text: string): RedisTarget {
@@ -57,7 +61,7 @@ export function parseRedisUrl(text: string): RedisTarget {
   if (!url) throw new RedisUrlError('is not a URL');
 
   const [transport, topology] = url.protocol.slice(0, -1).split('+');
-  const path = decodeURIComponent(url.pathname);
+  const path = decoded(url.pathname);
   if (transport === 'unix') return { options: { ...credentialsOf(url), path } };
   if (transport !== 'redis' && transport !== 'rediss') throw new RedisUrlError('has an unknown scheme');
 

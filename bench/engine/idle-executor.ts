@@ -1,0 +1,23 @@
+// An executor whose workloads do no work. Usage: idle-executor.ts CAPACITY WORKER... , with RESTOREPROOF_REDIS_URL.
+import { createLog } from '@restoreproof/chassis/log';
+import { RecentLog } from '@restoreproof/executor/answers';
+import { startWorker } from '@restoreproof/executor/worker';
+import { evidenceOf } from '../../test/fakes/evidence.ts';
+import { FakePlatform, FakeRuntime } from '../../test/fakes/fake-runtime.ts';
+
+const [capacity, ...workers] = process.argv.slice(2);
+const fate = { startMs: 0, runMs: 0, evidence: evidenceOf('passed') };
+
+for (const name of workers) {
+  const [project, worker] = name.split('/');
+  await startWorker({
+    address: { project, worker },
+    redisUrl: process.env.RESTOREPROOF_REDIS_URL,
+    enrolWith: {},
+    runtime: new FakeRuntime(new FakePlatform({ fate: () => fate })),
+    capacity: Number(capacity),
+    heartbeatMs: 10_000,
+    log: createLog('executor', 'warn'),
+    recentLog: new RecentLog(),
+  });
+}

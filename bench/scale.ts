@@ -1,0 +1,124 @@
+// The same work at two sizes, ten times apart. docs/performance.md has the method.
+import { setTimeout } from 'node:timers/promises';
+import { Redis } from 'ioredis';
+import { until } from '../test/support/wait.ts';
+import { storeHistory } from './engine/history.ts';
+import {
+  cpuMs,
+  inFlight,
+  median,
+  peakMegabytes,
+  percentile,
+  printResult,
+  rounded,
+  timed,
+} from './engine/measure.ts';
+import { startRig } from './engine/rig.ts';
+
+const names = (prefix, count) => Array.from({ length: count }, (_, position) => `${prefix}${position}`);
+const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
+const infoValue = async (redis, section, name) =>
+  Number(new RegExp(`${name}:([\\d.]+)`).exec(await redis.info(section))[1]);
+
+/** Every plan is due in the same second. Meanwhile, another project runs one check after another. */
+async function burst(rig, redis, plans) {
+  const due = new Date(Date.now() + 3000 + 2 * plans.length);
+  const schedule = `${due.getUTCSeconds()} ${due.getUTCMinutes()} ${due.getUTCHours()} * * *`;
+  await rig.apply(
+    'default',
+    plans.map((name) => ({ name, schedule })),
+  );
+  if (Date.now() > due - 1000) throw new Error('Applying the plans took until after they were due.');
+  await setTimeout(due - 1000 - Date.now());
+
+  const pids = [
+    ...Object.values(rig.services).map(({ pid }) => pid),
+    await infoValue(redis, 'server', 'process_id'),
+  ];
+  const totalCpuMs = () => pids.reduce((sum, pid) => sum + cpuMs(pid), 0);
+  const [cpuBefore, reportedBefore] = [totalCpuMs(), rig.reported.size];
+
+  const neighbourMs = [];
+  while (rig.reported.size - reportedBefore - neighbourMs.length < plans.length) {
+    await setTimeout(250);
+    neighbourMs.push(await timed(() => rig.wholeCheck('neighbour', 'shop')));
+  }
+  await rig.untilIdle();
+
+  return {
+    burstSeconds: rounded((Date.now() - due) / 1000),
+    cpuMsPerCheck: rounded((totalCpuMs() - cpuBefore) / (plans.length + neighbourMs.length)),
+    neighbourCheckMs: { median: rounded(median(neighbourMs)), longest: rounded(Math.max(...neighbourMs)) },
+  };
+}
+
+async function readTimes(rig, plans, checkIds) {
+  const paths = [
+    () => `checks/${anyOf(checkIds)}`,
+    () => 'checks?limit=20',
+    () => `checks?limit=20&plan=${anyOf(plans)}`,
+    () => 'checks?limit=20&status=passed',
+    () => 'plans?limit=20',
+    () => `plans/${anyOf(plans)}`,
+    () => 'workers?limit=20',
+  ];
+  const times = [];
+  await inFlight(1, 5000, async () =>
+    times.push(await timed(() => rig.request('GET', `default/${anyOf(paths)()}`))),
+  );
+  return { readMedianMs: rounded(median(times)), readP99Ms: rounded(percentile(times.slice(1000), 0.99)) };
+}
+
+async function idlePercent({ pid }) {
+  await setTimeout(10_000);
+  const before = cpuMs(pid);
+  await setTimeout(20_000);
+  return rounded((cpuMs(pid) - before) / 200);
+}
+
+async function measure(size) {
+  const workers = [...names('default/worker-', size.workers), 'neighbour/worker'];
+  const plans = names('plan-', size.plans);
+  const rig = await startRig({ workers, capacity: 4 });
+  const redis = new Redis(rig.redis.url);
+  const usedBytes = () => infoValue(redis, 'memory', 'used_memory');
+
+  try {
+    for (const project of ['default', 'neighbour']) await rig.apply(project, [{ name: 'shop' }]);
+    await rig.untilIdle();
+    await until('the neighbour', () => rig.wholeCheck('neighbour', 'shop'));
+
+    // Real checks, so that the reporter's records count too. They also warm the services up.
+    const runChecks = () => inFlight(50, 2000, () => rig.wholeCheck('default', 'shop'));
+    await runChecks();
+    const bytesBefore = await usedBytes();
+    await runChecks();
+    await rig.untilIdle();
+    const redisBytesPerCheck = Math.round(((await usedBytes()) - bytesBefore) / 2000);
+
+    const checkId = await rig.wholeCheck('default', 'shop');
+    await rig.untilIdle();
+    const checkIds = await storeHistory(rig.redis.url, { checkId, count: size.storedChecks, plans });
+    return {
+      ...size,
+      ...(await burst(rig, redis, plans)),
+      ...(await readTimes(rig, plans, checkIds)),
+      redisBytesPerCheck,
+      schedulerIdlePercent: await idlePercent(rig.services.scheduler),
+      schedulerPeakMegabytes: rounded(peakMegabytes(rig.services.scheduler.pid)),
+    };
+  } finally {
+    redis.disconnect();
+    await rig.stop();
+  }
+}
+
+const tenth = await measure({ plans: 1000, workers: 20, storedChecks: 10_000 });
+const full = await measure({ plans: 10_000, workers: 200, storedChecks: 100_000 });
+
+printResult({
+  costRatio: rounded(full.cpuMsPerCheck / tenth.cpuMsPerCheck),
+  readRatio: rounded(full.readP99Ms / tenth.readP99Ms),
+  full,
+  tenth,
+});

@@ -1,0 +1,53 @@
+import { mkdir, mkdtempDisposable, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { environmentFor, requireAllowedSource } from './admission.ts';
+
+const settings = { sources: ['/backups', 's3://vault/'] };
+const file = (path) => ({ type: 'file', path });
+
+test.each([
+  file('/backups/shop/*.dump'),
+  { type: 'restic', repository: '/backups' },
+  { type: 's3', url: 's3://vault/a' },
+])('a worker reads %o, which lies under one of its sources', (source) =>
+  expect(() => requireAllowedSource(source, settings)).not.toThrow(),
+);
+
+test.each([
+  ...[
+    '/backups-old/a',
+    '/backups/../etc/a',
+    '/backups/{..,a}/b',
+    '/backups/[.][.]/a',
+    '/backups/a{,/..}/b',
+  ].map(file),
+  { type: 's3', url: 's3://vault/a', endpoint: 'https://elsewhere.example' },
+  { type: 'restic', repository: 'sftp:host:/backups' },
+])('a worker refuses %o', (source) => {
+  expect(() => requireAllowedSource(source, settings)).toThrow(/does not read/);
+});
+
+const own = { PATH: '/bin', RESTIC_PASSWORD: 'ambient', RESTOREPROOF_REDIS_URL: 'redis://:secret@cache' };
+
+test("the verifier gets ambient credentials only where the worker allows it, and never the services' settings", async () => {
+  expect(await environmentFor({}, {}, own)).toEqual({ PATH: '/bin' });
+  expect(await environmentFor({}, { ambientCredentials: true }, own)).toEqual({
+    PATH: '/bin',
+    RESTIC_PASSWORD: 'ambient',
+  });
+});
+
+test('a secret is read as an editor saves it, and a missing one names its folder', async () => {
+  await using secrets = await mkdtempDisposable(join(tmpdir(), 'secrets-'));
+  await mkdir(join(secrets.path, 'vault'));
+  await writeFile(join(secrets.path, 'vault', 'RESTIC_PASSWORD'), '\uFEFF two words \r\n');
+  const read = (secret) =>
+    environmentFor({ secret }, { secrets: secrets.path, ambientCredentials: true }, own);
+
+  expect(await read('vault')).toEqual({ PATH: '/bin', RESTIC_PASSWORD: ' two words ' });
+  await expect(read('other')).rejects.toMatchObject({
+    reason: { code: 'plan_refused', remedy: expect.stringContaining(join(secrets.path, 'other')) },
+  });
+});

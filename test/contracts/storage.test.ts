@@ -1,0 +1,126 @@
+import { randomId } from '@restoreproof/chassis/ids';
+import { createLog } from '@restoreproof/chassis/log';
+import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
+import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
+import { startingWith } from '@restoreproof/chassis/state/storage';
+import { Store } from '@restoreproof/chassis/state/store';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { z } from 'zod';
+import { MemoryStorage } from '../fakes/memory-storage.ts';
+import { startRedis } from '../support/redis.ts';
+
+let redis;
+let connection;
+const memory = new MemoryStorage();
+
+beforeAll(async () => {
+  redis = await startRedis();
+  connection = connectRedis(redis.url, 'impatient', createLog('test', 'silent'));
+  await firstContact(connection);
+});
+
+afterAll(async () => {
+  connection.disconnect();
+  await redis.stop();
+});
+
+const put = (id, text) => ({ type: 'put', table: 'parts', id, text });
+const entry = (text) => ({ type: 'index', index: 'by-name', entry: text });
+
+const counters = {
+  name: 'counters',
+  schema: z.object({ name: z.string(), value: z.int() }),
+  id: ({ name }) => name,
+  indexes: ({ value }) => ({ 'by-value': String(value).padStart(4, '0') }),
+};
+
+describe.each([
+  ['Redis', () => new RedisStorage(connection, 'scheduler')],
+  ['memory', () => memory],
+])('storage in %s', (_name, open) => {
+  let project;
+  let storage;
+  const commit = (expected, next, writes) => storage.commit(project, { expected, next, writes, turnMs: 50 });
+
+  beforeEach(() => {
+    project = randomId();
+    storage = open();
+  });
+
+  test('a commit at the present revision makes all of its writes, and a stale one makes none', async () => {
+    expect(await storage.revision(project)).toBe('');
+    expect(await commit('', 'one', [put('a', 'first'), entry('x a')])).toBe(true);
+    expect(await commit('', 'two', [put('a', 'second'), put('b', 'second'), entry('y b')])).toBe(false);
+
+    expect(await storage.revision(project)).toBe('one');
+    expect(await storage.read(project, 'parts', ['b', 'a'])).toEqual([null, 'first']);
+    expect(await storage.range(project, 'by-name', { limit: 10 })).toEqual(['x a']);
+  });
+
+  test('projects share nothing', async () => {
+    await commit('', 'one', [put('a', 'first'), entry('x a')]);
+
+    expect(await storage.readAll('another', 'parts')).toEqual([]);
+    expect(await storage.count('another', 'by-name', {})).toBe(0);
+  });
+
+  test('a range leaves out its bounds, and a prefix means whole words', async () => {
+    await commit('', 'one', ['shop-eu 3', 'shop 2', 'shop 1', 'stock 4'].map(entry));
+    const range = (bounds) => storage.range(project, 'by-name', { limit: 10, ...bounds });
+
+    expect(await range(startingWith('shop'))).toEqual(['shop 1', 'shop 2']);
+    expect(await range({ after: 'shop 1', before: 'stock 4' })).toEqual(['shop 2', 'shop-eu 3']);
+    expect(await range({ descending: true, limit: 2 })).toEqual(['stock 4', 'shop-eu 3']);
+    expect(await storage.count(project, 'by-name', startingWith('shop'))).toBe(2);
+  });
+
+  test('a write aside leaves the revision as it is', async () => {
+    await commit('', 'one', [put('a', 'first'), put('b', 'first'), entry('x a')]);
+    await storage.writeAside(project, [
+      { type: 'delete', table: 'parts', id: 'a' },
+      { ...entry('x a'), type: 'unindex' },
+    ]);
+
+    expect(await storage.revision(project)).toBe('one');
+    expect(await storage.readAll(project, 'parts')).toEqual(['first']);
+    expect(await storage.count(project, 'by-name', {})).toBe(0);
+  });
+
+  test('stores that race lose no update, and leave one index entry', async () => {
+    const stores = [1, 2, 3].map(() => new Store({ storage: open() }));
+    async function count(store) {
+      for (let round = 0; round < 30; round += 1) {
+        await store.transact(project, async (tx) => {
+          const { value = 0 } = (await tx.get(counters, 'visits')) ?? {};
+          tx.put(counters, { name: 'visits', value: value + 1 });
+        });
+      }
+    }
+    await Promise.all(stores.map(count));
+
+    expect(await stores[0].read(project).range('by-value', { limit: 10 })).toEqual(['0090 visits']);
+  });
+
+  test('work that throws changes nothing, and spoils no other work in its batch', async () => {
+    const store = new Store({ storage });
+    const outcomes = await Promise.allSettled([
+      store.transact(project, async (tx) => {
+        tx.insert(counters, { name: 'bad', value: 1 });
+        throw new Error('refused');
+      }),
+      store.transact(project, async (tx) => tx.insert(counters, { name: 'good', value: 2 })),
+    ]);
+
+    expect(outcomes.map(({ status }) => status)).toEqual(['rejected', 'fulfilled']);
+    expect(await store.read(project).all(counters)).toEqual([{ name: 'good', value: 2 }]);
+  });
+
+  test('a row from a newer release is refused, with the remedy', async () => {
+    const text = JSON.stringify({ schemaVersion: 2, name: 'visits', value: 1 });
+    await commit('', 'one', [{ type: 'put', table: 'counters', id: 'visits', text }]);
+
+    await expect(new Store({ storage }).read(project).get(counters, 'visits')).rejects.toThrow(
+      /format version 2.*upgrade this service/,
+    );
+  });
+});

@@ -1,0 +1,66 @@
+// Bugs that the simulation must catch. Loaded with --import, this plants the one that PLANTED_BUG names.
+import { registerHooks } from 'node:module';
+
+export const plantedBugs = {
+  'a slot is reserved beyond capacity': {
+    caughtAs: /3: a reservation beyond capacity/,
+    file: 'workflows/src/machines/worker.ts',
+    right: 'Math.min(capacity ?? Infinity, status?.capacity ?? 0)',
+    wrong: 'Math.min(capacity ?? Infinity, status?.capacity ?? 0) + 1',
+  },
+  'a slot is released without the word of the worker': {
+    caughtAs: /5: a slot was released while/,
+    file: 'workflows/src/machines/execution.ts',
+    right: "always: 'cleanup_approved'",
+    wrong: "always: 'released'",
+  },
+  'a workload is removed before its report is stored': {
+    caughtAs: /4: a workload was removed while/,
+    file: 'executor/src/core/charge.ts',
+    right: 'if (charge.report) return undefined;',
+    wrong: "if (charge.report) return charge.gone ? undefined : 'remove';",
+  },
+  'a retry starts the count of attempts again': {
+    caughtAs: /7: an attempt went uncounted/,
+    file: 'workflows/src/machines/check.ts',
+    right: 'backoffUntil: null, since: event.at',
+    wrong: 'backoffUntil: null, since: event.at, attempts: 0',
+  },
+  'a message that arrives late is obeyed': {
+    caughtAs: /6: a late start|8: a workload was stopped with no cause/,
+    file: 'executor/src/core/session.ts',
+    right: 'else if (isNews) this.#obey',
+    wrong: 'else this.#obey',
+  },
+  'a lost report is never sent again': {
+    caughtAs: /a slot is held/,
+    file: 'executor/src/core/supervisor.ts',
+    right: 'newsOf(charge).forEach',
+    wrong: 'newsOf(charge, charge).forEach',
+  },
+  'a letter leaves the outbox before it is sent': {
+    caughtAs: /9: a verdict was never announced/,
+    file: 'scheduler/src/queues/relay.ts',
+    right: 'await this.#send(project, letter);',
+    wrong: 'this.#send(project, letter).catch(() => {});',
+  },
+  'a commit that lost its race counts as made': {
+    caughtAs: /3: a workload exists that no slot was reserved for|1: an acknowledged check is gone/,
+    file: 'chassis/src/state/store.ts',
+    right: 'if (!committed) return false;',
+    wrong: '',
+  },
+};
+
+const bug = plantedBugs[process.env.PLANTED_BUG];
+if (bug) {
+  registerHooks({
+    load(url, context, nextLoad) {
+      const loaded = nextLoad(url, context);
+      if (!url.endsWith(bug.file)) return loaded;
+      const source = String(loaded.source);
+      if (!source.includes(bug.right)) throw new Error(`${bug.file} no longer holds "${bug.right}".`);
+      return { ...loaded, source: source.replace(bug.right, bug.wrong) };
+    },
+  });
+}

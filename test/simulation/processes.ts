@@ -1,0 +1,123 @@
+// The real scheduler and executor logic, wired to the simulated network in place of Redis and BullMQ.
+import { createLog } from '@restoreproof/chassis/log';
+import { StorageUnavailableError } from '@restoreproof/chassis/state/storage';
+import { Session } from '@restoreproof/executor/core/session';
+import { judgeSilences, meetDeadlines } from '@restoreproof/scheduler/engine/deadlines';
+import { observe } from '@restoreproof/scheduler/engine/observations';
+import { Relay } from '@restoreproof/scheduler/queues/relay';
+import { createStore } from '@restoreproof/scheduler/state/store';
+import { FakeRuntime } from '../fakes/fake-runtime.ts';
+
+export const project = 'default';
+export const graceMs = 6000;
+
+const log = createLog('simulation', 'silent');
+const unavailable = () => new StorageUnavailableError('Redis cannot be reached.');
+
+/** A process with a clock of its own. After a crash, `boot` makes its successor. */
+function newProcess({ timeline, network, witness }, boot) {
+  const skewMs = network.faults > 0 ? timeline.between(-2000, 2000) : 0;
+  const self = {
+    alive: true,
+    world: { now: () => timeline.now + skewMs, newId: () => timeline.newId() },
+    crash() {
+      if (!self.alive) return;
+      self.alive = false;
+      witness.saw('a crash');
+      timeline.after(timeline.chance(0.2) ? 20_000 : timeline.between(100, 3000), boot);
+    },
+    every(pauseMs, duty) {
+      timeline.after(pauseMs, async () => {
+        if (!self.alive) return;
+        await duty();
+        self.every(pauseMs, duty);
+      });
+    },
+  };
+  return self;
+}
+
+export function bootScheduler(system, position) {
+  const { network, storage, witness } = system;
+  const self = newProcess(system, () => bootScheduler(system, position));
+  const request = (land) => network.request(self, land, unavailable);
+
+  // Most reads are instant, which keeps a run short. The others let a rival's commit in between.
+  const read =
+    (method) =>
+    (...args) =>
+      system.timeline.chance(network.faults)
+        ? request(() => storage[method](...args))
+        : storage[method](...args);
+
+  const store = createStore({
+    storage: {
+      revision: read('revision'),
+      read: read('read'),
+      readAll: read('readAll'),
+      range: read('range'),
+      writeAside: read('writeAside'),
+      commit: (name, commit) =>
+        request(() => {
+          const committed = storage.commitNow(name, commit);
+          if (committed) witness.committed(commit.writes);
+          return committed;
+        }),
+    },
+    log: { error: ({ err }) => witness.unexpected(err) },
+    world: self.world,
+    onLetter: (name, letter) => void relay.forward(name, letter).catch(witness.unexpected),
+  });
+
+  const relay = new Relay(store, {
+    toReporter: (message) => request(() => witness.reported(message.events)),
+    async toWorker(_project, name, message) {
+      network.post(message, (received) => {
+        const executor = system.executors.get(name);
+        if (executor.alive) executor.session.receive(received);
+        return executor.alive;
+      });
+    },
+  });
+
+  self.transact = (work) => store.transact(project, work);
+  self.every(1000, async () => {
+    await meetDeadlines(store, project, graceMs).catch(witness.unexpected);
+    await judgeSilences(store, project).catch(witness.unexpected);
+    await relay.sweep(project, witness.unexpected).catch(witness.unexpected);
+  });
+  system.schedulers[position] = self;
+}
+
+export function bootExecutor(system, name) {
+  const { timeline, network, witness } = system;
+  const self = newProcess(system, () => bootExecutor(system, name));
+  const runtime = new FakeRuntime(system.platforms.get(name), (land) =>
+    network.request(self, land, () => new Error('The platform did not answer.')),
+  );
+
+  self.session = new Session({
+    runtime,
+    capacity: system.capacity,
+    heartbeatMs: 4000,
+    world: self.world,
+    log,
+    backlog: async () => (system.schedulers.some(({ alive }) => alive) ? 0 : 100),
+    holdsIdentity: () => self.alive,
+    async send(message) {
+      if (!self.alive) return;
+      network.post(message, (received) => {
+        const scheduler = timeline.pick(system.schedulers);
+        if (scheduler.alive)
+          scheduler.transact((tx) => observe(tx, name, received)).catch(witness.unexpected);
+        return scheduler.alive;
+      });
+    },
+  });
+
+  // Hints get lost too.
+  void runtime.open((executionId) => timeline.chance(network.faults) || self.session.look(executionId));
+  self.session.tick();
+  self.every(1000, () => self.session.tick());
+  system.executors.set(name, self);
+}

@@ -1,0 +1,162 @@
+// One run: a storm of faults from a seed, and then a calm in which everything must settle.
+import { createLog } from '@restoreproof/chassis/log';
+import { apply } from '@restoreproof/scheduler/engine/apply';
+import { Refusal } from '@restoreproof/scheduler/engine/refusal';
+import { cancelCheck, requestCheck } from '@restoreproof/scheduler/engine/requests';
+import { addWorker, removeWorker } from '@restoreproof/scheduler/engine/roster';
+import { sendToWorker } from '@restoreproof/scheduler/engine/workers';
+import { createStore } from '@restoreproof/scheduler/state/store';
+import { applyRequestSchema } from '@restoreproof/workflows/api/apply';
+import { evidenceOf } from '../fakes/evidence.ts';
+import { FakePlatform } from '../fakes/fake-runtime.ts';
+import { MemoryStorage } from '../fakes/memory-storage.ts';
+import { Network } from './network.ts';
+import { bootExecutor, bootScheduler, graceMs, project } from './processes.ts';
+import { Timeline } from './timeline.ts';
+import { Witness } from './witness.ts';
+
+const stormMs = 15_000;
+const calmMs = 300_000;
+const workerNames = ['east', 'west'];
+const log = createLog('simulation', 'silent');
+
+const configuration = applyRequestSchema.parse({
+  plans: [
+    {
+      name: 'shop',
+      source: { type: 'file', path: '/backups/shop.dump' },
+      attempts: 3,
+      backoff: '200ms',
+      startTimeout: '3s',
+      timeout: '5s',
+      queueTimeout: '25s',
+    },
+  ],
+});
+
+export async function simulate(seed) {
+  const timeline = new Timeline(seed);
+  const system = await setUp(timeline);
+  const { network, witness } = system;
+  const calmAt = timeline.now + stormMs;
+
+  for (let count = timeline.between(1, 4); count > 0; count -= 1) {
+    timeline.after(timeline.between(0, stormMs / 3), () => enqueue(system, timeline.newId()));
+  }
+  for (let count = timeline.between(0, 5); count > 0; count -= 1) {
+    timeline.after(timeline.between(0, stormMs), () => timeline.pick(mishaps)(system));
+  }
+  if (timeline.chance(0.15)) timeline.after(timeline.between(0, stormMs), () => failOver(system));
+
+  let unfinished = 'the storm';
+  const review = () => {
+    network.faults = 0;
+    unfinished = system.requestsOpen > 0 ? 'a request is open' : witness.unfinished();
+    timeline.after(2000, review);
+  };
+  timeline.after(stormMs + 1, review);
+
+  while (unfinished && !witness.violation && timeline.now < calmAt + calmMs) await timeline.advance();
+
+  for (const running of [...system.schedulers, ...system.executors.values()]) running.alive = false;
+  return { violation: witness.violation ?? unfinished, seen: witness.seen, endedAt: timeline.now };
+}
+
+async function setUp(timeline) {
+  const system = {
+    timeline,
+    network: new Network(timeline, timeline.pick([0, 0.02, 0.05, 0.1, 0.2])),
+    storage: new MemoryStorage(),
+    capacity: timeline.between(1, 2),
+    schedulers: [],
+    executors: new Map(),
+    platforms: new Map(),
+    requestsOpen: 0,
+  };
+  system.witness = new Witness(system);
+
+  const world = { now: () => timeline.now, newId: () => timeline.newId() };
+  await createStore({ storage: system.storage, log, world, onLetter() {} }).transact(project, async (tx) => {
+    await apply(tx, configuration);
+    for (const name of workerNames) await addWorker(tx, name, {}, { type: 'shared' });
+    system.witness.committed(tx.changes().flatMap((change) => change.writes()));
+  });
+  system.storage.replicate();
+
+  for (let position = timeline.between(0, 1); position >= 0; position -= 1) bootScheduler(system, position);
+  for (const name of workerNames) {
+    system.platforms.set(name, newPlatform(system, name));
+    bootExecutor(system, name);
+  }
+  return system;
+}
+
+function newPlatform({ timeline, witness }, name) {
+  return new FakePlatform({
+    after: (delayMs, step) => timeline.after(delayMs, step),
+    witness: (step, workload) => witness.workloadStep(name, step, workload),
+    fate: () => ({
+      startMs: timeline.chance(0.15) ? Infinity : timeline.between(0, timeline.pick([200, 4000])),
+      runMs: timeline.between(0, 4000),
+      evidence: evidenceOf(timeline.pick(['passed', 'passed', 'failed', 'infrastructure_error'])),
+    }),
+  });
+}
+
+/** As the API does it. A refusal is an answer like any other. */
+async function ask({ timeline, schedulers, witness }, work) {
+  const scheduler = timeline.pick(schedulers);
+  if (!scheduler.alive) return;
+  return scheduler.transact(work).catch((error) => {
+    if (!(error instanceof Refusal)) witness.unexpected(error);
+  });
+}
+
+/** A client that asks again, with the same key, until it has an answer. */
+function enqueue(system, idempotencyKey) {
+  let answered = false;
+  system.requestsOpen += 1;
+
+  async function send() {
+    if (answered) return;
+    system.timeline.after(3000, send);
+    const check = await ask(system, (tx) =>
+      requestCheck(tx, { plan: 'shop', by: 'job', graceMs, idempotencyKey }),
+    );
+    if (!check || answered) return;
+    answered = true;
+    system.requestsOpen -= 1;
+    system.witness.acknowledged.add(check.context.id);
+  }
+  void send();
+}
+
+function failOver({ timeline, storage, witness }) {
+  witness.saw('a failover');
+  witness.afterFailover = true;
+  storage.forget(timeline.between(1, 12));
+}
+
+function harmWorkload({ timeline, platforms }, harm) {
+  const platform = platforms.get(timeline.pick(workerNames));
+  platform[harm](timeline.pick([...platform.workloads.keys()]), 'fault');
+}
+
+const mishaps = [
+  ({ timeline, schedulers }) => timeline.pick(schedulers).crash(),
+  ({ timeline, executors }) => executors.get(timeline.pick(workerNames)).crash(),
+  ({ timeline, executors }) => executors.get(timeline.pick(workerNames)).session.end(),
+  (system) => harmWorkload(system, 'end'),
+  (system) => harmWorkload(system, 'delete'),
+  (system) => {
+    const id = system.timeline.pick([...system.witness.acknowledged]);
+    if (id) void ask(system, (tx) => cancelCheck(tx, id, 'operator'));
+  },
+  (system) => {
+    const settings = { draining: true };
+    void ask(system, (tx) => sendToWorker(tx, 'west', { type: 'CONFIGURE', at: tx.now, settings }));
+  },
+  (system) => {
+    if (system.timeline.chance(0.3)) void ask(system, (tx) => removeWorker(tx, 'west'));
+  },
+];

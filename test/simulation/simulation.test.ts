@@ -1,0 +1,36 @@
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { plantedBugs } from './planted-bugs.ts';
+import { simulate } from './simulate.ts';
+
+function runSeeds(count, plantedBug = '') {
+  const [planter, runner] = ['planted-bugs.ts', 'run.ts'].map((name) => join(import.meta.dirname, name));
+  return spawnSync(process.execPath, ['--import', planter, runner, '0', String(count)], {
+    env: { ...process.env, PLANTED_BUG: plantedBug },
+    encoding: 'utf8',
+  });
+}
+
+test('500 seeds keep every invariant, and between them meet every kind of ending', () => {
+  const { status, stdout, stderr } = runSeeds(500);
+
+  expect(status, stdout + stderr).toBe(0);
+  expect(Object.keys(JSON.parse(stdout).runsThatMet)).toEqual(
+    expect.arrayContaining([
+      ...['passed', 'backup_truncated', 'cancelled', 'start_failed', 'workload_lost', 'worker_silent'],
+      ...['worker_removed', 'a crash', 'a failover', 'a retry', 'late evidence'],
+    ]),
+  );
+});
+
+test('a seed gives the same run each time', async () => {
+  for (const seed of [3, 4, 5]) expect(await simulate(seed)).toEqual(await simulate(seed));
+});
+
+test.each(Object.keys(plantedBugs))('it catches, and gives the seed, when %s', (name) => {
+  const { stdout, stderr } = runSeeds(500, name);
+
+  expect(stdout, stderr).toMatch(/^Seed \d+: /);
+  expect(stdout).toMatch(plantedBugs[name].caughtAs);
+});
