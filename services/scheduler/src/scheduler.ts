@@ -17,6 +17,7 @@ import { startDuties } from './duties.ts';
 import { observe } from './engine/observations.ts';
 import { enrolWorker } from './engine/roster.ts';
 import { watchListening } from './listening.ts';
+import { CheckMetrics } from './metrics/check-metrics.ts';
 import { registerProject } from './projects.ts';
 import { RedisUsers } from './queues/redis-users.ts';
 import { Relay } from './queues/relay.ts';
@@ -56,11 +57,13 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   };
 
   const verdicts = new VerdictWatch();
+  const checkMetrics = new CheckMetrics();
   const store = createStore({
     storage: new RedisStorage(redis.state, 'scheduler'),
     log,
     onLetter(project, letter) {
       verdicts.notice(letter);
+      checkMetrics.notice(letter);
       relay
         .forward(project, letter)
         .catch((error) => log.debug({ cause: error.message }, 'left to the sweep'));
@@ -86,6 +89,8 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
     rosters,
     users,
     verdicts,
+    checkMetrics,
+    eventsWaiting: events.backlog,
     settings,
     environment,
     publicRedisUrl,

@@ -28,6 +28,11 @@ export const schedulerEnvironmentSchema = z.object({
   RESTOREPROOF_SILENCE_GRACE: duration('2m').describe(
     "How long past a check's timeout its worker may stay silent.",
   ),
+  RESTOREPROOF_METRICS_TOKEN: z
+    .string()
+    .trim()
+    .optional()
+    .describe("If set, /metrics asks for this bearer token. It names every project's plans."),
   RESTOREPROOF_IMAGE_DIGEST: z.string().optional().describe('The image that an up-to-date worker runs.'),
 });
 

@@ -19,8 +19,8 @@ export function fullTime(time: string): string {
 }
 
 const statesByTone: [Tone, string[]][] = [
-  ['good', ['passed', 'proven', 'accepting', 'ok']],
-  ['bad', ['failed', 'failing', 'offline', 'blocked', 'broken']],
+  ['good', ['passed', 'proven', 'accepting', 'working', 'delivered', 'ok']],
+  ['bad', ['failed', 'failing', 'offline', 'blocked', 'undelivered', 'broken']],
   ['warning', ['infrastructure_error', 'error', 'stale', 'draining', 'resyncing', 'warning']],
 ];
 

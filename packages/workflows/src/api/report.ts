@@ -79,3 +79,8 @@ export const reportSchema = z.object({
 });
 
 export type Report = z.infer<typeof reportSchema>;
+
+/** Rounded down, so that 100 means no gap at all. */
+export function provenPercent({ provenFraction }: PlanReport): number {
+  return Math.floor(provenFraction * 1000) / 10;
+}

@@ -12,6 +12,7 @@ import type {
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import type { AdminToken } from '../admin-token.ts';
+import type { CheckMetrics } from '../metrics/check-metrics.ts';
 import type { RedisUsers } from '../queues/redis-users.ts';
 import type { Rosters } from '../queues/rosters.ts';
 import type { SchedulerEnvironment } from '../settings.ts';
@@ -34,6 +35,9 @@ export interface ApiContext {
   rosters: Rosters;
   users: RedisUsers;
   verdicts: VerdictWatch;
+  checkMetrics: CheckMetrics;
+  /** How many messages no reporter has taken yet. */
+  eventsWaiting(): Promise<number>;
   adminToken: AdminToken;
   settings: SchedulerEnvironment;
   environment: Environment;

@@ -19,7 +19,9 @@ import { envelopeRoutes } from './routes/envelopes.ts';
 import { healthRoutes } from './routes/health.ts';
 import { identityRoutes } from './routes/identities.ts';
 import { lastApplyRoutes } from './routes/last-apply.ts';
+import { metricsRoutes } from './routes/metrics.ts';
 import { planRoutes } from './routes/plans.ts';
+import { reportRoutes } from './routes/report.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { silenceRoutes } from './routes/silences.ts';
 import { tokenRoutes } from './routes/tokens.ts';
@@ -35,7 +37,9 @@ const routeGroups = [
   healthRoutes,
   identityRoutes,
   lastApplyRoutes,
+  metricsRoutes,
   planRoutes,
+  reportRoutes,
   signInRoutes,
   silenceRoutes,
   tokenRoutes,

@@ -1,0 +1,94 @@
+import { writeFile } from 'node:fs/promises';
+import { extname } from 'node:path';
+import {
+  type Figures,
+  provenPercent,
+  type Report,
+  type ReportFormat,
+  reportFormatSchema,
+  reportTimeSchema,
+} from '@restoreproof/workflows/api/report';
+import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { formatTime } from '@restoreproof/workflows/wording';
+import { type Command, Option } from 'commander';
+import { serverOptions } from '../client/connect.ts';
+import { UsageError } from '../exit.ts';
+import { fileError } from '../file-error.ts';
+import { parsedBy } from '../options.ts';
+import { print, printJson, printNote } from '../output/print.ts';
+import { table } from '../output/table.ts';
+import { type Text, toned } from '../output/text.ts';
+
+interface Options {
+  from?: string;
+  to?: string;
+  plan?: string;
+  format?: ReportFormat;
+  output?: string;
+  json?: true;
+}
+
+export function define(command: Command): void {
+  const client = serverOptions(command);
+
+  command
+    .option(
+      '--from <date>',
+      'a date in UTC, or a time (default: 30 days before the end)',
+      parsedBy(reportTimeSchema),
+    )
+    .option('--to <date>', 'the last day, or a time (default: now)', parsedBy(reportTimeSchema))
+    .option('--plan <name>', 'only one plan', parsedBy(nameSchema))
+    .option('-o, --output <file>', 'write it to this .html, .csv or .json file')
+    .addOption(
+      new Option('--format <format>', 'print or write it in this format').choices(reportFormatSchema.options),
+    )
+    .addOption(new Option('--json', 'the same as --format json').conflicts('format'))
+    .action(async ({ output, json, format: given = json && 'json', ...query }: Options) => {
+      const format = given ?? (output ? formatOf(output) : undefined);
+      if (!format) return print(summary(await client().get<Report>('report', query)));
+
+      const text = await client().getText('report', { ...query, format });
+      // Decoding dropped the byte order mark, by which a spreadsheet knows UTF-8.
+      const content = format === 'csv' ? `\uFEFF${text}` : text;
+      if (output) {
+        await writeFile(output, content).catch((error) => Promise.reject(fileError('write', output, error)));
+        printNote([`Wrote ${output}.`]);
+      } else if (format === 'json') printJson(JSON.parse(text));
+      else process.stdout.write(content);
+    });
+}
+
+function formatOf(file: string): ReportFormat {
+  const { data } = reportFormatSchema.safeParse(extname(file).slice(1).toLowerCase());
+  if (data) return data;
+  throw new UsageError(`End the name ${file} with .html, .csv or .json, or give --format.`);
+}
+
+function summary({ from, to, plans }: Report): Text[] {
+  return [
+    `From ${formatTime(from)} to ${formatTime(to)}`,
+    '',
+    ...table(
+      plans,
+      {
+        plan: (plan) => plan.plan,
+        proven: (plan) => `${provenPercent(plan)}%`,
+        gaps: (plan) => String(plan.gaps.length),
+        passed: (plan) => `${plan.verdicts.passed} of ${plan.checks.length}`,
+        'slowest restore': (plan) => worst(plan.restoreTime),
+        'oldest backup': (plan) => worst(plan.backupAge),
+      },
+      'No plan existed in this period.',
+    ),
+    '',
+    toned('faint', 'For the whole report, add --output report.html, or .csv or .json.'),
+  ];
+}
+
+function worst({ maxMs, targetMs, overTarget }: Figures): Text | null {
+  if (maxMs === null) return null;
+  const text = formatDuration(maxMs) + (targetMs === null ? '' : ` (target ${formatDuration(targetMs)})`);
+  return overTarget > 0 ? toned('bad', text) : text;
+}

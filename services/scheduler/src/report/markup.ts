@@ -1,0 +1,23 @@
+class Markup {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+export type { Markup };
+
+type Content = Markup | string | number | null | false | Content[];
+
+function render(content: Content): string {
+  if (content instanceof Markup) return content.text;
+  if (Array.isArray(content)) return content.map(render).join('');
+  if (content === null || content === false) return '';
+  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** Whatever is put into this template stays text, unless it came out of one. */
+export function html(parts: TemplateStringsArray, ...values: Content[]): Markup {
+  return new Markup(String.raw({ raw: parts }, ...values.map(render)));
+}

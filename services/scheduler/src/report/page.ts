@@ -1,0 +1,172 @@
+// The report as one HTML file, which loads nothing else.
+import {
+  type Figures,
+  type PlanReport,
+  provenPercent,
+  type Report,
+} from '@restoreproof/workflows/api/report';
+import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { formatTime } from '@restoreproof/workflows/wording';
+import { durationChart, healthStrip } from './charts.ts';
+import { html, type Markup } from './markup.ts';
+import { style } from './style.ts';
+
+export const pagePolicy = "default-src 'none'; style-src 'unsafe-inline'";
+
+const rowsShown = 50;
+
+const gapWords = {
+  unproven: 'No backup had passed yet',
+  stale: 'Stale: the newest backup that passed was too old',
+  failing: 'Failing: the latest backup did not pass',
+};
+
+const verdictWords = {
+  passed: 'passed',
+  failed: 'failed',
+  infrastructure_error: 'could not tell',
+  cancelled: 'cancelled',
+};
+
+const time = (at: string) => html`<time datetime="${at}">${formatTime(at)}</time>`;
+const counted = (count: number, noun: string) =>
+  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+export function reportPage(report: Report): string {
+  const { project, from, to, createdAt, plans } = report;
+  const worstFirst = plans.toSorted((a, b) => a.provenFraction - b.provenFraction);
+  const unbroken = plans.filter(({ gaps }) => gaps.length === 0).length;
+  const checks = plans.reduce((sum, plan) => sum + plan.checks.length, 0);
+  const failed = plans.reduce((sum, plan) => sum + plan.verdicts.failed, 0);
+
+  return html`<!doctype html>
+<html lang="en">
+<head>
+  <meta charset="utf-8">
+  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <meta http-equiv="content-security-policy" content="${pagePolicy}">
+  <title>Restore report for ${project}, ${from.slice(0, 10)} to ${to.slice(0, 10)}</title>
+  ${style}
+</head>
+<body>
+  <main>
+    <h1>Restore report</h1>
+    <p class="faint">Project ${project}, from ${time(from)} to ${time(to)}</p>
+    <p class="lead">Proven without a gap: <b>${unbroken} of ${counted(plans.length, 'plan')}</b>.
+      ${counted(checks, 'check')} ran, and ${failed} found a bad backup.</p>
+    ${plans.length > 0 && overview(report, worstFirst)}
+    ${worstFirst.map(planSection)}
+  </main>
+  <footer class="faint">
+    <p>A check restores a real backup into a throw-away database, and tests what came back. A plan is proven while no
+      later check has failed and the newest backup that passed is within the plan's age limit. Any other time is a gap.</p>
+    <p>Made by Restoreproof at ${time(createdAt)}. This page is not signed, and each check's evidence is: see
+      <code>restoreproof evidence</code>.</p>
+  </footer>
+</body>
+</html>
+`.text;
+}
+
+function overview(report: Report, plans: PlanReport[]): Markup {
+  const worst = ({ maxMs, overTarget }: Figures) =>
+    html`<td class="number${overTarget > 0 && ' over'}">${maxMs === null ? '–' : formatDuration(maxMs)}${overTarget > 0 && ' ▲'}</td>`;
+  const key = ['proven', 'unproven', 'stale', 'failing'].map(
+    (health) =>
+      html`<svg class="key" aria-hidden="true"><rect class="${health}" width="10" height="10"/></svg>${health}`,
+  );
+
+  return html`<table>
+    <thead><tr>
+      <th>Plan</th><th>Health over the period</th><th class="number">Proven</th><th class="number">Checks passed</th>
+      <th class="number">Slowest restore</th><th class="number">Oldest backup</th>
+    </tr></thead>
+    <tbody>${plans.map(
+      (plan) => html`<tr>
+        <th scope="row" class="text"><a href="#plan-${plan.plan}">${plan.plan}</a></th>
+        <td>${healthStrip(report, plan)}</td>
+        <td class="number">${provenPercent(plan)}%</td>
+        <td class="number">${plan.verdicts.passed} of ${plan.checks.length}</td>
+        ${worst(plan.restoreTime)}${worst(plan.backupAge)}
+      </tr>`,
+    )}</tbody>
+  </table>
+  <p class="faint">▲ over the plan's target ${key}</p>`;
+}
+
+function planSection(plan: PlanReport): Markup {
+  const verdicts = Object.entries(verdictWords).flatMap(([verdict, word]) => {
+    const count = plan.verdicts[verdict as keyof typeof verdictWords];
+    return count > 0 ? `${count} ${word}` : [];
+  });
+  const gaps = plan.gaps.map(
+    ({ from, to, health }) =>
+      html`<tr><td>${time(from)}</td><td>${time(to)}</td><td class="number">${formatDuration(Date.parse(to) - Date.parse(from))}</td><td>${gapWords[health]}</td></tr>`,
+  );
+  const troubles = plan.checks
+    .filter(({ verdict }) => verdict !== 'passed')
+    .map(
+      ({ id, finishedAt, verdict, reason }) =>
+        html`<tr><td>${time(finishedAt)}</td><td><code>${id}</code></td><td>${verdictWords[verdict]}</td><td class="text">${reason?.message ?? null}</td></tr>`,
+    );
+
+  return html`<section id="plan-${plan.plan}">
+    <header>
+      <h2>${plan.plan}${plan.removed && ' (since removed)'}</h2>
+      ${plan.description !== null && html`<p class="faint">${plan.description}</p>`}
+      <p>Proven for <b>${provenPercent(plan)}%</b> of the time from ${time(plan.from)} to ${time(plan.to)}.
+        ${verdicts.length > 0 ? `${counted(plan.checks.length, 'check')}: ${verdicts.join(', ')}.` : 'No check ran.'}</p>
+      ${healthStrip(plan, plan)}
+    </header>
+    <div class="charts">
+      ${figure('Restore time', plan, 'restoreMs', plan.restoreTime)}
+      ${figure('Backup age', plan, 'backupAgeMs', plan.backupAge)}
+    </div>
+    ${listing('Gaps without proof', ['From', 'To', 'Length', 'Why'], gaps)}
+    ${listing('Checks that did not pass', ['Ended', 'Check', 'Verdict', 'Reason'], troubles)}
+    ${notes('Repairs that a real recovery will need too', plan.repairs)}
+    ${notes('What was not proved', plan.notProved)}
+  </section>`;
+}
+
+function figure(
+  title: string,
+  plan: PlanReport,
+  measure: 'restoreMs' | 'backupAgeMs',
+  figures: Figures,
+): Markup {
+  const { targetMs, medianMs, maxMs, overTarget } = figures;
+  const outcome =
+    overTarget > 0 ? html`<span class="over">missed by ${counted(overTarget, 'check')}</span>` : 'always met';
+  const target = targetMs === null ? 'No target.' : html`Target ${formatDuration(targetMs)}, ${outcome}.`;
+  const summary =
+    maxMs !== null &&
+    html`<p>Median ${formatDuration(medianMs ?? 0)}, most ${formatDuration(maxMs)}. ${target}</p>`;
+  return html`<div><h3>${title}</h3>${summary}${durationChart(title, plan, measure, figures)}</div>`;
+}
+
+function listing(title: string, headings: string[], rows: Markup[]): Markup | false {
+  const head = headings.map(
+    (heading) => html`<th${heading === 'Length' && html` class="number"`}>${heading}</th>`,
+  );
+  return (
+    rows.length > 0 &&
+    html`<h3>${title}</h3>
+    <table><thead><tr>${head}</tr></thead><tbody>${rows.slice(-rowsShown)}</tbody></table>${leftOut(rows.length)}`
+  );
+}
+
+function notes(title: string, list: PlanReport['repairs']): Markup | false {
+  const items = list
+    .slice(0, rowsShown)
+    .map(
+      ({ text, checks }) => html`<li>${text} <span class="faint">(${counted(checks, 'check')})</span></li>`,
+    );
+  return list.length > 0 && html`<h3>${title}</h3><ul>${items}</ul>${leftOut(list.length)}`;
+}
+
+function leftOut(total: number): Markup | false {
+  return (
+    total > rowsShown && html`<p class="faint">${total - rowsShown} more are in the report's JSON form.</p>`
+  );
+}

@@ -1,0 +1,93 @@
+import type { Verdict } from '@restoreproof/workflows/api/check';
+import type { Figures, PlanReport, ReportedCheck } from '@restoreproof/workflows/api/report';
+import type { CheckRecord } from '@restoreproof/workflows/records/check';
+import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
+import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import { durationMs, timestamp } from '@restoreproof/workflows/schemas/quantities';
+
+function targetOf(plan: Plan, kind: 'restoreTime' | 'backupAge'): number | null {
+  const limits = plan.assert.flatMap((assertion) => assertion[kind]?.max ?? []).map(durationMs);
+  return limits.length > 0 ? Math.min(...limits) : null;
+}
+
+class Series {
+  readonly #values: number[] = [];
+  #targetMs: number | null;
+  #overTarget = 0;
+
+  constructor(targetMs: number | null) {
+    this.#targetMs = targetMs;
+  }
+
+  add(valueMs: number | null, targetMs: number | null): void {
+    this.#targetMs = targetMs;
+    if (valueMs === null) return;
+    this.#values.push(valueMs);
+    if (valueMs > (targetMs ?? Infinity)) this.#overTarget += 1;
+  }
+
+  figures(): Figures {
+    const sorted = this.#values.toSorted((a, b) => a - b);
+    return {
+      targetMs: this.#targetMs,
+      medianMs: sorted[Math.floor(sorted.length / 2)] ?? null,
+      maxMs: sorted.at(-1) ?? null,
+      overTarget: this.#overTarget,
+    };
+  }
+}
+
+class Notes {
+  readonly #counts = new Map<string, number>();
+
+  add(texts: string[] = []): void {
+    for (const text of new Set(texts)) this.#counts.set(text, (this.#counts.get(text) ?? 0) + 1);
+  }
+
+  commonestFirst(): PlanReport['repairs'] {
+    return [...this.#counts].map(([text, checks]) => ({ text, checks })).sort((a, b) => b.checks - a.checks);
+  }
+}
+
+/** Sums up one plan's checks, and keeps none of their evidence. */
+export class Tally {
+  readonly #checks: ReportedCheck[] = [];
+  readonly #verdicts = { passed: 0, failed: 0, infrastructure_error: 0, cancelled: 0 };
+  readonly #restoreTime: Series;
+  readonly #backupAge: Series;
+  readonly #repairs = new Notes();
+  readonly #notProved = new Notes();
+
+  constructor(definition: Plan) {
+    this.#restoreTime = new Series(targetOf(definition, 'restoreTime'));
+    this.#backupAge = new Series(targetOf(definition, 'backupAge'));
+  }
+
+  add({ context, measures }: CheckRecord, verdict: Verdict, evidence: Evidence | undefined): void {
+    const { id, since: finishedAt, reason, plan } = context;
+    // A restore that broke off early was not a quick one.
+    const restored = verdict === 'passed' || evidence?.facts.complete || evidence?.assertions.length;
+    const restoreMs = restored ? (measures?.restoreMs ?? null) : null;
+    const backupAgeMs = measures?.backupCreatedAt
+      ? Math.max(0, finishedAt - Date.parse(measures.backupCreatedAt))
+      : null;
+
+    this.#checks.push({ id, finishedAt: timestamp(finishedAt), verdict, reason, restoreMs, backupAgeMs });
+    this.#verdicts[verdict] += 1;
+    this.#restoreTime.add(restoreMs, targetOf(plan, 'restoreTime'));
+    this.#backupAge.add(backupAgeMs, targetOf(plan, 'backupAge'));
+    this.#repairs.add(evidence?.repairs);
+    this.#notProved.add(evidence?.notProved);
+  }
+
+  totals() {
+    return {
+      verdicts: this.#verdicts,
+      restoreTime: this.#restoreTime.figures(),
+      backupAge: this.#backupAge.figures(),
+      repairs: this.#repairs.commonestFirst(),
+      notProved: this.#notProved.commonestFirst(),
+      checks: this.#checks,
+    };
+  }
+}
