@@ -28,6 +28,12 @@ export const commandList: Record<string, Record<string, Entry>> = {
     reconcile: ['apply unattended: wait for the server, and record the outcome', () => import('./commands/reconcile.ts')],
     tokens: ['list, create and revoke tokens', () => import('./commands/tokens.ts')],
   },
+  'When things go wrong:': {
+    doctor: ['find the first broken link, or why one check waits', () => import('./commands/doctor.ts')],
+    'support-bundle': ['collect what an escalation needs, without secrets', () => import('./commands/support-bundle.ts')],
+    export: ["save the server's whole state in a file", () => import('./commands/export.ts')],
+    import: ['give a new server the state from an export', () => import('./commands/import.ts')],
+  },
   'Run a server:': {
     up: ['run everything in one process, on its own Redis', () => import('./commands/up.ts')],
     scheduler: ['run the API, the schedules and the slots', () => import('./commands/scheduler.ts')],

@@ -31,3 +31,8 @@ export async function writePrivateFile<Result>(
     throw (error as NodeJS.ErrnoException).syscall ? fileError('write', path, error as Error) : error;
   }
 }
+
+/** `restoreproof-export-20260301T050000Z.jsonl.gz`. */
+export function datedName(stem: string, extension: string): string {
+  return `${stem}-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.${extension}`;
+}

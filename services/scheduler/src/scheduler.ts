@@ -13,6 +13,8 @@ import { AdminToken } from './admin-token.ts';
 import { createApi } from './api/server.ts';
 import { VerdictWatch } from './api/verdict-watch.ts';
 import { applyAtStart } from './apply-at-start.ts';
+import { diagnoseRedis } from './diagnosis/redis.ts';
+import { diagnoseReporter } from './diagnosis/reporter.ts';
 import { startDuties } from './duties.ts';
 import { observe } from './engine/observations.ts';
 import { enrolWorker } from './engine/roster.ts';
@@ -96,6 +98,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
     publicRedisUrl,
     log,
     adminToken,
+    diagnoseServer: async () => [...(await diagnoseRedis(redis.state)), await diagnoseReporter(events)],
   });
 
   const services: Service[] = [api, links, events];

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import type { Page } from '@restoreproof/workflows/api/page';
 import { refusal, unreachable } from './errors.ts';
 
@@ -13,7 +14,7 @@ export interface RequestOptions {
   query?: Query;
   body?: unknown;
   headers?: Record<string, string>;
-  timeoutMs?: number;
+  timeoutMs?: number | null;
 }
 
 const defaultTimeoutMs = 60_000;
@@ -62,53 +63,56 @@ export class Client {
   }
 
   async request<Result>(method: string, path: string, options: RequestOptions = {}): Promise<Result> {
-    const { response, text, request } = await this.#send(method, path, options);
-    if (response.status === 204) return undefined as Result;
-
-    const body = parseJson(text);
-    if (!response.ok || body === undefined) throw refusal(this.url, request, response, body);
-    return body as Result;
+    return this.#send(method, path, options, async (response) => {
+      return response.status === 204 ? (undefined as Result) : ((await response.json()) as Result);
+    });
   }
 
   /** For an answer that is not JSON, such as a report. */
-  async getText(path: string, query: Query = {}): Promise<string> {
-    const { response, text, request } = await this.#send('GET', path, { query });
-    if (!response.ok) throw refusal(this.url, request, response, parseJson(text));
-    return text;
+  getText(path: string, query: Query = {}): Promise<string> {
+    return this.#send('GET', path, { query }, (response) => response.text());
   }
 
-  async #send(method: string, path: string, options: RequestOptions) {
-    const { query = {}, body, headers, timeoutMs = defaultTimeoutMs } = options;
+  /** For an answer of any length. Only silence ends it. */
+  getStream(path: string): Promise<Readable> {
+    return this.#send('GET', path, { timeoutMs: null }, async ({ body }) =>
+      Readable.from(body ?? [], { objectMode: false }),
+    );
+  }
+
+  async #send<Result>(
+    method: string,
+    path: string,
+    { query = {}, body, headers, timeoutMs = defaultTimeoutMs }: RequestOptions,
+    read: (response: Response) => Promise<Result>,
+  ): Promise<Result> {
     const url = new URL(this.url + (path.startsWith('/') ? path : `/v1/projects/${this.project}/${path}`));
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-
     const request = `${method} ${url.pathname}`;
-    try {
-      const response = await fetch(url, {
-        method,
-        headers: {
-          ...(this.#token && { authorization: `Bearer ${this.#token}` }),
-          ...(body !== undefined && { 'content-type': 'application/json' }),
-          ...headers,
-        },
-        body: body === undefined ? null : JSON.stringify(body),
-        // A redirect would turn a POST into a GET, or take a configuration to another host.
-        redirect: 'manual',
-        signal: AbortSignal.timeout(timeoutMs),
-      });
-      return { response, text: await response.text(), request };
-    } catch (error) {
-      throw unreachable(this.url, request, error as Error);
-    }
-  }
-}
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+    const response = await fetch(url, {
+      method,
+      headers: {
+        ...(this.#token && { authorization: `Bearer ${this.#token}` }),
+        ...(body !== undefined && { 'content-type': 'application/json' }),
+        ...headers,
+      },
+      body: body === undefined ? null : JSON.stringify(body),
+      // A redirect would turn a POST into a GET, or take a configuration to another host.
+      redirect: 'manual',
+      signal: timeoutMs === null ? null : AbortSignal.timeout(timeoutMs),
+    }).catch((error) => {
+      throw unreachable(this.url, request, error);
+    });
+
+    if (!response.ok)
+      throw refusal(this.url, request, response, await response.json().catch(() => undefined));
+    return read(response).catch((error) => {
+      throw error instanceof SyntaxError
+        ? refusal(this.url, request, response)
+        : unreachable(this.url, request, error);
+    });
   }
 }

@@ -29,7 +29,7 @@ export function unreachable(server: string, request: string, error: Error): ApiE
 }
 
 /** An answer that is no result: the server's own problem, or whatever stands in front of it. */
-export function refusal(server: string, request: string, response: Response, body: unknown): ApiError {
+export function refusal(server: string, request: string, response: Response, body?: unknown): ApiError {
   const { data: problem } = problemSchema.safeParse(body);
   if (problem) return new ApiError(problem.detail, request, response.status);
 

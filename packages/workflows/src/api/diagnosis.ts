@@ -26,3 +26,15 @@ export const diagnosisWaitMs = 120_000;
 export const descriptionSchema = z.record(nameSchema, z.unknown());
 
 export type Description = z.infer<typeof descriptionSchema>;
+
+export const diagnosisRequestSchema = z.strictObject({
+  plans: z.array(nameSchema).max(maxDiagnosedPlans).default([]).describe('The plans whose needs to look at.'),
+});
+
+export const findingsSchema = z.object({ findings: diagnosisSchema });
+
+export type Findings = z.infer<typeof findingsSchema>;
+
+export const serverDiagnosisSchema = findingsSchema.extend({ version: z.string() });
+
+export type ServerDiagnosis = z.infer<typeof serverDiagnosisSchema>;

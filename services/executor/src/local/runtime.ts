@@ -3,12 +3,15 @@ import { existsSync } from 'node:fs';
 import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import type { Diagnosis } from '@restoreproof/workflows/api/diagnosis';
 import { type Assignment, taskOf } from '@restoreproof/workflows/schemas/assignment';
 import { evidenceSchema, progressSchema } from '@restoreproof/workflows/schemas/evidence';
 import { idSchema } from '@restoreproof/workflows/schemas/names';
+import type { Plan } from '@restoreproof/workflows/schemas/plan';
 import type { z } from 'zod';
 import type { Runtime, RuntimeStatus, WorkloadStatus } from '../runtime.ts';
 import { environmentFor, requireAllowedSource, scratchLimitOf } from './admission.ts';
+import { diagnoseSandbox, diagnoseSource } from './diagnosis.ts';
 import { isAlive, launch, processRecordSchema, sendSignal } from './process.ts';
 import type { LocalSettings } from './settings.ts';
 
@@ -134,6 +137,12 @@ export class LocalRuntime implements Runtime {
     if (existsSync(scratch)) await promisify(execFile)('chmod', ['-R', 'u+rwX', scratch]);
     await rm(folder, { recursive: true, force: true });
     return true;
+  }
+
+  async diagnose(plans: Plan[]): Promise<Diagnosis> {
+    const { settings, sandboxProblem } = this.#options;
+    const sources = await Promise.all(plans.map((plan) => diagnoseSource(plan, settings)));
+    return [diagnoseSandbox(settings, sandboxProblem), ...sources];
   }
 
   async close(): Promise<void> {

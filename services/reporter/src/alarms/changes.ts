@@ -1,9 +1,9 @@
+import { alarmId, alarms, subjects } from '@restoreproof/chassis/state/reporter-memory';
 import { isProblem, type Notification } from '@restoreproof/workflows/messages/notification';
 import { type Alarm, hear, joinOutage, newAlarm } from '@restoreproof/workflows/records/alarm';
 import type { Listener } from '@restoreproof/workflows/schemas/channel';
 import type { Audience } from '../audience.ts';
 import type { ReporterTransaction } from '../state/store.ts';
-import { alarmId, alarms, subjects } from '../state/tables.ts';
 import { review } from './reviews.ts';
 
 interface Change {

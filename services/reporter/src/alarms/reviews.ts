@@ -1,3 +1,4 @@
+import { alarmId, alarms } from '@restoreproof/chassis/state/reporter-memory';
 import { deliveries, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
 import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
 import { type Alarm, reviewAlarm } from '@restoreproof/workflows/records/alarm';
@@ -5,7 +6,6 @@ import { newDelivery } from '@restoreproof/workflows/records/delivery';
 import { type Audience, listenerNamed } from '../audience.ts';
 import { addInTurn } from '../delivery/queue.ts';
 import type { ReporterStore, ReporterTransaction } from '../state/store.ts';
-import { alarmId, alarms } from '../state/tables.ts';
 
 const pageSize = 200;
 

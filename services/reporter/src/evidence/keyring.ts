@@ -2,11 +2,11 @@ import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject 
 import { readFile } from 'node:fs/promises';
 import { keyIdOf, type SigningKey } from '@restoreproof/chassis/envelope';
 import { SettingError } from '@restoreproof/chassis/environment';
+import { keptKeys } from '@restoreproof/chassis/state/reporter-memory';
 import { publicKeys } from '@restoreproof/chassis/state/reporter-tables';
 import { serverScope } from '@restoreproof/chassis/state/store';
 import { timestamp } from '@restoreproof/workflows/schemas/quantities';
 import type { ReporterStore, ReporterTransaction } from '../state/store.ts';
-import { keptKeys } from '../state/tables.ts';
 
 export async function readKeyFile(file: string): Promise<KeyObject> {
   const refuse = (cause: string) =>

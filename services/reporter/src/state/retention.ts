@@ -1,7 +1,7 @@
+import { alarms, subjects } from '@restoreproof/chassis/state/reporter-memory';
 import { deliveries, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
 import { entryId, sortableTime, type Table } from '@restoreproof/chassis/state/table';
 import type { ReporterStore } from './store.ts';
-import { alarms, subjects } from './tables.ts';
 
 const pageSize = 500;
 

@@ -1,6 +1,7 @@
 import type { Environment } from '@restoreproof/chassis/environment';
 import type { Logger } from '@restoreproof/chassis/log';
 import type { Storage } from '@restoreproof/chassis/state/storage';
+import type { Diagnosis } from '@restoreproof/workflows/api/diagnosis';
 import { nameSchema } from '@restoreproof/workflows/schemas/names';
 import type {
   FastifyBaseLogger,
@@ -30,7 +31,7 @@ export type Api = FastifyInstance<
 /** What routes work with. */
 export interface ApiContext {
   store: SchedulerStore;
-  /** Only for reading: the reporter is the writer of its own state. */
+  /** Only for reading, except in an import: the reporter is the writer of its own state. */
   reporterStorage: Storage;
   rosters: Rosters;
   users: RedisUsers;
@@ -43,6 +44,7 @@ export interface ApiContext {
   environment: Environment;
   /** The address of the workers' Redis, as it goes into an identity. */
   publicRedisUrl: string;
+  diagnoseServer(): Promise<Diagnosis>;
   log: Logger;
 }
 

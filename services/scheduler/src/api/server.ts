@@ -15,6 +15,7 @@ import { changeRoutes } from './routes/changes.ts';
 import { channelRoutes } from './routes/channels.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { deliveryRoutes } from './routes/deliveries.ts';
+import { diagnosisRoutes } from './routes/diagnosis.ts';
 import { envelopeRoutes } from './routes/envelopes.ts';
 import { healthRoutes } from './routes/health.ts';
 import { identityRoutes } from './routes/identities.ts';
@@ -25,6 +26,7 @@ import { reportRoutes } from './routes/report.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { silenceRoutes } from './routes/silences.ts';
 import { tokenRoutes } from './routes/tokens.ts';
+import { transferRoutes } from './routes/transfer.ts';
 import { workerRoutes } from './routes/workers.ts';
 
 const routeGroups = [
@@ -34,6 +36,7 @@ const routeGroups = [
   checkRoutes,
   deliveryRoutes,
   envelopeRoutes,
+  diagnosisRoutes,
   healthRoutes,
   identityRoutes,
   lastApplyRoutes,
@@ -43,6 +46,7 @@ const routeGroups = [
   signInRoutes,
   silenceRoutes,
   tokenRoutes,
+  transferRoutes,
   workerRoutes,
 ];
 

@@ -66,7 +66,7 @@ async function carryOut(tx: SchedulerTransaction, check: CheckRecord, effect: Ch
   }
 }
 
-function announceSlot(
+export function announceSlot(
   tx: SchedulerTransaction,
   type: 'slot.held' | 'slot.released',
   { context: check }: CheckRecord,

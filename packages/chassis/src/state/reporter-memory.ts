@@ -1,9 +1,10 @@
-// The tables that only the reporter reads.
-import { reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
-import { sortableTime, type Table } from '@restoreproof/chassis/state/table';
+// What the reporter remembers for itself. The scheduler touches these tables only for an export or an import.
+
 import { isProblem } from '@restoreproof/workflows/messages/notification';
 import { type Alarm, alarmSchema } from '@restoreproof/workflows/records/alarm';
 import { z } from 'zod';
+import { reporterIndex } from './reporter-tables.ts';
+import { sortableTime, type Table } from './table.ts';
 
 export function alarmId({ channel, subject }: Pick<Alarm, 'channel' | 'subject'>): string {
   return `${channel}/${subject}`;

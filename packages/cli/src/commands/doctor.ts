@@ -1,0 +1,59 @@
+import type { Finding } from '@restoreproof/workflows/api/diagnosis';
+import { idSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
+import type { Command } from 'commander';
+import { serverOptions } from '../client/connect.ts';
+import { walkChain } from '../doctor/chain.ts';
+import { explainCheck } from '../doctor/check.ts';
+import { exitCodes } from '../exit.ts';
+import { parsedBy } from '../options.ts';
+import { counted, stateText } from '../output/phrases.ts';
+import { jsonOption, print } from '../output/print.ts';
+import { LiveLine } from '../output/progress.ts';
+import { type Text, toned } from '../output/text.ts';
+
+interface Options {
+  all?: boolean;
+  plan?: string;
+  json?: boolean;
+}
+
+const statusWidth = 'warning  '.length;
+
+export function define(command: Command): void {
+  const client = serverOptions(command);
+  const show = jsonOption(command);
+
+  command
+    .argument('[check]', 'say why this check waits, or still holds its slot', parsedBy(idSchema))
+    .option('--plan <name>', 'look only at what one plan needs', parsedBy(nameSchema))
+    .option('--all', 'go on past a broken link')
+    .addHelpText('after', '\nExits with 1 when a link is broken. It needs an operator or admin token.')
+    .action(async (check: string | undefined, { all, plan, json }: Options) => {
+      const findings: Finding[] = [];
+      using line = new LiveLine();
+      line.show('Asking the server');
+
+      for await (const finding of check ? explainCheck(client(), check) : walkChain(client(), plan)) {
+        findings.push(finding);
+        line.clear();
+        if (!json) print(findingLines(finding));
+        if (finding.status === 'broken' && !all) break;
+        line.show('Looking at the next link. A probe in a cluster can take a minute');
+      }
+      line.clear();
+
+      const broken = findings.filter(({ status }) => status === 'broken').length;
+      const summary = all
+        ? `${counted(broken, 'broken link')}.`
+        : 'Stopped at the first broken link. --all goes on.';
+      show({ findings }, () => ['', broken > 0 ? summary : 'No broken link.']);
+      if (broken > 0) process.exitCode = exitCodes.failed;
+    });
+}
+
+function findingLines({ status, link, message, remedy }: Finding): Text[] {
+  return [
+    [stateText(status, status.padEnd(statusWidth)), toned('strong', link), `: ${message}`],
+    ...(remedy ? [' '.repeat(statusWidth) + remedy] : []),
+  ];
+}

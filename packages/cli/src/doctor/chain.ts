@@ -1,0 +1,97 @@
+// The chain from Redis to a delivered notification. Each link is looked at only when the reader asks for more.
+import type { ChannelView } from '@restoreproof/workflows/api/channel';
+import type { Finding } from '@restoreproof/workflows/api/diagnosis';
+import type { PlanView } from '@restoreproof/workflows/api/plan';
+import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import type { Client } from '../client/client.ts';
+import { counted } from '../output/phrases.ts';
+import { lastApplyFindings, serverFindings } from './server.ts';
+import { canRun, findingsAt, unservedPlans, workerFinding } from './workers.ts';
+
+const plansShown = 10;
+
+/** With `planName`, only the workers and channels of that plan. */
+export async function* walkChain(client: Client, planName?: string): AsyncGenerator<Finding> {
+  const server = await serverFindings(client);
+  yield* server;
+  if (!server.some(({ link }) => link === 'scheduler')) return;
+  yield* await lastApplyFindings(client);
+
+  const plans = planName
+    ? [await client.get<PlanView>(`plans/${planName}`)]
+    : await client.list<PlanView>('plans');
+  const definitions = plans.map((plan) => plan.definition);
+  const allWorkers = await client.list<WorkerView>('workers');
+  const workers = allWorkers.filter(
+    (worker) => !planName || definitions.some((plan) => canRun(worker, plan)),
+  );
+
+  yield* unservedPlans(definitions, allWorkers);
+  yield* workers.map(workerFinding);
+  for (const worker of workers) yield* await findingsAt(client, worker, definitions);
+  yield* planFindings(plans);
+
+  const channels = await client.list<ChannelView>('channels');
+  yield* channels
+    .filter(({ name }) => !planName || definitions[0]?.notify.includes(name))
+    .map(channelFinding);
+}
+
+/** A bad backup breaks no link: finding one is what the chain is for. */
+function* planFindings(plans: PlanView[]): Generator<Finding> {
+  const link = 'plans';
+  if (plans.length === 0) {
+    yield {
+      link,
+      status: 'warning',
+      message: 'There are none.',
+      remedy: 'Run "restoreproof apply -f FILE".',
+    };
+  }
+
+  const troubled = plans.flatMap((plan) => troubleOf(plan) ?? []);
+  yield* troubled.slice(0, plansShown);
+  if (troubled.length > plansShown) {
+    const message = `And ${counted(troubled.length - plansShown, 'more plan')} in trouble.`;
+    yield { link, status: 'warning', message, remedy: '"restoreproof plans" lists them.' };
+  }
+
+  const unheard = plans.filter(({ definition }) => definition.notify.length === 0);
+  if (unheard.length > 0) {
+    const message = `Nobody would hear of a failure in ${counted(unheard.length, 'plan')}, such as ${unheard[0]?.name}.`;
+    yield { link, status: 'warning', message, remedy: 'Name a channel under notify.' };
+  }
+}
+
+function troubleOf({ name, health, reason, paused }: PlanView): Finding | undefined {
+  const warning = { link: `plan ${name}`, status: 'warning' } as const;
+  if (reason && reason.code !== 'cancelled') {
+    const lead = health === 'failing' ? 'It is failing.' : 'Its last check did not pass.';
+    return { ...warning, message: `${lead} ${reason.message}`, remedy: reason.remedy };
+  }
+  if (paused)
+    return { ...warning, message: 'It is paused.', remedy: `Run "restoreproof plans resume ${name}".` };
+  if (health !== 'stale') return undefined;
+  return {
+    ...warning,
+    message: 'It is stale: no recent backup has passed.',
+    remedy: `See that backups are still made, then run "restoreproof run ${name} --wait".`,
+  };
+}
+
+function channelFinding({ name, state, lastError, lastDeliveredAt, undelivered }: ChannelView): Finding {
+  const link = `channel ${name}`;
+  const test = `"restoreproof channels test ${name}"`;
+  if (state === 'failing') {
+    const message = `Its last attempt failed: ${lastError?.message}`;
+    return { link, status: 'broken', message, remedy: `Mend its address or its secret, then run ${test}.` };
+  }
+  if (state === 'unused') {
+    return { link, status: 'warning', message: 'Nothing has been sent to it yet.', remedy: `Run ${test}.` };
+  }
+  if (undelivered > 0) {
+    const message = `It works now, but ${counted(undelivered, 'notification')} never arrived.`;
+    return { link, status: 'warning', message, remedy: '"restoreproof channels deliveries" lists them.' };
+  }
+  return { link, status: 'ok', message: `Its last delivery was at ${lastDeliveredAt}.` };
+}

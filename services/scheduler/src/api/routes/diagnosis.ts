@@ -1,0 +1,82 @@
+// What `doctor` and `support-bundle` cannot see from outside.
+import { version } from '@restoreproof/chassis/version';
+import {
+  descriptionSchema,
+  diagnosisRequestSchema,
+  diagnosisSchema,
+  diagnosisWaitMs,
+  findingsSchema,
+  serverDiagnosisSchema,
+} from '@restoreproof/workflows/api/diagnosis';
+import { hasLabels } from '@restoreproof/workflows/records/worker';
+import { mustGet } from '../../engine/lookup.ts';
+import { plans, workers } from '../../state/tables.ts';
+import { askWorker } from '../ask-worker.ts';
+import { type Api, type ApiContext, inProject, namedParams } from '../context.ts';
+
+// Each of these makes work for someone, so a viewer may not ask.
+const config = { permission: 'operate' } as const;
+
+export function diagnosisRoutes(api: Api, { store, diagnoseServer }: ApiContext): void {
+  api.post(
+    '/v1/diagnosis',
+    {
+      config,
+      schema: {
+        summary: "Look at Redis' settings and the reporter",
+        response: { 200: serverDiagnosisSchema },
+      },
+    },
+    async () => ({ version, findings: await diagnoseServer() }),
+  );
+
+  api.post(
+    `${inProject}/workers/:name/diagnosis`,
+    {
+      config,
+      schema: {
+        summary: 'Have a live worker look at what checks need of it',
+        params: namedParams,
+        body: diagnosisRequestSchema,
+        response: { 200: findingsSchema },
+      },
+    },
+    async ({ params: { project, name }, body }) => {
+      const rows = store.read(project);
+      const worker = await mustGet(rows, workers, name);
+      // A worker learns nothing of a plan that could never run on it.
+      const definitions = (await rows.getMany(plans, body.plans))
+        .map((plan) => plan.definition)
+        .filter((plan) => hasLabels(worker, plan.workers));
+
+      const findings = await askWorker(store, {
+        project,
+        worker: name,
+        question: { topic: 'diagnose', plans: definitions },
+        answerSchema: diagnosisSchema,
+        waitMs: diagnosisWaitMs,
+      });
+      return { findings };
+    },
+  );
+
+  api.get(
+    `${inProject}/workers/:name/description`,
+    {
+      config,
+      schema: {
+        summary: "Read a live worker's account of its platform and its workloads",
+        params: namedParams,
+        response: { 200: descriptionSchema },
+      },
+    },
+    ({ params: { project, name } }) =>
+      askWorker(store, {
+        project,
+        worker: name,
+        question: { topic: 'describe' },
+        answerSchema: descriptionSchema,
+        waitMs: 45_000,
+      }),
+  );
+}

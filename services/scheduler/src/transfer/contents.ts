@@ -1,0 +1,60 @@
+// What an export holds. Left out is all that is in flight: queues, the outbox, sign-ins and unfinished checks.
+
+import type { Owner } from '@restoreproof/chassis/state/redis-storage';
+import { alarms, keptKeys, subjects } from '@restoreproof/chassis/state/reporter-memory';
+import {
+  channelStatuses,
+  deliveries,
+  envelopes,
+  publicKeys,
+  reporterIndex,
+} from '@restoreproof/chassis/state/reporter-tables';
+import { channels, evidenceRows, projects, silences } from '@restoreproof/chassis/state/shared-tables';
+import type { Table } from '@restoreproof/chassis/state/table';
+import { isVerdict } from '@restoreproof/workflows/api/check';
+import { changes, checks, index, lastApply, plans, tokens, workers } from '../state/tables.ts';
+
+export interface Content<Row extends object = object> {
+  owner: Owner;
+  table: Table<Row>;
+  /** For a large table: an index that names every row. */
+  index?: string;
+  isExported?(row: Row): boolean;
+}
+
+function content<Row extends object>(
+  owner: Owner,
+  table: Table<Row>,
+  rest: Partial<Content<Row>> = {},
+): Content {
+  return { owner, table, ...rest };
+}
+
+export const serverContents = [
+  content('scheduler', projects),
+  // The server's admin token is that of the server which imports.
+  content('scheduler', tokens, { isExported: (token) => token.project !== null }),
+  content('reporter', publicKeys),
+  content('reporter', keptKeys),
+];
+
+/**
+ * The order serves both ends of a server that keeps running. A row is read before what it points to, so it never
+ * points past the export. And a plan comes alive only after its workers and alarms, but before retention sees its checks.
+ */
+export const projectContents = [
+  content('scheduler', channels),
+  content('scheduler', silences),
+  content('scheduler', lastApply),
+  content('scheduler', workers),
+  content('reporter', channelStatuses),
+  content('reporter', deliveries, { index: reporterIndex.deliveries }),
+  content('reporter', alarms),
+  content('reporter', subjects),
+  content('scheduler', plans),
+  // An unfinished check may get its verdict after the export, and must not get a second one after an import.
+  content('scheduler', checks, { index: index.checks, isExported: (check) => isVerdict(check.value) }),
+  content('scheduler', evidenceRows, { index: index.checks }),
+  content('reporter', envelopes, { index: reporterIndex.envelopes }),
+  content('scheduler', changes, { index: index.changes }),
+];

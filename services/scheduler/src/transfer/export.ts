@@ -1,0 +1,53 @@
+import { Reader } from '@restoreproof/chassis/state/reader';
+import type { Owner } from '@restoreproof/chassis/state/redis-storage';
+import type { Storage } from '@restoreproof/chassis/state/storage';
+import { serverScope } from '@restoreproof/chassis/state/store';
+import { entryId } from '@restoreproof/chassis/state/table';
+import { version } from '@restoreproof/chassis/version';
+import { type ExportedRow, type ExportHeader, exportFormat } from '@restoreproof/workflows/api/export';
+import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { withVersion } from '@restoreproof/workflows/schemas/versioned';
+import { type Content, projectContents, serverContents } from './contents.ts';
+
+/** Reads page by page, so neither the scheduler's memory nor Redis' patience limits the size. */
+export async function* exportLines(
+  storages: Record<Owner, Storage>,
+  projects: string[],
+): AsyncGenerator<string> {
+  const header: ExportHeader = {
+    format: exportFormat,
+    version: 1,
+    release: version,
+    exportedAt: timestamp(Date.now()),
+  };
+  yield lineOf(header);
+
+  let rows = 0;
+  for (const project of [null, ...projects]) {
+    for (const content of project === null ? serverContents : projectContents) {
+      const { owner, table, isExported = () => true } = content;
+      for await (const row of rowsOf(new Reader(storages[owner], project ?? serverScope), content)) {
+        if (!isExported(row)) continue;
+        rows += 1;
+        yield lineOf({ project, table: table.name, row: withVersion(row) } satisfies ExportedRow);
+      }
+    }
+  }
+  yield lineOf({ rows });
+}
+
+async function* rowsOf(reader: Reader, { table, index }: Content): AsyncGenerator<object> {
+  if (!index) return yield* await reader.all(table);
+
+  const limit = table.bulky ? 20 : 500;
+  let entries: string[] = [];
+  do {
+    entries = await reader.range(index, { after: entries.at(-1), limit });
+    yield* await reader.getMany(table, entries.map(entryId));
+  } while (entries.length === limit);
+}
+
+/** JSON leaves Unicode's line and paragraph separators as they are, and some readers end a line there. */
+function lineOf(value: object): string {
+  return `${JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
+}
