@@ -15,7 +15,10 @@ beforeAll(async () => {
 afterAll(() => system?.stop());
 
 function inProject(project) {
-  return { ...shellOf(system, { RESTOREPROOF_PROJECT: project }), api: apiClient(system.url, system.token, project) };
+  return {
+    ...shellOf(system, { RESTOREPROOF_PROJECT: project }),
+    api: apiClient(system.url, system.token, project),
+  };
 }
 
 test('diff shows drift, apply mends it, and only --prune removes', async () => {
@@ -23,15 +26,23 @@ test('diff shows drift, apply mends it, and only --prune removes', async () => {
   const folder = folderWith();
   const file = configurationFile(folder, { plans: [filePlan('a', 'a.db'), filePlan('b', 'b.db')] });
 
-  expect(await run(`diff -f ${file}`)).toMatchObject({ code: 1, stdout: expect.stringContaining('+ plan a\n+ plan b') });
+  expect(await run(`diff -f ${file}`)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('+ plan a\n+ plan b'),
+  });
   expect((await api.get('plans')).items).toEqual([]);
   expect(await succeed(`apply -f ${folder}`)).toContain('2 created');
   expect((await api.get('plans/a')).definition.source.path).toBe(join(folder, 'a.db'));
   expect(await succeed(`diff -f ${file}`)).toBe('Nothing to change, 2 unchanged.\n');
 
   configurationFile(folder, { plans: [filePlan('a', 'a.db', { timeout: '1h' })] });
-  expect(await succeed(`apply -f ${file}`)).toContain('~ plan a\n    timeout: "2h" -> "1h"\n? plan b is only on the server');
-  expect(await run(`apply -f ${file} --owner other`)).toMatchObject({ code: 2, stderr: expect.stringContaining('--adopt') });
+  expect(await succeed(`apply -f ${file}`)).toContain(
+    '~ plan a\n    timeout: "2h" -> "1h"\n? plan b is only on the server',
+  );
+  expect(await run(`apply -f ${file} --owner other`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--adopt'),
+  });
   expect(await succeed(`apply -f ${file} --prune`)).toContain('- plan b');
   expect(await succeed('changes --limit 1')).toMatch(/^TIME.*\n\S+ +admin +plan\.remove +b\n$/);
 });
@@ -94,7 +105,9 @@ test("a worker's life, from add to remove", async () => {
   const file = join(system.directory, 'fra.identity.json');
 
   const added = await succeed('workers add fra --label site=fra --capacity 1');
-  expect(added).toMatch(/helm install \S+ infra\/helm\/restoreproof-worker.*identity\.content=fra\.identity\.json/s);
+  expect(added).toMatch(
+    /helm install \S+ infra\/helm\/restoreproof-worker.*identity\.content=fra\.identity\.json/s,
+  );
   expect(added).not.toContain(new URL(JSON.parse(readFileSync(file)).redisUrl).password);
   expect(statSync(file).mode & 0o777).toBe(0o600);
 
@@ -106,7 +119,10 @@ test("a worker's life, from add to remove", async () => {
 
   expect(await json('workers drain fra')).toMatchObject({ state: 'draining' });
   expect(await json('workers resume fra')).toMatchObject({ state: 'accepting' });
-  expect(await json('workers update fra --capacity none')).toMatchObject({ labels: { site: 'fra' }, capacity: { configured: null } });
+  expect(await json('workers update fra --capacity none')).toMatchObject({
+    labels: { site: 'fra' },
+    capacity: { configured: null },
+  });
   expect(await json('workers revoke fra')).toMatchObject({ access: 'revoked', online: false });
   await succeed('workers rotate fra');
   await accepting();
@@ -119,8 +135,14 @@ test('a worker is not added when its identity could not be kept', async () => {
   const { run, api } = inProject('careful');
   const folder = folderWith({ taken: 'mine' });
 
-  expect(await run(`workers add a -o ${folder}/taken`)).toMatchObject({ code: 2, stderr: expect.stringContaining('exists already') });
-  expect(await run(`workers add a -o ${folder}/no/such`)).toMatchObject({ code: 2, stderr: expect.stringContaining('Cannot write') });
+  expect(await run(`workers add a -o ${folder}/taken`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('exists already'),
+  });
+  expect(await run(`workers add a -o ${folder}/no/such`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Cannot write'),
+  });
   expect((await api.get('workers')).items).toEqual([]);
 
   expect((await run(`workers rotate a -o ${folder}/taken`)).code).toBe(2);
@@ -135,7 +157,10 @@ test('a token is printed alone, does what its role allows, and stops when revoke
 
   expect(await succeed('tokens')).toMatch(/\njob +\w+ +trigger .* a\n/);
   expect((await run('run a', asJob)).code).toBe(0);
-  expect(await run('plans', asJob)).toMatchObject({ code: 2, stderr: expect.stringContaining("role is trigger") });
+  expect(await run('plans', asJob)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('role is trigger'),
+  });
   await succeed('tokens revoke job');
   expect(await run('run a', asJob)).toMatchObject({ code: 2, stderr: expect.stringContaining('revoked') });
 });

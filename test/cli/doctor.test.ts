@@ -87,8 +87,13 @@ test('doctor CHECK says why a check waits, and why it still holds its slot', asy
   const first = await api.enqueue('slow');
   await api.untilRead(`checks/${first}`, ({ status }) => status === 'running');
   const second = await api.enqueue('slow');
-  expect(await succeed(`doctor ${second}`)).toMatch(new RegExp(`Every slot is in use.*Check ${first} of plan slow took it`, 's'));
-  expect(await run('workers remove local')).toMatchObject({ code: 2, stderr: expect.stringContaining('holds 1 slot') });
+  expect(await succeed(`doctor ${second}`)).toMatch(
+    new RegExp(`Every slot is in use.*Check ${first} of plan slow took it`, 's'),
+  );
+  expect(await run('workers remove local')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('holds 1 slot'),
+  });
   await api.post(`checks/${second}/cancel`);
 
   await executor.kill('SIGTERM');
@@ -115,17 +120,41 @@ test('a support bundle holds the timeline, the log and the diagnosis, and none o
   await system.addWorker('away');
   const { token } = await api.post('tokens', { name: 'job', role: 'trigger' });
   await system.startReporter();
-  await system.startExecutor({ identity, local: { secrets: directory } }, { environment: { AWS_SECRET_ACCESS_KEY: 'PLANTED-variable' } });
+  await system.startExecutor(
+    { identity, local: { secrets: directory } },
+    { environment: { AWS_SECRET_ACCESS_KEY: 'PLANTED-variable' } },
+  );
 
   const once = { attempts: 1, timeout: '2s', notify: ['hook'] };
   const plans = [
-    filePlan('file', sqliteBackup(directory, { name: 'merger plans.db' }), { description: `Called with ${token}` }),
-    { name: 'web', source: { type: 'https', url: `https://me:PLANTED-url@${address}/a.db?sig=PLANTED-query` }, ...once },
-    { name: 'repo', source: { type: 'restic', repository: `rest:http://me:PLANTED-repo@${address}/`, secret: 'nas' }, ...once },
+    filePlan('file', sqliteBackup(directory, { name: 'merger plans.db' }), {
+      description: `Called with ${token}`,
+    }),
+    {
+      name: 'web',
+      source: { type: 'https', url: `https://me:PLANTED-url@${address}/a.db?sig=PLANTED-query` },
+      ...once,
+    },
+    {
+      name: 'repo',
+      source: { type: 'restic', repository: `rest:http://me:PLANTED-repo@${address}/`, secret: 'nas' },
+      ...once,
+    },
   ];
   const channels = [
-    { name: 'hook', type: 'webhook', url: `http://${address}/PLANTED-hook`, secret: 'whsec_PLANTEDPLANTEDPLANTED123' },
-    { name: 'mail', type: 'email', url: `smtp://me:PLANTED-smtp@${address}`, from: 'a@example.com', to: 'b@example.com' },
+    {
+      name: 'hook',
+      type: 'webhook',
+      url: `http://${address}/PLANTED-hook`,
+      secret: 'whsec_PLANTEDPLANTEDPLANTED123',
+    },
+    {
+      name: 'mail',
+      type: 'email',
+      url: `smtp://me:PLANTED-smtp@${address}`,
+      from: 'a@example.com',
+      to: 'b@example.com',
+    },
   ];
   await api.apply({ plans, channels });
   const [, web] = await Promise.all(plans.map(({ name }) => api.run(name)));
@@ -135,7 +164,8 @@ test('a support bundle holds the timeline, the log and the diagnosis, and none o
   const [all, one] = ['all.json', 'one.json'].map((name) => readFileSync(join(directory, name), 'utf8'));
 
   const identityPassword = new URL(JSON.parse(readFileSync(identity)).redisUrl).password;
-  for (const secret of ['PLANTED', token, system.token, identityPassword]) expect(all + one).not.toContain(secret);
+  for (const secret of ['PLANTED', token, system.token, identityPassword])
+    expect(all + one).not.toContain(secret);
   expect(all).toContain('merger plans.db');
   expect(one).not.toMatch(/merger|plans\.db|a\.db/);
 

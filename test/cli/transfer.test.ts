@@ -12,7 +12,18 @@ import { filePlan, shellOf, sqliteBackup } from './fixtures.ts';
 // One story: a server with history is exported, loses its Redis while everything keeps running, and is imported.
 let system, api, shell, receiver, configuration, before, passed, failed, unfinished, token;
 
-const readable = () => Promise.all([`checks/${passed.id}`, `checks/${failed.id}`, `checks/${passed.id}/envelope`, 'tokens', 'silences', 'plans/good', 'plans/bad'].map(api.get));
+const readable = () =>
+  Promise.all(
+    [
+      `checks/${passed.id}`,
+      `checks/${failed.id}`,
+      `checks/${passed.id}/envelope`,
+      'tokens',
+      'silences',
+      'plans/good',
+      'plans/bad',
+    ].map(api.get),
+  );
 
 beforeAll(async () => {
   receiver = await startReceiver();
@@ -32,7 +43,9 @@ beforeAll(async () => {
     channels: [{ name: 'oncall', type: 'webhook', url: receiver.url }],
   };
   await api.apply(configuration);
-  await apiClient(system.url, system.token, 'big').apply({ plans: Array.from({ length: 600 }, (_, at) => filePlan(`p${at}`, '/a')) });
+  await apiClient(system.url, system.token, 'big').apply({
+    plans: Array.from({ length: 600 }, (_, at) => filePlan(`p${at}`, '/a')),
+  });
   ({ token } = await api.post('tokens', { name: 'job', role: 'trigger' }));
   await api.post('silences', { plan: 'nowhere', duration: '1h' });
   [passed, failed, unfinished] = await Promise.all([api.run('good'), api.run('bad'), api.enqueue('nowhere')]);
@@ -56,7 +69,10 @@ const edited = (edit) => gzipSync(edit(gunzipSync(exported()).toString().trimEnd
 
 test("an export is private, and only for the server's admin", async () => {
   expect(statSync(join(system.directory, 'state.gz')).mode & 0o777).toBe(0o600);
-  const projectAdmin = await apiClient(system.url, system.token, 'other').post('tokens', { name: 'a', role: 'admin' });
+  const projectAdmin = await apiClient(system.url, system.token, 'other').post('tokens', {
+    name: 'a',
+    role: 'admin',
+  });
   for (const command of ['export', 'import state.gz']) {
     expect(await shell.run(command, { RESTOREPROOF_TOKEN: projectAdmin.token })).toMatchObject({
       code: 2,
@@ -69,18 +85,32 @@ test.for([
   ['cut short', () => exported().subarray(0, -100), 'unexpected end of file'],
   ['missing a line', () => edited((lines) => lines.toSpliced(5, 1)), 'it is not whole'],
   ['something else', () => 'version: 1', 'Give the .jsonl.gz file'],
-  ['from a newer release', () => edited((lines) => lines.with(-2, lines.at(-2).replace('"schemaVersion":1', '"schemaVersion":99'))), 'upgrade'],
+  [
+    'from a newer release',
+    () => edited((lines) => lines.with(-2, lines.at(-2).replace('"schemaVersion":1', '"schemaVersion":99'))),
+    'upgrade',
+  ],
 ])('a file that is %s changes nothing', async ([, content, message]) => {
   writeFileSync(join(system.directory, 'damaged.gz'), content());
-  expect(await shell.run('import damaged.gz')).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  expect(await shell.run('import damaged.gz')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
+  });
   expect((await api.get('/v1/projects/big/plans')).items).toEqual([]);
 });
 
 test('an import brings back the history, even into plans that were applied again', async () => {
   await api.apply(configuration);
-  expect(await shell.run('import state.gz')).toMatchObject({ code: 2, stderr: expect.stringContaining('--merge') });
+  expect(await shell.run('import state.gz')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--merge'),
+  });
 
-  expect((await shell.json('import state.gz --merge')).imported).toMatchObject({ plans: 603, checks: 2, workers: 1 });
+  expect((await shell.json('import state.gz --merge')).imported).toMatchObject({
+    plans: 603,
+    checks: 2,
+    workers: 1,
+  });
   const withoutUpdate = (views) => views.map(({ updatedAt: _, ...view }) => view);
   expect(withoutUpdate(await readable())).toEqual(withoutUpdate(before));
   expect((await api.send('GET', `checks/${unfinished}`)).status).toBe(404);

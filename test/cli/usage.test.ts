@@ -21,7 +21,9 @@ test('an older Node is told which version it needs', async () => {
   const run = promisify(execFile)(process.execPath, ['--import', `data:text/javascript,${older}`, program]);
   await expect(run).rejects.toMatchObject({
     code: 2,
-    stderr: expect.stringContaining(`needs Node ${manifest.engines.node.replace('>=', '')} or newer, and this is Node 18.20.0`),
+    stderr: expect.stringContaining(
+      `needs Node ${manifest.engines.node.replace('>=', '')} or newer, and this is Node 18.20.0`,
+    ),
   });
 });
 
@@ -39,7 +41,7 @@ test('the help lists every command, and each one loads', async () => {
 
 test.for([
   [['aply'], 'Did you mean apply?'],
-  [['workers', 'drian', 'a'], 'Did you mean drain?'],
+  [['workers', 'drian', 'a'], 'has no command "drian". It has list, show, add'],
   [['apply'], "required option '-f"],
   [['run', '../tokens'], 'Expected a name'],
   [['run', 'a', '--timeout', '10'], 'Expected a duration with a unit'],
@@ -47,14 +49,21 @@ test.for([
   [['validate', '-f', 'nowhere.yaml', '--json'], 'Cannot read nowhere.yaml: no such file'],
 ])('%j is wrong usage', async ([args, message]) => {
   const { environment } = await serverThat((response) => response.destroy());
-  expect(await runCommand(args, { environment })).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+  expect(await runCommand(args, { environment })).toEqual({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
 });
 
 test('a setting that cannot be used is wrong usage, and is not repeated', async () => {
   const { code, stderr } = await runCommand(['plans'], {
     environment: { RESTOREPROOF_URL: `http://me:hunter2@127.0.0.1:${await freePort()}` },
   });
-  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining('RESTOREPROOF_URL: Expected') });
+  expect({ code, stderr }).toEqual({
+    code: 2,
+    stderr: expect.stringContaining('RESTOREPROOF_URL: Expected'),
+  });
   expect(stderr).not.toContain('hunter2');
 });
 

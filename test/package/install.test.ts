@@ -20,7 +20,11 @@ async function run(cwd, program, ...args) {
 async function expectToVerify(command) {
   const folder = folderWith();
   const evidence = JSON.parse(await run(folder, command, 'verify', sqliteBackup(folder), '--json'));
-  expect(evidence).toMatchObject({ verdict: 'passed', sandbox: 'bubblewrap', facts: { tables: 1, totalRows: 3 } });
+  expect(evidence).toMatchObject({
+    verdict: 'passed',
+    sandbox: 'bubblewrap',
+    facts: { tables: 1, totalRows: 3 },
+  });
 }
 
 test('the packed package, installed in an empty folder, verifies a backup and runs a whole server', async () => {
@@ -33,7 +37,9 @@ test('the packed package, installed in an empty folder, verifies a backup and ru
 
   const port = await freePort();
   const token = 'rp_the-admin-token-of-a-test';
-  const up = startProcess([command, 'up', '--data', join(folder, 'data'), '--port', String(port)], { RESTOREPROOF_ADMIN_TOKEN: token });
+  const up = startProcess([command, 'up', '--data', join(folder, 'data'), '--port', String(port)], {
+    RESTOREPROOF_ADMIN_TOKEN: token,
+  });
   onTestFinished(() => up.kill('SIGTERM'));
 
   const api = apiClient(`http://127.0.0.1:${port}`, token);
@@ -52,7 +58,17 @@ test('a global install from a Git URL verifies a backup', { timeout: 600_000 }, 
   }
   await run(repository, 'git', 'init');
   await run(repository, 'git', 'add', '.');
-  await run(repository, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'All');
+  await run(
+    repository,
+    'git',
+    '-c',
+    'user.name=test',
+    '-c',
+    'user.email=test@example.com',
+    'commit',
+    '-qm',
+    'All',
+  );
 
   const prefix = folderWith();
   await run(prefix, 'npm', 'install', '--global', '--prefix', prefix, ...quietly, `git+file://${repository}`);

@@ -2,7 +2,7 @@ import { SettingError } from '@restoreproof/chassis/environment';
 import { version } from '@restoreproof/chassis/version';
 import { Command, CommanderError } from 'commander';
 import { commandList } from './command-list.ts';
-import { CommandError, exitCodes } from './exit.ts';
+import { CommandError, exitCodes, UsageError } from './exit.ts';
 import { printNote } from './output/print.ts';
 
 const epilogue = `
@@ -23,11 +23,19 @@ async function createProgram(args: string[]): Promise<Command> {
     for (const [name, [summary, load]] of Object.entries(commands)) {
       const command = program.command(name).description(summary).summary(summary).helpGroup(heading);
       // A command's own options may follow its subcommands.
-      command.enablePositionalOptions(false);
+      command.enablePositionalOptions(false).hook('preSubcommand', refuseUnknownSubcommand);
       if (name === called) (await load()).define(command);
     }
   }
   return program;
+}
+
+/** A bare `workers` lists, so commander would take `workers drian` for a list with too many arguments. */
+function refuseUnknownSubcommand(command: Command, chosen: Command): void {
+  const [word] = command.args;
+  if (!word || word.startsWith('-') || word === chosen.name()) return;
+  const names = command.commands.map((subcommand) => subcommand.name());
+  throw new UsageError(`"${command.name()}" has no command "${word}". It has ${names.join(', ')}.`);
 }
 
 /** An unexpected error must never look like a failed backup, which is what Node's own exit code would say. */

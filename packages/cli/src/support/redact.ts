@@ -16,7 +16,7 @@ const secretPatterns = [
   /(\b(?:Bearer|Basic) +)[\w.~+/=-]{8,}/g,
   /()\b(?:rp_[\w-]{16,}|whsec_[\w+/=]+|(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]+\.[\w-]+\.[\w-]+)/g,
   new RegExp(
-    `((?:${secretWords}|secret)\\w{0,20}["']?(?:=|: ?))(?:"[^"]*"|'[^']*'|(?:Bearer |Basic )?\\S+)`,
+    `((?:${secretWords}|secret)\\w{0,20}["']?(?:=|: ?))(?:"[^"]*"?|'[^']*'?|(?:Bearer |Basic )?\\S+)`,
     'gi',
   ),
 ];

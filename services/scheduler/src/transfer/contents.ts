@@ -12,7 +12,9 @@ import {
 import { channels, evidenceRows, projects, silences } from '@restoreproof/chassis/state/shared-tables';
 import type { Table } from '@restoreproof/chassis/state/table';
 import { isVerdict } from '@restoreproof/workflows/api/check';
+import type { SchedulerTransaction } from '../engine/outbox.ts';
 import { changes, checks, index, lastApply, plans, tokens, workers } from '../state/tables.ts';
+import { reviveCheck, revivePlan, reviveToken, reviveWorker } from './revivals.ts';
 
 export interface Content<Row extends object = object> {
   owner: Owner;
@@ -20,6 +22,8 @@ export interface Content<Row extends object = object> {
   /** For a large table: an index that names every row. */
   index?: string;
   isExported?(row: Row): boolean;
+  /** Writes a row that needs more than to be put back. False when the server keeps what it has instead. */
+  revive?(tx: SchedulerTransaction, row: Row): Promise<boolean>;
 }
 
 function content<Row extends object>(
@@ -33,7 +37,7 @@ function content<Row extends object>(
 export const serverContents = [
   content('scheduler', projects),
   // The server's admin token is that of the server which imports.
-  content('scheduler', tokens, { isExported: (token) => token.project !== null }),
+  content('scheduler', tokens, { isExported: (token) => token.project !== null, revive: reviveToken }),
   content('reporter', publicKeys),
   content('reporter', keptKeys),
 ];
@@ -46,14 +50,18 @@ export const projectContents = [
   content('scheduler', channels),
   content('scheduler', silences),
   content('scheduler', lastApply),
-  content('scheduler', workers),
+  content('scheduler', workers, { revive: reviveWorker }),
   content('reporter', channelStatuses),
   content('reporter', deliveries, { index: reporterIndex.deliveries }),
   content('reporter', alarms),
   content('reporter', subjects),
-  content('scheduler', plans),
+  content('scheduler', plans, { revive: revivePlan }),
   // An unfinished check may get its verdict after the export, and must not get a second one after an import.
-  content('scheduler', checks, { index: index.checks, isExported: (check) => isVerdict(check.value) }),
+  content('scheduler', checks, {
+    index: index.checks,
+    isExported: (check) => isVerdict(check.value),
+    revive: reviveCheck,
+  }),
   content('scheduler', evidenceRows, { index: index.checks }),
   content('reporter', envelopes, { index: reporterIndex.envelopes }),
   content('scheduler', changes, { index: index.changes }),

@@ -1,9 +1,9 @@
 // Adds the rows of an export that the server lacks. Repeating it is harmless, so one that broke off is simply repeated.
 import { isDeepStrictEqual } from 'node:util';
-import { Reader } from '@restoreproof/chassis/state/reader';
 import { keptKeys } from '@restoreproof/chassis/state/reporter-memory';
 import type { Storage } from '@restoreproof/chassis/state/storage';
 import { Store, serverScope } from '@restoreproof/chassis/state/store';
+import type { Table } from '@restoreproof/chassis/state/table';
 import type { Transaction } from '@restoreproof/chassis/state/transaction';
 import type { ExportedRow } from '@restoreproof/workflows/api/export';
 import { readVersioned } from '@restoreproof/workflows/schemas/versioned';
@@ -11,7 +11,6 @@ import { Refusal } from '../engine/refusal.ts';
 import type { SchedulerStore } from '../state/store.ts';
 import { checks } from '../state/tables.ts';
 import { type Content, projectContents, serverContents } from './contents.ts';
-import { revivals } from './revivals.ts';
 
 /** Rows of one table in one project. */
 export interface Run {
@@ -43,46 +42,48 @@ export function readRuns(exported: ExportedRow[]): Run[] {
 /** Gives the number of rows that it wrote. */
 export async function importRun(store: SchedulerStore, reporterStorage: Storage, run: Run): Promise<number> {
   const { scope, content } = run;
-  const { owner, table } = content;
+  const { owner, table, revive, isExported = () => true } = content;
+  const rows = run.rows.filter(isExported);
+  if (revive) return store.transact(scope, (tx) => writeEach(tx, table, rows, (row) => revive(tx, row)));
+
   // The one time that the scheduler writes the reporter's state. It does so as another reporter would.
-  const target = owner === 'reporter' ? new Store({ storage: reporterStorage }) : store;
-  const rows = run.rows.filter((row) => content.isExported?.(row) ?? true);
+  const target: Pick<Store<unknown>, 'read' | 'transact'> = owner === 'reporter'
+    ? new Store({ storage: reporterStorage })
+    : store;
+  if (!table.bulky)
+    return target.transact(scope, (tx) => writeEach(tx, table, rows, (row) => putBack(tx, table, row)));
 
-  if (table.bulky) {
-    const missing = await missingRows(store, new Reader(target.storage, scope), { ...run, rows });
-    await target.transact(scope, async (tx: Transaction<unknown>) => {
-      for (const row of missing) tx.insert(table, row);
-    });
-    return missing.length;
-  }
-
-  const revive = revivals.get(table);
-  async function writeAll<Effect>(
-    tx: Transaction<Effect>,
-    write: (tx: Transaction<Effect>, row: object) => Promise<boolean>,
-  ) {
-    await tx.getMany(table, rows.map(table.id));
-    let written = 0;
-    for (const row of rows) if (await write(tx, row)) written += 1;
-    return written;
-  }
-  if (revive) return store.transact(scope, (tx) => writeAll(tx, revive));
-
-  return target.transact(scope, (tx: Transaction<unknown>) =>
-    writeAll(tx, async (tx, row) => {
-      const present = await tx.get(table, table.id(row));
-      // A new reporter has made a key of its own by now, which nobody trusts yet.
-      if (present && (table !== keptKeys || isDeepStrictEqual(present, row))) return false;
-      tx.put(table, row);
-      return true;
-    }),
-  );
+  // Evidence and envelopes, which no transaction reads, are kept only beside their check.
+  const ids = rows.map(table.id);
+  const present = new Set((await target.read(scope).getMany(table, ids)).map(table.id));
+  const withCheck = new Set((await store.read(scope).getMany(checks, ids)).map(checks.id));
+  const missing = rows.filter((row) => !present.has(table.id(row)) && withCheck.has(table.id(row)));
+  await target.transact(scope, async (tx) => {
+    for (const row of missing) tx.insert(table, row);
+  });
+  return missing.length;
 }
 
-/** Evidence and envelopes, which no transaction reads, are kept only beside their check. */
-async function missingRows(store: SchedulerStore, reader: Reader, { scope, content: { table }, rows }: Run) {
-  const ids = rows.map(table.id);
-  const present = new Set((await reader.getMany(table, ids)).map(table.id));
-  const withCheck = new Set((await store.read(scope).getMany(checks, ids)).map(checks.id));
-  return rows.filter((row) => !present.has(table.id(row)) && withCheck.has(table.id(row)));
+async function writeEach(
+  tx: Transaction<unknown>,
+  table: Table<object>,
+  rows: object[],
+  write: (row: object) => Promise<boolean>,
+): Promise<number> {
+  // One read for all of them, which each write then finds in the cache.
+  await tx.getMany(table, rows.map(table.id));
+  let written = 0;
+  for (const row of rows) {
+    if (await write(row)) written += 1;
+  }
+  return written;
+}
+
+async function putBack(tx: Transaction<unknown>, table: Table<object>, row: object): Promise<boolean> {
+  const present = await tx.get(table, table.id(row));
+  // A reporter on an empty Redis makes itself a new key, which nobody trusts yet.
+  const givesWay = table === keptKeys && !isDeepStrictEqual(present, row);
+  if (present && !givesWay) return false;
+  tx.put(table, row);
+  return true;
 }

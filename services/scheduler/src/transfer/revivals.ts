@@ -1,5 +1,4 @@
 // The rows that cannot come back as they left, since sessions and executions do not outlive their Redis.
-import type { Table } from '@restoreproof/chassis/state/table';
 import { advanceCheck } from '@restoreproof/workflows/records/advance-check';
 import { type CheckRecord, heldExecution } from '@restoreproof/workflows/records/check';
 import { type PlanRecord, redefinePlan } from '@restoreproof/workflows/records/plan';
@@ -10,19 +9,16 @@ import type { SchedulerTransaction } from '../engine/outbox.ts';
 import { changeAccess } from '../engine/roster.ts';
 import { checks, plans, type TokenRow, tokens, workers } from '../state/tables.ts';
 
-/** False when the server keeps what it has instead. */
-type Revival<Row> = (tx: SchedulerTransaction, row: Row) => Promise<boolean>;
-
 /** It comes back offline and with no slots. Its next session stops whatever it still runs. */
-const reviveWorker: Revival<WorkerRecord> = async (tx, worker) => {
+export async function reviveWorker(tx: SchedulerTransaction, worker: WorkerRecord): Promise<boolean> {
   if (await tx.get(workers, worker.context.name)) return false;
   tx.put(workers, { ...worker, context: { ...worker.context, slots: {} } });
   await changeAccess(tx, worker.context.name, worker.access);
   return true;
-};
+}
 
 /** A plan that was applied again since the loss keeps that definition, and gets its history back. */
-const revivePlan: Revival<PlanRecord> = async (tx, plan) => {
+export async function revivePlan(tx: SchedulerTransaction, plan: PlanRecord): Promise<boolean> {
   const present = await tx.get(plans, plan.definition.name);
   if (!present) {
     tx.put(plans, plan);
@@ -33,10 +29,10 @@ const revivePlan: Revival<PlanRecord> = async (tx, plan) => {
   tx.put(plans, plan);
   await savePlan(tx, plan, redefinePlan(plan, present.definition, present.owner, tx.now));
   return true;
-};
+}
 
 /** It has its verdict, but may not have given up its slot yet. */
-const reviveCheck: Revival<CheckRecord> = async (tx, check) => {
+export async function reviveCheck(tx: SchedulerTransaction, check: CheckRecord): Promise<boolean> {
   if (await tx.get(checks, check.context.id)) return false;
 
   const execution = heldExecution(check);
@@ -46,23 +42,12 @@ const reviveCheck: Revival<CheckRecord> = async (tx, check) => {
   if (execution?.context.heldTooLong) announceSlot(tx, 'slot.released', check, execution);
   tx.put(checks, released?.state ?? check);
   return true;
-};
+}
 
-const reviveToken: Revival<TokenRow> = async (tx, token) => {
+export async function reviveToken(tx: SchedulerTransaction, token: TokenRow): Promise<boolean> {
   const isTaken = (await tx.all(tokens)).some(
     ({ name, project }) => name === token.name && project === token.project,
   );
   if (!isTaken) tx.put(tokens, token);
   return !isTaken;
-};
-
-function revival<Row extends object>(table: Table<Row>, revive: Revival<Row>) {
-  return [table, revive] as [Table<object>, Revival<object>];
 }
-
-export const revivals = new Map([
-  revival(workers, reviveWorker),
-  revival(plans, revivePlan),
-  revival(checks, reviveCheck),
-  revival(tokens, reviveToken),
-]);
