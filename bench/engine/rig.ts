@@ -21,7 +21,7 @@ export async function startRig({ workers, capacity }) {
   );
 
   const reported = new Set();
-  const reports = new EventEmitter();
+  const reports = new EventEmitter().setMaxListeners(0);
   const receiver = createServer(async (request, response) => {
     const { data } = await json(request).catch(() => ({}));
     response.end();
