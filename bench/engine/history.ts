@@ -1,8 +1,9 @@
 import { createLog } from '@restoreproof/chassis/log';
 import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
 import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
+import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
 import { Store } from '@restoreproof/chassis/state/store';
-import { checks, evidenceRows } from '@restoreproof/scheduler/state/tables';
+import { checks } from '@restoreproof/scheduler/state/tables';
 
 const batchSize = 500;
 

@@ -19,7 +19,11 @@ const patience = { timeoutMs: 900_000, intervalMs: 200 };
 
 async function startEverything() {
   const redis = await spawnRedis({ args: ['--appendonly', 'yes', '--appendfsync', 'always'] });
-  const [system, receiver, link] = await Promise.all([startSystem({ redis }), startReceiver(), startLink(redis.port)]);
+  const [system, receiver, link] = await Promise.all([
+    startSystem({ redis }),
+    startReceiver(),
+    startLink(redis.port),
+  ]);
   onTestFinished(async () => {
     await Promise.all([system.stop(), receiver.stop(), link.stop()]);
     await redis.stop();
@@ -31,7 +35,10 @@ async function startEverything() {
   for (const worker of workers) {
     const identity = await system.addWorker(worker);
     if (worker === 'west') {
-      await writeFile(identity, (await readFile(identity, 'utf8')).replace(`:${redis.port}`, `:${link.port}`));
+      await writeFile(
+        identity,
+        (await readFile(identity, 'utf8')).replace(`:${redis.port}`, `:${link.port}`),
+      );
     }
     executors.push(await system.startExecutor({ identity, capacity: 2, heartbeat: '1s' }));
   }
@@ -69,7 +76,9 @@ function faultsOn({ system: { redis }, services, link }) {
 function watchVerifiers(directory) {
   const moments = new Set();
   const timer = setInterval(() => {
-    const ids = processesIn(directory).flatMap(({ command }) => /local --dir \S+\/(\w+)/.exec(command)?.[1] ?? []);
+    const ids = processesIn(directory).flatMap(
+      ({ command }) => /local --dir \S+\/(\w+)/.exec(command)?.[1] ?? [],
+    );
     moments.add([...new Set(ids)].sort().join(' '));
   }, 100);
   onTestFinished(() => clearInterval(timer));
@@ -88,7 +97,12 @@ test('through every fault, no acknowledged check is lost, run twice at once or l
     const plan = number % 10 === 0 ? 'broken' : 'good';
     const ask = () => {
       const { url } = schedulers[Math.floor(Math.random() * schedulers.length)];
-      return apiClient(url, system.token).request('POST', 'checks', { plan }, { 'idempotency-key': `job-${number}` });
+      return apiClient(url, system.token).request(
+        'POST',
+        'checks',
+        { plan },
+        { 'idempotency-key': `job-${number}` },
+      );
     };
     const { id } = await until('an answer', ask);
     expected.set(id, plan === 'good' ? 'passed' : 'failed');
@@ -116,13 +130,18 @@ test('through every fault, no acknowledged check is lost, run twice at once or l
     const check = await system.api.settled(id);
     const webhooks = receiver.received.filter(({ data }) => data.id === id);
     expect(check.status, JSON.stringify(check.executions)).toBe(status);
-    expect([...new Set(webhooks.map((webhook) => `${webhook.id} ${webhook.data.status}`))]).toEqual([`${webhooks[0].id} ${status}`]);
+    expect([...new Set(webhooks.map((webhook) => `${webhook.id} ${webhook.data.status}`))]).toEqual([
+      `${webhooks[0].id} ${status}`,
+    ]);
     for (const execution of check.executions) checkOfExecution.set(execution.id, id);
   }
 
   expect(moments.size).toBeGreaterThan(50);
   for (const moment of moments) {
-    const checks = moment.split(' ').filter(Boolean).map((id) => checkOfExecution.get(id));
+    const checks = moment
+      .split(' ')
+      .filter(Boolean)
+      .map((id) => checkOfExecution.get(id));
     expect(checks).not.toContain(undefined);
     expect(new Set(checks).size).toBe(checks.length);
   }

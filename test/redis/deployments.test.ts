@@ -14,7 +14,11 @@ async function startOn(redis, environment = {}) {
   onTestFinished(() => Promise.all([system.stop(), receiver.stop()]));
   const { api, directory } = system;
 
-  const plans = [sqlitePlans(directory).good, slowPlan(directory, 'slow', 3), slowPlan(directory, 'endless', 600)];
+  const plans = [
+    sqlitePlans(directory).good,
+    slowPlan(directory, 'slow', 3),
+    slowPlan(directory, 'endless', 600),
+  ];
   await api.apply({
     plans: plans.map((plan) => ({ ...plan, notify: ['all'] })),
     channels: [{ name: 'all', type: 'webhook', url: receiver.url, events: ['check.finished'] }],
@@ -53,7 +57,8 @@ describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the who
 
     const keyCounts = await Promise.all(redis.nodes.map((node) => node.call('DBSIZE')));
     expect(keyCounts.filter((count) => count > 0).length).toBeGreaterThan(1);
-    for (const node of redis.nodes) expect(await node.call('ACL', 'USERS')).toContain('restoreproof/0/default/east');
+    for (const node of redis.nodes)
+      expect(await node.call('ACL', 'USERS')).toContain('restoreproof/0/default/east');
   });
 
   test('runs with the state on a Redis that workers do not reach', async () => {

@@ -30,9 +30,13 @@ export async function overTls() {
   const folder = await scratchFolder();
   const [key, certificate] = [join(folder, 'key.pem'), join(folder, 'certificate.pem')];
   const subject = ['-subj', '/CN=redis', '-addext', 'subjectAltName=IP:127.0.0.1'];
-  execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', certificate, ...subject], {
-    stdio: 'ignore',
-  });
+  execFileSync(
+    'openssl',
+    ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', certificate, ...subject],
+    {
+      stdio: 'ignore',
+    },
+  );
 
   const port = await freePort();
   const tls = ['--tls-port', String(port), '--tls-cert-file', certificate, '--tls-key-file', key];
@@ -43,7 +47,9 @@ export async function overTls() {
 export async function cluster() {
   const nodes = [];
   while (nodes.length < 3) {
-    nodes.push(await server({ args: ['--cluster-enabled', 'yes', '--cluster-port', String(await freePort())] }));
+    nodes.push(
+      await server({ args: ['--cluster-enabled', 'yes', '--cluster-port', String(await freePort())] }),
+    );
   }
   const addresses = nodes.map(({ port }) => `127.0.0.1:${port}`);
   execFileSync('redis-cli', ['--cluster', 'create', ...addresses, '--cluster-yes']);
@@ -56,7 +62,9 @@ export async function cluster() {
 export async function withSentinel() {
   const primary = await server({ args: ['--repl-diskless-sync-delay', '0'] });
   const replica = await server({ args: ['--replicaof', '127.0.0.1', String(primary.port)] });
-  await until('the replica', async () => (await replica.call('INFO', 'replication')).includes('link_status:up'));
+  await until('the replica', async () =>
+    (await replica.call('INFO', 'replication')).includes('link_status:up'),
+  );
 
   const file = join(await scratchFolder(), 'sentinel.conf');
   const settings = [`monitor main 127.0.0.1 ${primary.port} 1`, 'down-after-milliseconds main 3000'];

@@ -39,7 +39,13 @@ async function startRedisContainer() {
 }
 
 /** A Redis process, for tests that kill it, start it again or set it up in a special way. */
-export async function spawnRedis({ program = 'redis-server', host = '127.0.0.1', args = [], file = undefined, ready = 'Ready to accept connections' } = {}) {
+export async function spawnRedis({
+  program = 'redis-server',
+  host = '127.0.0.1',
+  args = [],
+  file = undefined,
+  ready = 'Ready to accept connections',
+} = {}) {
   const directory = await mkdtemp(join(tmpdir(), 'restoreproof-redis-'));
   const port = await freePort(host);
   const settings = [
@@ -57,7 +63,9 @@ export async function spawnRedis({ program = 'redis-server', host = '127.0.0.1',
   let server;
 
   async function start() {
-    server = spawn(program, [...(file ? [file] : []), ...settings, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+    server = spawn(program, [...(file ? [file] : []), ...settings, ...args], {
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
     let output = '';
     await new Promise((resolve, reject) => {
       server.on('error', reject).on('exit', () => reject(new Error(`${program} did not start:\n${output}`)));

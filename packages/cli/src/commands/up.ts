@@ -25,9 +25,9 @@ import { reporterEnvironment } from '../server/own-reporter.ts';
 import { addressOptions, serve, serviceEnvironment } from '../server/service.ts';
 
 interface Options {
-  data: string;
+  data?: string;
   file?: string[];
-  capacity: number;
+  capacity?: number;
   sandbox: boolean;
 }
 
@@ -35,13 +35,15 @@ export function define(command: Command): void {
   const address = addressOptions(command, 7420);
   const capacity = parsedBy(z.coerce.number().pipe(capacitySchema));
   command
-    .option('--data <folder>', 'where it keeps its state, its secrets and its scratch files', stateFolder())
+    .option(
+      '--data <folder>',
+      'for its state, secrets and scratch files (default: ~/.local/state/restoreproof)',
+    )
     .addOption(filesOption())
     .option(
       '--capacity <number>',
-      'how many checks run at once',
+      'how many checks run at once (default: one for each core, four at most)',
       capacity,
-      Math.min(availableParallelism(), 4),
     )
     .option('--no-sandbox', 'restore without bubblewrap, which the evidence records');
 
@@ -57,7 +59,7 @@ async function startEverything(
   configuration: Configuration | undefined,
 ): Promise<Service> {
   const { logLevel = 'warn', redisUrl: givenUrl } = serviceEnvironment();
-  const data = resolve(options.data);
+  const data = resolve(options.data ?? stateFolder());
 
   const redis = givenUrl
     ? { url: givenUrl, async close() {} }
@@ -97,7 +99,7 @@ async function startEverything(
 }
 
 function startLocalWorker(
-  { data, capacity, sandbox }: Options,
+  { data, capacity = Math.min(availableParallelism(), 4), sandbox }: Options & { data: string },
   project: string,
   redisUrl: string,
   level: LogLevel,
