@@ -35,7 +35,12 @@ export async function readYamlDocuments<Value>(
   const place = (offset: number) => `${file}:${lineCounter.linePos(offset).line}`;
 
   const documents = [];
-  for (const document of parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false })) {
+  for (const document of parseAllDocuments(text, {
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    uniqueKeys: false,
+  })) {
     const mistake = firstMistake(document, text);
     if (mistake) throw new UsageError(`${place(mistake.offset)}: ${mistake.message}.`);
     keepVersionsAsWritten(document);

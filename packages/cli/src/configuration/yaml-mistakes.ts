@@ -1,5 +1,15 @@
 // Mistakes that people make in YAML, which the parser either misreads in silence or names in its own jargon.
-import { type Document, isAlias, isCollection, isScalar, visit, type YAMLError } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isCollection,
+  isMap,
+  isScalar,
+  type Scalar,
+  visit,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
 
 export interface Mistake {
   offset: number;
@@ -24,7 +34,6 @@ const lineHints: [RegExp, string][] = [
 ];
 
 const codeHints: Partial<Record<YAMLError['code'], string>> = {
-  DUPLICATE_KEY: 'This key is given twice. Remove one, or start a new item with a dash',
   BLOCK_AS_IMPLICIT_KEY:
     'Check the indentation here and below, and put quotes around a value that holds ": "',
   MULTILINE_IMPLICIT_KEY: 'Expected "key: value", with a space after the colon',
@@ -51,18 +60,31 @@ function misreading(document: Document.Parsed): Mistake | undefined {
   visit(document, {
     Node(role, node) {
       anchors.add(node.anchor);
-      let message: string | undefined;
+      const repeated = isMap(node) ? repeatedKey(node) : undefined;
+      let message = repeated && 'This key is given twice. Remove one, or start a new item with a dash';
       if (isAlias(node) && !anchors.has(node.source)) message = leadingStar;
       if (isScalar(node) && node.type === 'PLAIN') message = unquotedMistake(node.value);
       if (isCollection(node) && role === 'key')
         message = 'This looks like a template, {{ ... }}. Render it first';
       if (!message) return undefined;
 
-      mistake = { offset: node.range?.[0] ?? 0, message };
+      mistake = { offset: (repeated ?? node).range?.[0] ?? 0, message };
       return visit.BREAK;
     },
   });
   return mistake;
+}
+
+/** The parser's own search takes quadratic time, which is minutes for a large file that is no configuration. */
+function repeatedKey({ items }: YAMLMap): Scalar | undefined {
+  const seen = new Set<string>();
+  for (const { key } of items) {
+    // A merge key, `<<`, is a symbol and may be repeated.
+    if (!isScalar(key) || typeof key.value === 'symbol') continue;
+    if (seen.has(String(key.value))) return key;
+    seen.add(String(key.value));
+  }
+  return undefined;
 }
 
 function unquotedMistake(value: unknown): string | undefined {
