@@ -10,7 +10,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     license: { fileName: 'licenses.md' },
     reportCompressedSize: false,
-    // The console takes a few plain functions from modules that also define schemas, and needs no zod.
+    // The console takes constants from modules that also define schemas. It needs no zod, whose `eval` the policy forbids.
     rolldownOptions: { treeshake: { manualPureFunctions: ['z'] } },
   },
   server: { proxy: { '/v1': process.env.RESTOREPROOF_URL ?? 'http://127.0.0.1:7420' } },

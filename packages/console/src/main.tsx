@@ -3,6 +3,7 @@ import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { cache } from './api/cache.ts';
 import { App } from './shell/app.tsx';
+import '@fontsource-variable/inter/wght.css';
 import './styles/theme.css';
 import './styles/shell.css';
 import './styles/controls.css';

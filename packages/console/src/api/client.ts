@@ -27,7 +27,7 @@ interface Options {
 }
 
 export async function send(path: string, options: Options = {}): Promise<Response> {
-  const { method = 'GET', body, timeoutMs = 30_000 } = options;
+  const { method = 'GET', body, timeoutMs = 45_000 } = options;
   const response = await fetch(path, {
     method,
     headers: { [consoleHeader]: '1', ...(body !== undefined && { 'content-type': 'application/json' }) },

@@ -1,11 +1,11 @@
 import type { CheckListItem } from '@restoreproof/workflows/api/check';
 import type { Page } from '@restoreproof/workflows/api/page';
-import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { Link } from 'wouter';
 import { withQuery } from '../api/client.ts';
 import { useLive } from '../api/hooks.ts';
 import { useProject } from '../shell/project.ts';
-import { Choice, Pager, useCursor, useFilter } from '../ui/filters.tsx';
+import { Choice, Pager, statusOptions, useCursor, useFilter } from '../ui/filters.tsx';
 import { formatCount } from '../ui/format.ts';
 import { Empty, PageHeading, Panel } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loaded.tsx';
@@ -14,11 +14,6 @@ import { Table } from '../ui/table.tsx';
 import { Prose } from '../ui/text.tsx';
 import { Ago } from '../ui/time.tsx';
 import { phaseNames } from './check/verdict.tsx';
-
-const statusOptions: [string, string][] = [
-  ['', 'Any status'],
-  ...Object.entries(checkLooks).map(([status, { label }]): [string, string] => [status, label]),
-];
 
 export function ChecksPage() {
   return (
@@ -38,7 +33,9 @@ export function CheckList({ title, plan, pageSize }: { title: string; plan?: str
   return (
     <Panel
       title={title}
-      aside={<Choice label="Status" options={statusOptions} value={status} onChange={setStatus} />}
+      aside={
+        <Choice label="Status" options={statusOptions(checkLooks)} value={status} onChange={setStatus} />
+      }
     >
       <Loaded query={checks}>
         {({ items, nextCursor }) => (

@@ -11,6 +11,8 @@ const sections = [
   { title: 'Overview', segment: 'plans' },
   { title: 'Checks', segment: 'checks' },
   { title: 'Workers', segment: 'workers' },
+  { title: 'Channels', segment: 'channels' },
+  { title: 'Report', segment: 'report' },
   { title: 'Changes', segment: 'changes' },
   { title: 'Tokens', segment: 'tokens', forAdmins: true },
 ];

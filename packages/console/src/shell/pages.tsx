@@ -1,9 +1,11 @@
 import { Link, Redirect, Route, Switch } from 'wouter';
 import { ChangesPage } from '../pages/changes.tsx';
+import { ChannelsPage } from '../pages/channels/channels.tsx';
 import { CheckPage } from '../pages/check/check.tsx';
 import { ChecksPage } from '../pages/checks.tsx';
 import { OverviewPage } from '../pages/overview/overview.tsx';
 import { PlanPage } from '../pages/plan/plan.tsx';
+import { ReportPage } from '../pages/report.tsx';
 import { TokensPage } from '../pages/tokens.tsx';
 import { WorkerPage } from '../pages/workers/worker.tsx';
 import { WorkersPage } from '../pages/workers/workers.tsx';
@@ -23,6 +25,8 @@ export function Pages() {
       <Route path="/projects/:project/checks/:id">{({ id }) => <CheckPage id={id} />}</Route>
       <Route path="/projects/:project/workers" component={WorkersPage} />
       <Route path="/projects/:project/workers/:name">{({ name }) => <WorkerPage name={name} />}</Route>
+      <Route path="/projects/:project/channels" component={ChannelsPage} />
+      <Route path="/projects/:project/report" component={ReportPage} />
       <Route path="/projects/:project/changes" component={ChangesPage} />
       <Route path="/projects/:project/tokens" component={TokensPage} />
       <Route>

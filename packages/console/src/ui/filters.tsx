@@ -1,6 +1,7 @@
 // Filters and paging live in the address, so a link shows what its sender saw.
 import { Search } from 'lucide-react';
 import { useSearchParams } from 'wouter';
+import type { Look } from './status.tsx';
 
 export function useFilter(name: string): [string, (value: string) => void] {
   const [parameters, setParameters] = useSearchParams();
@@ -63,12 +64,22 @@ export function SearchBox({ label, value, onChange }: InputProps) {
   );
 }
 
-export function Choice({ label, value, onChange, options }: InputProps & { options: [string, string][] }) {
+interface Option {
+  value: string;
+  label: string;
+}
+
+export function statusOptions(looks: Record<string, Look>): Option[] {
+  const statuses = Object.entries(looks).map(([value, { label }]) => ({ value, label }));
+  return [{ value: '', label: 'Any status' }, ...statuses];
+}
+
+export function Choice({ label, value, onChange, options }: InputProps & { options: Option[] }) {
   return (
     <select aria-label={label} value={value} onChange={({ target }) => onChange(target.value)}>
-      {options.map(([option, text]) => (
-        <option key={option} value={option}>
-          {text}
+      {options.map((option) => (
+        <option key={option.value} value={option.value}>
+          {option.label}
         </option>
       ))}
     </select>

@@ -6,6 +6,17 @@ export function formatCount(count: number): string {
   return counts.format(count);
 }
 
+const percentages = new Intl.NumberFormat('en', {
+  style: 'percent',
+  maximumFractionDigits: 1,
+  roundingMode: 'trunc',
+});
+
+/** Rounds down, so that 100% means all. */
+export function formatShare(fraction: number): string {
+  return percentages.format(fraction);
+}
+
 export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

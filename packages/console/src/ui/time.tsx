@@ -1,4 +1,4 @@
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { useSyncExternalStore } from 'react';
 
 const moments = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'long' });

@@ -1,5 +1,5 @@
 import type { CheckView, ExecutionView } from '@restoreproof/workflows/api/check';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { Link } from 'wouter';
 import { useProject } from '../../shell/project.ts';
 import { sentenceCase } from '../../ui/format.ts';

@@ -1,9 +1,11 @@
 import type { CheckView } from '@restoreproof/workflows/api/check';
 import { Link } from 'wouter';
-import { post } from '../../api/client.ts';
+import { post, send } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';
 import { useProject } from '../../shell/project.ts';
+import { Action } from '../../ui/action.tsx';
 import { DialogButton } from '../../ui/dialog.tsx';
+import { saveFile } from '../../ui/download.ts';
 import { Form } from '../../ui/form.tsx';
 import { PageHeading } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
@@ -67,9 +69,17 @@ function Check({ check }: { check: CheckView }) {
 function CheckActions({ check: { id, plan, backup, finishedAt } }: { check: CheckView }) {
   const project = useProject();
 
+  async function downloadEnvelope() {
+    const response = await send(project.api('checks', id, 'envelope'));
+    saveFile(`${plan}-${id}.dsse.json`, await response.blob());
+  }
+
   if (finishedAt) {
     return (
-      project.mayOperate && <RunCheck request={{ plan, backup: backup ?? undefined }}>Run again</RunCheck>
+      <>
+        <Action run={downloadEnvelope}>Download signed evidence</Action>
+        {project.mayOperate && <RunCheck request={{ plan, backup: backup ?? undefined }}>Run again</RunCheck>}
+      </>
     );
   }
   return (

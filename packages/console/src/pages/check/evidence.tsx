@@ -1,5 +1,5 @@
 import type { AssertionResult, Evidence } from '@restoreproof/workflows/schemas/evidence';
-import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { formatCount } from '../../ui/format.ts';
 import { Facts, Panel } from '../../ui/layout.tsx';
 import { checkLooks, type Look, Status } from '../../ui/status.tsx';

@@ -1,4 +1,4 @@
-import { formatCount } from '../../ui/format.ts';
+import { formatCount, formatShare } from '../../ui/format.ts';
 
 export interface RowCount {
   table: string;
@@ -24,19 +24,12 @@ export function lossOf({ rows, before }: RowCount): number {
   return before ? Math.max(0, 1 - rows / before) : 0;
 }
 
-const percentages = new Intl.NumberFormat('en', {
-  style: 'percent',
-  maximumSignificantDigits: 3,
-  roundingMode: 'trunc',
-});
-
 export function describeChange({ rows, before }: RowCount): string {
   if (rows === undefined) return 'Table is gone';
   if (before === undefined) return 'New table';
   if (rows === before) return 'Same';
 
   const difference = Math.abs(rows - before);
-  const share =
-    before > 0 && difference / before >= 0.001 ? ` (${percentages.format(difference / before)})` : '';
+  const share = before > 0 && difference / before >= 0.001 ? ` (${formatShare(difference / before)})` : '';
   return `${rows > before ? '+' : '−'}${formatCount(difference)}${share}`;
 }

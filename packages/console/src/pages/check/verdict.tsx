@@ -1,6 +1,6 @@
 import type { CheckStatus, CheckView } from '@restoreproof/workflows/api/check';
 import type { Evidence, Progress } from '@restoreproof/workflows/schemas/evidence';
-import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { plural } from '../../ui/format.ts';
 import { ReasonAndRemedy } from '../../ui/reason.tsx';
 import { Banner, checkLooks } from '../../ui/status.tsx';

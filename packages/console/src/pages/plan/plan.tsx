@@ -14,6 +14,7 @@ import { ReasonAndRemedy } from '../../ui/reason.tsx';
 import { Banner, healthLooks, Status } from '../../ui/status.tsx';
 import { CodeBlock } from '../../ui/text.tsx';
 import { Age, Ago, Due } from '../../ui/time.tsx';
+import { SilencePlan, Silences } from '../channels/silences.tsx';
 import { RunCheck } from '../check/run-check.tsx';
 import { CheckList } from '../checks.tsx';
 import { Chart } from './chart.tsx';
@@ -47,6 +48,7 @@ export function PlanPage({ name }: { name: string }) {
               'Next run': <NextRun plan={plan} />,
             }}
           />
+          <Silences plan={plan.name} />
           <Charts plan={plan} />
           <CheckList title="History" plan={plan.name} pageSize={10} />
           <Panel
@@ -82,6 +84,7 @@ function PlanActions({ plan }: { plan: PlanView }) {
           {plan.paused ? 'Resume' : 'Pause'}
         </Action>
       )}
+      <SilencePlan plan={plan.name} />
       <RunCheck request={{ plan: plan.name }}>Run now</RunCheck>
     </>
   );

@@ -1,11 +1,6 @@
 import type { CheckSummary, Measures } from '@restoreproof/workflows/api/check';
 import type { PlanView } from '@restoreproof/workflows/api/plan';
-import {
-  durationMs,
-  formatDuration,
-  formatSize,
-  percentageFraction,
-} from '@restoreproof/workflows/schemas/quantities';
+import { durationMs, formatDuration, formatSize, percentageFraction } from '@restoreproof/workflows/units';
 import { formatCount } from '../../ui/format.ts';
 
 export interface Point {

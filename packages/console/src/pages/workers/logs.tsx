@@ -37,7 +37,7 @@ export function Logs({ worker }: { worker: string }) {
         label="Lines"
         value={tail}
         onChange={setTail}
-        options={tails.map((count) => [count, `Last ${count} lines`])}
+        options={tails.map((count) => ({ value: count, label: `Last ${count} lines` }))}
       />
       <button type="button" aria-disabled={isFetching} onClick={() => isFetching || refetch()}>
         Refresh

@@ -1,0 +1,100 @@
+import type { DeliveryStatus, DeliveryView } from '@restoreproof/workflows/api/delivery';
+import type { Page } from '@restoreproof/workflows/api/page';
+import { CircleCheck, CircleX, Hourglass } from 'lucide-react';
+import { post, withQuery } from '../../api/client.ts';
+import { useLive } from '../../api/hooks.ts';
+import { useProject } from '../../shell/project.ts';
+import { Action } from '../../ui/action.tsx';
+import { Choice, Pager, statusOptions, useCursor, useFilter } from '../../ui/filters.tsx';
+import { Empty, Panel } from '../../ui/layout.tsx';
+import { Loaded } from '../../ui/loaded.tsx';
+import { type Look, Status } from '../../ui/status.tsx';
+import { Table } from '../../ui/table.tsx';
+import { Prose } from '../../ui/text.tsx';
+import { Ago, Due } from '../../ui/time.tsx';
+
+const deliveryLooks: Record<DeliveryStatus, Look> = {
+  pending: { label: 'Pending', tone: 'warning', Icon: Hourglass },
+  delivered: { label: 'Delivered', tone: 'good', Icon: CircleCheck },
+  undelivered: { label: 'Undelivered', tone: 'bad', Icon: CircleX },
+};
+
+export function DeliveryLog({ channels }: { channels: string[] }) {
+  const project = useProject();
+  const [channel, setChannel] = useFilter('channel');
+  const [status, setStatus] = useFilter('status');
+  const path = withQuery(project.api('deliveries'), { channel, status, limit: 25, cursor: useCursor() });
+  const query = useLive<Page<DeliveryView>>(path);
+
+  const channelOptions = [
+    { value: '', label: 'Any channel' },
+    ...channels.map((name) => ({ value: name, label: name })),
+  ];
+  const filters = (
+    <>
+      <Choice label="Channel" value={channel} onChange={setChannel} options={channelOptions} />
+      <Choice label="Status" value={status} onChange={setStatus} options={statusOptions(deliveryLooks)} />
+    </>
+  );
+
+  return (
+    <Panel title="Delivery log" aside={filters}>
+      <Loaded query={query}>
+        {({ items, nextCursor }) => (
+          <>
+            {items.length > 0 && <DeliveryTable deliveries={items} />}
+            {items.length === 0 && (
+              <Empty>{channel || status ? 'No delivery matches.' : 'Nothing has been sent yet.'}</Empty>
+            )}
+            <Pager nextCursor={nextCursor} />
+          </>
+        )}
+      </Loaded>
+    </Panel>
+  );
+}
+
+function DeliveryTable({ deliveries }: { deliveries: DeliveryView[] }) {
+  const project = useProject();
+  return (
+    <Table
+      label="Deliveries"
+      rows={deliveries}
+      keyOf={({ id }) => id}
+      columns={[
+        { title: 'Status', cell: ({ status }) => <Status {...deliveryLooks[status]} /> },
+        { title: 'Message', kind: 'wide', cell: (delivery) => <Message delivery={delivery} /> },
+        { title: 'Channel', cell: ({ channel }) => channel },
+        { title: 'Created', cell: ({ createdAt }) => <Ago at={createdAt} /> },
+        { title: 'Attempts', kind: 'number', cell: ({ attempts }) => attempts },
+        project.mayOperate && {
+          title: 'Actions',
+          kind: 'buttons',
+          cell: ({ id, status, supersededBy }) => {
+            if (supersededBy) return <span className="muted">Superseded</span>;
+            const redeliver = () => post(project.api('deliveries', id, 'redeliver'));
+            return status !== 'pending' && <Action run={redeliver}>Redeliver</Action>;
+          },
+        },
+      ]}
+    />
+  );
+}
+
+function Message({ delivery: { summary, status, lastError, nextAttemptAt } }: { delivery: DeliveryView }) {
+  return (
+    <>
+      {summary}
+      {status !== 'delivered' && lastError && (
+        <p className="muted">
+          <Prose text={lastError} />{' '}
+          {nextAttemptAt && (
+            <>
+              The next attempt is due <Due at={nextAttemptAt} />.
+            </>
+          )}
+        </p>
+      )}
+    </>
+  );
+}

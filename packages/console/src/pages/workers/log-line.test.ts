@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { readLogLine } from './log-line.ts';
+
+test('a JSON line keeps all of its fields', () => {
+  const line = {
+    level: 'warn',
+    time: '2026-03-01T05:00:00.000Z',
+    msg: 'no room',
+    plan: 'orders',
+    err: { code: 28 },
+  };
+  expect(readLogLine(JSON.stringify(line))).toEqual({
+    time: line.time,
+    level: 'warn',
+    message: 'no room',
+    fields: 'plan=orders err={"code":28}',
+  });
+});
+
+test.each(['plain text', '{"msg":"cut sh', 'null', '{"msg":{}}', '{"msg":"a","time":"soon"}'])(
+  '%s is shown as it is',
+  (line) => expect(readLogLine(line)).toEqual({ message: line }),
+);

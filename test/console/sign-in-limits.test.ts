@@ -1,0 +1,56 @@
+import { randomId } from '@restoreproof/chassis/ids';
+import { createLog } from '@restoreproof/chassis/log';
+import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
+import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
+import { Store, serverScope } from '@restoreproof/chassis/state/store';
+import { findSignIn, signInLifeMs, signInsPerToken, startSignIn } from '@restoreproof/scheduler/sign-ins';
+import { signIns } from '@restoreproof/scheduler/state/tables';
+import { issueToken } from '@restoreproof/scheduler/tokens';
+import { expect, onTestFinished, test } from 'vitest';
+import { startRedis } from '../support/redis.ts';
+
+async function storeWithClock() {
+  const redis = await startRedis();
+  const connection = connectRedis(redis.url, 'impatient', createLog('test', 'silent'));
+  onTestFinished(async () => {
+    connection.disconnect();
+    await redis.stop();
+  });
+  await firstContact(connection);
+
+  const clock = { now: Date.now() };
+  const world = { now: () => clock.now, newId: randomId };
+  const store = new Store({ storage: new RedisStorage(connection, 'scheduler'), world });
+  const newToken = async (name) => (await issueToken(store, 'default', { name, role: 'viewer' })).token;
+  return { store, clock, newToken };
+}
+
+test('a sign-in ends on the server, whatever the browser keeps, and is then swept up', async () => {
+  const { store, clock, newToken } = await storeWithClock();
+  const token = await newToken('auditor');
+  const secret = await startSignIn(store, token);
+
+  clock.now += signInLifeMs - 1;
+  expect(await findSignIn(store, secret)).toMatchObject({ name: 'auditor' });
+  clock.now += 1;
+  expect(await findSignIn(store, secret)).toBeUndefined();
+
+  await startSignIn(store, token);
+  expect(await store.read(serverScope).all(signIns)).toHaveLength(1);
+});
+
+test("too many sign-ins end that token's oldest, and nobody else's", async () => {
+  const { store, clock, newToken } = await storeWithClock();
+  const bystander = await startSignIn(store, await newToken('bystander'));
+  const token = await newToken('busy');
+
+  const secrets = [];
+  while (secrets.length <= signInsPerToken) {
+    clock.now += 1;
+    secrets.push(await startSignIn(store, token));
+  }
+
+  expect(await findSignIn(store, secrets[0])).toBeUndefined();
+  expect(await findSignIn(store, secrets[1])).toMatchObject({ name: 'busy' });
+  expect(await findSignIn(store, bystander)).toMatchObject({ name: 'bystander' });
+});
