@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -7,6 +7,7 @@ import { DockerComposeEnvironment, GenericContainer, Wait } from 'testcontainers
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { apiClient } from '../support/api.ts';
 import { images } from '../support/cluster.ts';
+import { folderWith } from '../support/folder.ts';
 import { findProgram, lacks } from '../support/requirements.ts';
 
 const run = promisify(execFile);
@@ -111,6 +112,22 @@ describe.skipIf(lacks(`root, cgroup v1 and ${programs.join(', ')}`, canStart))('
     expect((await sandboxWith(executor.security_opt)).stdout).toBe('inside\n');
     const others = executor.security_opt.filter((given) => !given.startsWith(option));
     await expect(sandboxWith(others)).rejects.toThrow(/bwrap: /);
+  });
+
+  // The engine reaches no package registry, so this step of the Dockerfile runs beside it, on the installed packages.
+  test('sends Docker all that it takes to build the program in a fresh clone', async () => {
+    const folder = folderWith();
+    const stage = ['--target=build', '--build-arg=BASE_IMAGE', '--file=infra/images/Dockerfile'];
+    const { stdout: image } = await run('docker', ['build', '--quiet', ...stage, root], { cwd: root });
+    const { stdout: container } = await run('docker', ['create', image.trim(), 'true']);
+    await run('docker', ['cp', `${container.trim()}:/source/.`, folder]);
+
+    rmSync(join(folder, 'dist'), { recursive: true });
+    symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'));
+    await run('npm', ['run', 'build'], { cwd: folder });
+    expect((await run('node', ['dist/restoreproof.js', '--help'], { cwd: folder })).stdout).toContain(
+      'executor',
+    );
   });
 
   test('keeps its state when Redis is killed and replaced', async () => {
