@@ -47,7 +47,7 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
     expect(read(workerChart, 'templates/_pod.tpl')).toBe(read(controlPlaneChart, 'templates/_pod.tpl'));
   });
 
-  test.each(Object.keys(valuesSchemas))('%s is what infra/helm/write-schemas.ts writes', (path) => {
+  test.each(Object.keys(valuesSchemas))('%s is what ./dev docs writes', (path) => {
     expect(JSON.parse(read(root, path))).toEqual(valuesSchemas[path]);
   });
 
