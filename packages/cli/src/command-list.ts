@@ -11,6 +11,7 @@ type Entry = [summary: string, load: () => Promise<CommandFile>];
 // biome-ignore format: one line for each command
 export const commandList: Record<string, Record<string, Entry>> = {
   'Without a server:': {
+    verify: ['restore one backup here, and check what came back', () => import('./commands/verify.ts')],
     validate: ['check configuration files', () => import('./commands/validate.ts')],
   },
   'With a server:': {

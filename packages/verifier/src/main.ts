@@ -1,1 +1,85 @@
-export {};
+// dist/verifier.js. It takes its task from RESTOREPROOF_TASK.
+import { writeFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import type { Task } from '@restoreproof/workflows/schemas/task';
+import { writeHandover } from './handover.ts';
+import { endChildren } from './programs/children.ts';
+import { evidenceLines, progressLine, summaryOf } from './report-lines.ts';
+import { restore } from './restore/restore.ts';
+
+const usage = `Usage, with the task as JSON in RESTOREPROOF_TASK:
+  verifier.js local --dir DIR [--no-sandbox] [--scratch-limit BYTES]
+  verifier.js fetch --scratch DIR [--scratch-limit BYTES]
+  verifier.js restore --scratch DIR [--summary FILE]`;
+
+const { positionals, values } = parseArgs({
+  allowPositionals: true,
+  options: {
+    dir: { type: 'string' },
+    scratch: { type: 'string' },
+    summary: { type: 'string' },
+    'scratch-limit': { type: 'string' },
+    'no-sandbox': { type: 'boolean' },
+    attached: { type: 'boolean' },
+  },
+});
+const [command] = positionals;
+const scratchLimit = values['scratch-limit'] === undefined ? undefined : Number(values['scratch-limit']);
+
+function refuse(message: string): never {
+  console.error(message);
+  process.exit(2);
+}
+
+function givenTask(): Task {
+  return JSON.parse(process.env.RESTOREPROOF_TASK ?? refuse(usage));
+}
+
+async function validTask(): Promise<Task> {
+  const { taskSchema } = await import('@restoreproof/workflows/schemas/task');
+  const { data, error } = taskSchema.safeParse(givenTask());
+  return data ?? refuse(`RESTOREPROOF_TASK is not a valid task: ${error.message}`);
+}
+
+function print(text: string): Promise<unknown> {
+  return new Promise((done) => process.stdout.write(text, done));
+}
+
+/** As a container's first process, it would otherwise ignore the signal. */
+function exitOnSigterm(): void {
+  process.once('SIGTERM', () => endChildren().then(() => process.exit(143)));
+}
+
+async function runFetch(scratch: string): Promise<void> {
+  exitOnSigterm();
+  const { fetchBackup } = await import('./fetch/fetch.ts');
+  const onProgress = (progress: Parameters<typeof progressLine>[0]) => print(progressLine(progress));
+  await writeHandover(scratch, await fetchBackup(await validTask(), { scratch, scratchLimit, onProgress }));
+}
+
+async function runRestore(scratch: string): Promise<void> {
+  exitOnSigterm();
+  // The parent holds the other end of stdin, which closes however the parent dies.
+  if (values.attached) process.stdin.resume().once('end', () => process.kill(process.pid, 'SIGTERM'));
+
+  // Fetching has validated the same task, and zod would double the time that a small restore takes.
+  const evidence = await restore(givenTask(), scratch, (progress) => print(progressLine(progress)));
+  await print(evidenceLines(evidence));
+  if (values.summary) await writeFile(values.summary, summaryOf(evidence));
+}
+
+async function runLocal(folder: string): Promise<void> {
+  const { verifyInFolder } = await import('./local/in-folder.ts');
+  await verifyInFolder(await validTask(), folder, { sandbox: !values['no-sandbox'], scratchLimit });
+}
+
+if (scratchLimit !== undefined && !(scratchLimit > 0)) refuse('--scratch-limit takes a number of bytes.');
+
+if (command === 'local' && values.dir) await runLocal(resolve(values.dir));
+else if (command === 'fetch' && values.scratch) await runFetch(resolve(values.scratch));
+else if (command === 'restore' && values.scratch) await runRestore(resolve(values.scratch));
+else refuse(usage);
+
+// Work that a timeout abandoned may still hold the event loop.
+process.exit();

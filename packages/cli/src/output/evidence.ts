@@ -1,5 +1,5 @@
 import type { Evidence, Facts, Reason } from '@restoreproof/workflows/schemas/evidence';
-import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { counted, fullTime, stateText } from './phrases.ts';
 import { columns, details, section } from './table.ts';
 import { type Text, toned } from './text.ts';

@@ -1,4 +1,4 @@
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { type Text, type Tone, toned } from './text.ts';
 
 /** `1 table`, `22,350 rows`. */

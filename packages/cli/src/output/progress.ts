@@ -1,5 +1,5 @@
 import type { Progress } from '@restoreproof/workflows/schemas/evidence';
-import { formatDuration, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { harmless } from './text.ts';
 
 const phaseWords: Record<Progress['phase'], string> = {

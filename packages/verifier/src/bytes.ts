@@ -1,0 +1,62 @@
+import { open } from 'node:fs/promises';
+
+export type Chunks = AsyncIterable<Buffer>;
+
+/** Enough to get past the warnings that `2>&1` puts before a dump's header. */
+export const headLength = 64 * 1024;
+
+export async function readAt(file: string, position: number, length: number): Promise<Buffer> {
+  await using handle = await open(file);
+  const start = position < 0 ? Math.max(0, (await handle.stat()).size + position) : position;
+  const { buffer, bytesRead } = await handle.read(Buffer.alloc(length), 0, length, start);
+  return buffer.subarray(0, bytesRead);
+}
+
+export function readHead(file: string): Promise<Buffer> {
+  return readAt(file, 0, headLength);
+}
+
+export function readTail(file: string): Promise<Buffer> {
+  return readAt(file, -headLength, headLength);
+}
+
+export function startsWith(bytes: Buffer, magic: string, offset = 0): boolean {
+  return bytes.toString('latin1', offset, offset + magic.length) === magic;
+}
+
+export interface Peeked {
+  head: Buffer;
+  /** The whole stream, head included. */
+  chunks: Chunks;
+  /** For when `chunks` will not be read. */
+  close(): Promise<unknown>;
+}
+
+export async function peek(source: Chunks): Promise<Peeked> {
+  const iterator = source[Symbol.asyncIterator]();
+  const first: Buffer[] = [];
+  for (let length = 0; length < headLength; ) {
+    const { done, value } = await iterator.next();
+    if (done) break;
+    first.push(value);
+    length += value.length;
+  }
+
+  const close = async () => iterator.return?.();
+  async function* chunks() {
+    try {
+      yield* first;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      await close();
+    }
+  }
+  return { head: Buffer.concat(first).subarray(0, headLength), chunks: chunks(), close };
+}
+
+export async function* tap(chunks: Chunks, see: (chunk: Buffer) => void): Chunks {
+  for await (const chunk of chunks) {
+    see(chunk);
+    yield chunk;
+  }
+}

@@ -1,0 +1,53 @@
+// Creating a dump's databases on a machine that may lack their locales.
+import type { Notes } from '../../evidence.ts';
+import { QueryError } from '../engine.ts';
+import { quoteIdentifier, quoteLiteral } from '../identifiers.ts';
+import { execute } from './queries.ts';
+import type { Statement } from './script.ts';
+import type { Server } from './server.ts';
+import { optionOf } from './statements.ts';
+
+/** Our own way in. Dumps drop and recreate postgres and template1. */
+export const adminDatabase = 'restoreproof_admin';
+
+const localeOptions = ['locale', 'lc_collate', 'lc_ctype'];
+
+async function hasLocale(server: Server, locale: string): Promise<boolean> {
+  try {
+    await execute(server, adminDatabase, `CREATE COLLATION pg_temp.probe (locale = ${quoteLiteral(locale)})`);
+    return true;
+  } catch (error) {
+    if (error instanceof QueryError) return false;
+    throw error;
+  }
+}
+
+/** A dump's CREATE DATABASE as this server can run it, as bytes read as Latin-1. */
+export async function adaptCreation(
+  server: Server,
+  { text, tokens }: Statement,
+  notes: Notes,
+): Promise<string> {
+  let adapted = text.replace(/\sTABLESPACE\s*=?\s*("([^"]|"")*"|\w+)(?=[^"]*$)/i, '');
+  if (server.installation.major < 15) adapted = adapted.replace(/\sLOCALE_PROVIDER = libc/, '');
+  // template1 has our own locale and encoding, which would bind the new database too.
+  if (!optionOf(tokens, 'template')) adapted = adapted.replace(/;?$/, ' TEMPLATE template0;');
+
+  for (const locale of new Set(localeOptions.flatMap((option) => optionOf(tokens, option) ?? []))) {
+    if (await hasLocale(server, locale)) continue;
+    const isUtf8 = /^utf-?8$/i.test(optionOf(tokens, 'encoding') ?? 'UTF8');
+    const substitute = isUtf8 && (await hasLocale(server, 'C.UTF-8')) ? 'C.UTF-8' : 'C';
+    adapted = adapted.replaceAll(quoteLiteral(locale), quoteLiteral(substitute));
+    notes.repairs.push(
+      `Used the locale ${substitute} for ${locale}, which is not installed here. A real recovery needs it.`,
+    );
+    notes.notProved.push(`The order of text under the locale ${locale}.`);
+  }
+  return adapted;
+}
+
+export function plainCreation(name: string, encoding = 'UTF8'): string {
+  // A dump's encoding is its database's, unless the job chose another. Only SQL_ASCII text may not fit UTF-8.
+  const chosen = /^sql_ascii$/i.test(encoding) ? 'SQL_ASCII' : 'UTF8';
+  return `CREATE DATABASE ${quoteIdentifier(name)} TEMPLATE template0 ENCODING '${chosen}';`;
+}

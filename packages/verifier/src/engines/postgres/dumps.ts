@@ -1,0 +1,128 @@
+// A backup's dumps, each read before the server starts.
+import { readdir, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { readHead } from '../../bytes.ts';
+import { recognise } from '../../fetch/recognise.ts';
+import { Problem } from '../../problem.ts';
+import { run } from '../../programs/run.ts';
+import { isCompanion, isPartial } from '../../sources/names.ts';
+import type { RestoreJob } from '../engine.ts';
+import { noFooterNote } from '../scripts.ts';
+import { archiveProblem, readArchiveHeader } from './archive.ts';
+import { type Installation, majorOf, needsVersion } from './installations.ts';
+import { readScript, type Script } from './script.ts';
+
+export interface Dump {
+  path: string;
+  /** In a folder of dumps, its file's name. */
+  name?: string;
+  format: string;
+  isArchive: boolean;
+  /** For an archive, the definitions that pg_restore would run. */
+  script: Script;
+  /** The database that it was made from, or is named after. */
+  database?: string;
+  /** The oldest PostgreSQL that can be expected to restore it. */
+  leastMajor?: number;
+}
+
+/** In a folder of dumps, a problem says which one it is about. */
+export async function about<T>(name: string | undefined, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (name && error instanceof Problem)
+      throw new Problem(error.code, `${name}: ${error.message}`, error.remedy);
+    throw error;
+  }
+}
+
+export async function readDumps(job: RestoreJob, reader: Installation): Promise<Dump[]> {
+  if (job.format !== 'postgres-folder') return [await readDump(job.path, job.format, job, reader)];
+
+  const dumps: Dump[] = [];
+  for (const name of (await readdir(job.path)).sort()) {
+    const path = join(job.path, name);
+    const format = await about(name, () => memberFormat(path));
+    if (format) {
+      const dump = await about(name, () => readDump(path, format, job, reader));
+      dumps.push({ ...dump, name, database: dump.database ?? name.replace(dumpEndings, '') });
+    } else if (!isCompanion(name)) {
+      job.notes.warnings.push(`${name} is not a finished dump, and was not restored.`);
+    }
+  }
+  // The roles come first.
+  return dumps.sort(
+    (a, b) => Number(b.format === 'postgres-dumpall') - Number(a.format === 'postgres-dumpall'),
+  );
+}
+
+const dumpEndings = /(\.(sql|dump|dmp|backup|bak|pgdump|custom|tar|gz|zst|xz|bz2|age|gpg|d))+$/i;
+
+/** What is named like a dump must be one: a failed job leaves an empty file, or its error, under that name. */
+async function memberFormat(path: string): Promise<string | undefined> {
+  if (isPartial(path) || isCompanion(path)) return undefined;
+  if ((await stat(path)).isDirectory()) {
+    const names = await readdir(path);
+    return names.some((name) => /^(toc|\d+)\.dat/.test(name)) ? 'postgres-directory' : undefined;
+  }
+  const isNamedDump = dumpEndings.test(basename(path));
+  try {
+    const { format } = recognise(await readHead(path), 'postgres');
+    return isNamedDump || format !== 'postgres-script' ? format : undefined;
+  } catch (error) {
+    if (isNamedDump) throw error;
+    return undefined;
+  }
+}
+
+async function readDump(path: string, format: string, job: RestoreJob, reader: Installation): Promise<Dump> {
+  if (format === 'postgres-custom' || format === 'postgres-directory')
+    return readArchive(path, format, job, reader);
+
+  const script = readScript(path, job.notes);
+  if (!script.hasHeader) job.notes.notProved.push(noFooterNote);
+  const leastMajor = script.sourceVersion ? majorOf(script.sourceVersion) : undefined;
+  return { path, format, isArchive: false, script, leastMajor };
+}
+
+async function readArchive(
+  path: string,
+  format: string,
+  job: RestoreJob,
+  reader: Installation,
+): Promise<Dump> {
+  const header = await readArchiveHeader(path, format === 'postgres-directory').catch((error) => {
+    throw error.code === 'ENOENT'
+      ? new Problem('backup_truncated', 'The dump lacks toc.dat, which pg_dump writes last.')
+      : error;
+  });
+  const { sourceVersion, dumperVersion, madeAt, database } = header;
+  if (header.leastMajor > reader.major) {
+    throw needsVersion(
+      majorOf(dumperVersion),
+      reader.version,
+      `The archive was made by pg_dump ${dumperVersion}.`,
+    );
+  }
+
+  const definitions = join(job.workFolder, 'definitions.sql');
+  const listing = await run(reader.program('pg_restore'), [
+    '--schema-only',
+    '--create',
+    '--file',
+    definitions,
+    path,
+  ]);
+  if (!listing.ok) throw archiveProblem(listing.stderr);
+
+  const script = { ...readScript(definitions, job.notes), sourceVersion, dumperVersion, madeAt };
+  return {
+    path,
+    format,
+    isArchive: true,
+    script,
+    database,
+    leastMajor: Math.max(header.leastMajor, majorOf(sourceVersion)),
+  };
+}

@@ -1,0 +1,89 @@
+import { existsSync, globSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Problem } from '../../problem.ts';
+import { findPrograms } from '../../programs/find.ts';
+import { run } from '../../programs/run.ts';
+import { meets, versionIn, wrongVersion } from '../versions.ts';
+
+/** One version's programs. They are never mixed with another's. */
+export interface Installation {
+  version: string;
+  major: number;
+  program(name: string): string;
+}
+
+const usualFolders = [
+  '/usr/lib/postgresql/*/bin',
+  '/usr/pgsql-*/bin',
+  '/usr/local/pgsql/bin',
+  '/usr/libexec/postgresql*',
+];
+
+export function installedFolders(): string[] {
+  const servers = findPrograms('postgres', globSync(usualFolders));
+  const folders = new Set(servers.map((server) => dirname(realpathSync(server))));
+  return [...folders].filter((folder) => existsSync(join(folder, 'initdb')));
+}
+
+export function majorOf(version: string): number {
+  const [first = 0, second = 0] = version.split('.').map(Number);
+  return first < 10 ? first + second / 10 : first;
+}
+
+/** Those that the plan allows, oldest first. */
+export async function findInstallations(
+  wanted: string | undefined,
+): Promise<[Installation, ...Installation[]]> {
+  const found = await Promise.all(
+    installedFolders().map(async (folder) => {
+      const version = versionIn((await run(join(folder, 'postgres'), ['--version'])).stdout) ?? '0';
+      return { version, major: majorOf(version), program: (name: string) => join(folder, name) };
+    }),
+  );
+  if (found.length === 0) {
+    throw new Problem(
+      'program_missing',
+      "This backup needs PostgreSQL's server programs, which are not installed.",
+    );
+  }
+  const [first, ...rest] = found
+    .filter(({ version }) => meets(version, wanted))
+    .sort((a, b) => a.major - b.major);
+  if (!first)
+    throw wrongVersion(
+      'PostgreSQL',
+      wanted,
+      found.map(({ version }) => version),
+    );
+  return [first, ...rest];
+}
+
+async function hasExtensions({ program }: Installation, extensions: string[]): Promise<boolean> {
+  if (extensions.length === 0 || !existsSync(program('pg_config'))) return true;
+  const shared = (await run(program('pg_config'), ['--sharedir'])).stdout.trim();
+  return extensions.every((name) => existsSync(join(shared, 'extension', `${name}.control`)));
+}
+
+/** The closest to the backup's own version that can load it, or else the newest. */
+export async function chooseInstallation(
+  installations: [Installation, ...Installation[]],
+  leastMajor: number | undefined,
+  extensions: string[],
+): Promise<Installation> {
+  const newest = installations.at(-1) ?? installations[0];
+  const fitting = leastMajor
+    ? installations.filter(({ major }) => major >= leastMajor)
+    : installations.toReversed();
+  for (const installation of fitting) {
+    if (fitting.length === 1 || (await hasExtensions(installation, extensions))) return installation;
+  }
+  return newest;
+}
+
+export function needsVersion(major: number, installed: string, why: string): Problem {
+  return new Problem(
+    'version_mismatch',
+    `${why} It needs PostgreSQL ${major}, and the restore has ${installed}.`,
+    `Install PostgreSQL ${major}, or set the plan's engineVersion to ${major}, or name an image of that version.`,
+  );
+}

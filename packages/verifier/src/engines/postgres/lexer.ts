@@ -1,0 +1,207 @@
+// Splits a script as psql does, so that rows and function bodies are never taken for statements.
+import { closeSync, openSync, readSync } from 'node:fs';
+
+interface Span {
+  /** Its bytes as Latin-1, cut short if there are very many. */
+  text: string;
+  line: number;
+  start: number;
+  end: number;
+}
+
+export interface Piece extends Span {
+  /** `command` is one of psql's own, and `stray` a line that is no part of the script. `cut` is left open at the end. */
+  kind: 'statement' | 'command' | 'comment' | 'stray' | 'cut';
+}
+
+const windowSize = 1024 * 1024;
+const maxText = 256 * 1024;
+
+const byte = (character: string) => character.charCodeAt(0);
+const [newline, quote, doubleQuote, dollar, backslash, semicolon] = [...'\n\'"$\\;'].map(byte);
+const [dash, slash, star, opening, closing] = [...'-/*()'].map(byte);
+
+function isWordByte(value: number): boolean {
+  const letter = value | 0x20;
+  return (
+    (letter >= 0x61 && letter <= 0x7a) || (value >= 0x30 && value <= 0x39) || value === 0x5f || value >= 0x80
+  );
+}
+
+/** A position in a file that may be far larger than memory. */
+class Cursor implements Disposable {
+  position = 0;
+  line = 1;
+  readonly #file: number;
+  readonly #buffer = Buffer.allocUnsafe(windowSize);
+  #window = this.#buffer.subarray(0, 0);
+  #windowStart = 0;
+
+  constructor(path: string) {
+    this.#file = openSync(path, 'r');
+  }
+
+  /** -1 at the end. */
+  peek(ahead = 0): number {
+    if (this.position + ahead - this.#windowStart >= this.#window.length) this.#load();
+    return this.#window[this.position + ahead - this.#windowStart] ?? -1;
+  }
+
+  next(): number {
+    const value = this.peek();
+    if (value === newline) this.line += 1;
+    if (value !== -1) this.position += 1;
+    return value;
+  }
+
+  /** Moves past the next occurrence of `text`. False if the file ends first. */
+  skipPast(text: string): boolean {
+    for (;;) {
+      const isLast = this.peek(text.length) === -1;
+      const from = this.position - this.#windowStart;
+      const found = this.#window.indexOf(text, from, 'latin1');
+      const partEnd = isLast ? this.#window.length : this.#window.length - text.length + 1;
+      const to = found === -1 ? partEnd : found + text.length;
+      for (
+        let at = this.#window.indexOf(10, from);
+        at !== -1 && at < to;
+        at = this.#window.indexOf(10, at + 1)
+      ) {
+        this.line += 1;
+      }
+      this.position = this.#windowStart + to;
+      if (found !== -1 || isLast) return found !== -1;
+    }
+  }
+
+  text(start: number, end: number): string {
+    const length = Math.min(end - start, maxText);
+    const from = start - this.#windowStart;
+    if (from >= 0 && from + length <= this.#window.length)
+      return this.#window.toString('latin1', from, from + length);
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.toString('latin1', 0, readSync(this.#file, bytes, 0, length, start));
+  }
+
+  #load(): void {
+    this.#windowStart = this.position;
+    this.#window = this.#buffer.subarray(0, readSync(this.#file, this.#buffer, 0, windowSize, this.position));
+  }
+
+  [Symbol.dispose](): void {
+    closeSync(this.#file);
+  }
+}
+
+const copyFromScript = /^\\?copy\b[\s\S]*\bfrom\s+stdin\b/i;
+const stringSetting = /^set\s+standard_conforming_strings\s*(?:=|to)\s*'?(\w+)/i;
+
+/** `isStray` is asked about lines that start between statements. */
+export function* lex(path: string, isStray: (line: string) => boolean): Generator<Piece> {
+  using cursor = new Cursor(path);
+  let backslashEscapes = false;
+  if (cursor.text(0, 3) === '\xef\xbb\xbf') cursor.position = 3;
+
+  for (let first = cursor.peek(); first !== -1; first = cursor.peek()) {
+    if (first <= 0x20 && first !== 0) {
+      cursor.next();
+      continue;
+    }
+    const { position: start, line } = cursor;
+    const kind = skipPiece(cursor, backslashEscapes, isStray);
+    const text = cursor.text(start, cursor.position);
+    yield { kind, text, line, start, end: cursor.position };
+    if (kind === 'comment' || kind === 'stray') continue;
+
+    const setting = stringSetting.exec(text)?.[1];
+    if (setting) backslashEscapes = /^(off|false)$/i.test(setting);
+    if (copyFromScript.test(text) && !skipRows(cursor))
+      yield { kind: 'cut', text, line, start, end: cursor.position };
+  }
+}
+
+function skipPiece(
+  cursor: Cursor,
+  backslashEscapes: boolean,
+  isStray: (line: string) => boolean,
+): Piece['kind'] {
+  const first = cursor.peek();
+  if (first === slash && cursor.peek(1) === star) return skipBlockComment(cursor) ? 'comment' : 'cut';
+
+  let kind: Piece['kind'] | undefined;
+  if (first === dash && cursor.peek(1) === dash) kind = 'comment';
+  else if (first === backslash) kind = 'command';
+  else if (isStray(cursor.text(cursor.position, cursor.position + 80))) kind = 'stray';
+  if (kind) cursor.skipPast('\n');
+  return kind ?? (skipStatement(cursor, backslashEscapes) ? 'statement' : 'cut');
+}
+
+/** False if the file ends inside a quote, a comment or parentheses. */
+function skipStatement(cursor: Cursor, backslashEscapes: boolean): boolean {
+  let depth = 0;
+  let wordLength = 0;
+  let previous = 0;
+  for (let value = cursor.peek(); value !== -1; value = cursor.peek()) {
+    // psql runs a command even in the middle of a statement.
+    if (value === backslash) return true;
+
+    if (value === slash && cursor.peek(1) === star) {
+      if (!skipBlockComment(cursor)) return false;
+    } else {
+      cursor.next();
+      if (value === semicolon && depth <= 0) return true;
+      if (value === opening) depth += 1;
+      else if (value === closing) depth -= 1;
+      else if (value === dash && cursor.peek() === dash) cursor.skipPast('\n');
+      else if (value === doubleQuote && !skipQuoted(cursor, value, false)) return false;
+      else if (value === dollar && wordLength === 0 && !skipDollarQuoted(cursor)) return false;
+      else if (value === quote) {
+        const hasPrefixE = wordLength === 1 && (previous | 0x20) === byte('e');
+        if (!skipQuoted(cursor, value, backslashEscapes || hasPrefixE)) return false;
+      }
+    }
+    wordLength = isWordByte(value) || (value === dollar && wordLength > 0) ? wordLength + 1 : 0;
+    previous = value;
+  }
+  return depth <= 0;
+}
+
+function skipQuoted(cursor: Cursor, mark: number, escapes: boolean): boolean {
+  for (let value = cursor.next(); value !== -1; value = cursor.next()) {
+    if (value === mark && cursor.peek() !== mark) return true;
+    if (value === mark || (escapes && value === backslash)) cursor.next();
+  }
+  return false;
+}
+
+function skipDollarQuoted(cursor: Cursor): boolean {
+  const tag = /^(?:[A-Za-z_\x80-\xff][\w\x80-\xff]*)?\$/.exec(
+    cursor.text(cursor.position, cursor.position + 128),
+  )?.[0];
+  if (!tag) return true;
+  cursor.position += tag.length;
+  return cursor.skipPast(`$${tag}`);
+}
+
+function skipBlockComment(cursor: Cursor): boolean {
+  let depth = 0;
+  do {
+    const value = cursor.next();
+    if (value === -1) return false;
+    const opens = value === slash && cursor.peek() === star;
+    if (opens || (value === star && cursor.peek() === slash)) {
+      cursor.next();
+      depth += opens ? 1 : -1;
+    }
+  } while (depth > 0);
+  return true;
+}
+
+/** COPY's rows end at a line that holds only `\.`. */
+function skipRows(cursor: Cursor): boolean {
+  if (cursor.text(cursor.position - 1, cursor.position + 2) === '\n\\.') return cursor.skipPast('\\.');
+  while (cursor.skipPast('\n\\.')) {
+    if ([-1, byte('\n'), byte('\r')].includes(cursor.peek())) return true;
+  }
+  return false;
+}

@@ -1,0 +1,14 @@
+import { join } from 'node:path';
+import type { Engine } from '../engine.ts';
+import { dumpFormat, stageFolder } from './formats.ts';
+import { installedFolders } from './installations.ts';
+import { restore } from './restore.ts';
+
+export const postgres: Engine = {
+  name: 'postgres',
+  recognise: dumpFormat,
+  stageFolder,
+  scriptFormat: 'postgres-script',
+  programs: () => installedFolders().map((folder) => join(folder, 'postgres')),
+  restore,
+};

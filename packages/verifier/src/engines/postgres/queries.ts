@@ -1,0 +1,108 @@
+import { Problem } from '../../problem.ts';
+import { QueryError, type Sql, type Table, type Value } from '../engine.ts';
+import { quoteIdentifier } from '../identifiers.ts';
+import { parallelJobs, type Server } from './server.ts';
+import { machineProblem } from './server-log.ts';
+
+export const psqlOptions = ['--no-psqlrc', '--quiet', '--set=ON_ERROR_STOP=1'];
+
+/** Whatever the dump set for its databases, ours are the settings that count. */
+const session =
+  '-c statement_timeout=0 -c lock_timeout=0 -c role=none -c TimeZone=UTC -c DateStyle=ISO -c standard_conforming_strings=on';
+
+const [fieldEnd, nullMark] = ['\x1f', '\x1d'];
+
+async function psql(
+  server: Server,
+  database: string,
+  args: string[],
+  options: { input?: string; settings: string; maxOutput?: number },
+) {
+  const format = [
+    '--no-align',
+    '--tuples-only',
+    '--record-separator-zero',
+    `--field-separator=${fieldEnd}`,
+    `--pset=null=${nullMark}`,
+  ];
+  const env = { PGDATABASE: database, PGCLIENTENCODING: 'UTF8', PGOPTIONS: `${session} ${options.settings}` };
+  const { ok, stdout, error } = await server.attempt('psql', [...psqlOptions, ...format, ...args], {
+    ...options,
+    env,
+  });
+  if (ok) {
+    const rows = stdout === '' ? [] : stdout.replace(/\0$/, '').split('\0');
+    return rows.map((row) => row.split(fieldEnd).map((value) => (value === nullMark ? null : value)));
+  }
+  if (!error) throw new Problem('engine_failed', 'PostgreSQL stopped answering.');
+  if (/^5[37]/.test(error.state)) throw machineProblem(error) ?? new Problem('engine_failed', error.text);
+  throw new QueryError(error.text, ['42P01', '42703', '3F000'].includes(error.state));
+}
+
+/** Runs our own statements. */
+export function execute(server: Server, database: string, script: string): Promise<Value[][]> {
+  return psql(server, database, [], {
+    input: script,
+    settings: '-c search_path=pg_catalog -c default_transaction_read_only=off',
+  });
+}
+
+export async function listDatabases(server: Server, via: string): Promise<string[]> {
+  const rows = await execute(server, via, 'SELECT datname FROM pg_database WHERE datallowconn ORDER BY 1');
+  return rows.map(([name]) => String(name));
+}
+
+// An extension's own tables would make an empty backup look full. As JSON, no name can break the output apart.
+const listTables = `
+  SELECT json_build_array(quote_ident(current_database()), format('%I.%I', nspname, relname), nspname, relname, relhassubclass)
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE relkind IN ('r', 'p') AND nspname <> 'information_schema' AND nspname !~ '^pg_'
+    AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
+  ORDER BY c.relpages DESC, nspname, relname`;
+
+type Listed = [databaseKey: string, key: string, schema: string, name: string, hasChildren: boolean];
+
+export interface CountedTable extends Table {
+  database: string;
+  databaseKey: string;
+}
+
+export async function countTables(server: Server, database: string): Promise<CountedTable[]> {
+  const listed: Listed[] = (await execute(server, database, listTables)).map(([json]) =>
+    JSON.parse(String(json)),
+  );
+  const shares = Map.groupBy(listed, (_, index) => index % parallelJobs).values();
+  const counted = await Promise.all(shares.map((share) => countShare(server, database, share)));
+  return counted.flat().sort((a, b) => (a.key < b.key ? -1 : 1));
+}
+
+async function countShare(server: Server, database: string, tables: Listed[]): Promise<CountedTable[]> {
+  const statements = tables.map(([, key, , , hasChildren]) =>
+    hasChildren
+      ? `SELECT count(*), (SELECT count(*) FROM ONLY ${key}) FROM ${key};`
+      : `SELECT count(*) FROM ${key};`,
+  );
+  const counts = await execute(server, database, statements.join('\n'));
+  return tables.map(([databaseKey, key, schema, name], index) => {
+    const [rows = 0, ownRows] = (counts[index] ?? []).map(Number);
+    return { key, path: [database, schema, name], database, databaseKey, rows, ownRows };
+  });
+}
+
+/** `databases` are those that a query may name, and `only` is where it runs if there are none. */
+export function sqlOn(server: Server, databases: string[], only: string): Sql {
+  return {
+    databases,
+    // After a space, psql takes even a backslash for SQL.
+    query: (query, database) =>
+      psql(server, database ?? only, ['--command', ` ${query}`], {
+        settings: '-c default_transaction_read_only=on',
+        maxOutput: 64 * 1024,
+      }),
+    latest: ({ path }, column) =>
+      `SELECT max(${quoteIdentifier(column)}) FROM ${path
+        .slice(1)
+        .map((name) => quoteIdentifier(name))
+        .join('.')}`,
+  };
+}

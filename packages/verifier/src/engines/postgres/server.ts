@@ -1,0 +1,139 @@
+import { existsSync, globSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { availableParallelism, totalmem, userInfo } from 'node:os';
+import { join } from 'node:path';
+import { Problem } from '../../problem.ts';
+import { startChild } from '../../programs/children.ts';
+import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
+import { exitBeforeReady, socketFolder } from '../../programs/server.ts';
+import type { RestoreJob } from '../engine.ts';
+import type { Installation } from './installations.ts';
+import { firstError, type ServerError } from './server-log.ts';
+
+/** No dump creates, alters or drops a role of this name, as they do with postgres. */
+export const superuser = 'restoreproof';
+
+const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
+export const parallelJobs = Math.min(availableParallelism(), 8);
+
+function megabytes(share: number, least: number, most: number): string {
+  return `${Math.round(Math.min(Math.max((memory * share) / 2 ** 20, least), most))}MB`;
+}
+
+/** Nothing here outlives the check, so nothing needs to be durable. */
+const settings = {
+  listen_addresses: '',
+  fsync: 'off',
+  synchronous_commit: 'off',
+  full_page_writes: 'off',
+  autovacuum: 'off',
+  jit: 'off',
+  shared_buffers: megabytes(1 / 8, 16, 512),
+  maintenance_work_mem: megabytes(1 / 4 / parallelJobs, 16, 512),
+  // A container's /dev/shm is too small for parallel work.
+  dynamic_shared_memory_type: 'mmap',
+  max_locks_per_transaction: '256',
+  max_logical_replication_workers: '0',
+  log_line_prefix: '%e ',
+  log_min_messages: 'error',
+  log_min_error_statement: 'panic',
+  log_checkpoints: 'off',
+};
+
+/** With so little WAL, rows go straight to a table that was made in the same transaction. */
+const emptyServerSettings = { wal_level: 'minimal', max_wal_senders: '0', checkpoint_timeout: '1h' };
+
+/** A throw-away server that listens on a private socket. */
+export class Server {
+  readonly installation: Installation;
+  user = superuser;
+  readonly #job: RestoreJob;
+  #socket = '';
+  #log = '';
+  #passwdEntry: Record<string, string> = {};
+
+  constructor(installation: Installation, job: RestoreJob) {
+    this.installation = installation;
+    this.#job = job;
+    job.runsOn(installation.version);
+  }
+
+  async startEmpty(): Promise<void> {
+    const data = join(this.#job.workFolder, 'data');
+    this.#passwdEntry = await passwdEntry(this.#job.workFolder);
+    const options = ['--no-sync', '--auth=trust', '--encoding=UTF8', '--locale=C', `--username=${superuser}`];
+    const { ok, stderr } = await this.run('initdb', [...options, '--pgdata', data]);
+    if (!ok) throw new Problem('engine_failed', `initdb failed: ${stderr.trim().slice(0, 500)}`);
+
+    const log = await this.start(data, emptyServerSettings);
+    if (log !== undefined) throw new Problem('engine_failed', `PostgreSQL did not start: ${lastLine(log)}`);
+  }
+
+  /** Resolves with the server's log if it ends before it is ready. */
+  async start(data: string, more: Record<string, string>): Promise<string | undefined> {
+    this.#socket = await socketFolder(this.#job.workFolder, this.#job.cleanup);
+    const all = { ...settings, unix_socket_directories: `"${this.#socket}"`, ...more };
+    const args = Object.entries(all).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
+    const server = startChild(this.installation.program('postgres'), ['-D', data, ...args], {
+      env: this.#passwdEntry,
+      stopSignal: 'SIGQUIT',
+    });
+    server.process.stderr.on('data', (text: string) => {
+      this.#log = (this.#log + text).slice(-256 * 1024);
+    });
+
+    const isReady = async () =>
+      /^ready/m.test(await readFile(join(data, 'postmaster.pid'), 'utf8').catch(() => ''));
+    const exit = await exitBeforeReady(server, isReady);
+    if (exit) blameMachine('postgres', exit);
+    return exit?.stderr;
+  }
+
+  run(program: string, args: string[], options: RunOptions = {}): Promise<Result> {
+    const env = { PGHOST: this.#socket, PGUSER: this.user, ...this.#passwdEntry, ...options.env };
+    return run(this.installation.program(program), args, { ...options, env });
+  }
+
+  /** Runs a client, and gives the server's own account of its first error: that one has the SQLSTATE. */
+  async attempt(
+    program: string,
+    args: string[],
+    options: RunOptions,
+  ): Promise<Result & { error?: ServerError }> {
+    this.#log = '';
+    const result = await this.run(program, args, options);
+    if (result.ok) return result;
+    // The server logs an error before the client hears of it, so it is in the pipe by now.
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    return { ...result, error: firstError(this.#log) };
+  }
+}
+
+const nssWrappers = [
+  '/usr/lib/libnss_wrapper.so',
+  '/usr/lib*/*/libnss_wrapper.so',
+  '/usr/lib64/libnss_wrapper.so',
+];
+
+/** initdb runs only as a user with a name. For other ids, the official images bring a library that makes one up. */
+async function passwdEntry(folder: string): Promise<Record<string, string>> {
+  try {
+    userInfo();
+    return {};
+  } catch {
+    const [uid, gid] = [process.getuid?.(), process.getgid?.()];
+    const library = globSync(nssWrappers).find((file) => existsSync(file));
+    if (!library) {
+      throw new Problem(
+        'engine_failed',
+        `PostgreSQL cannot run as user ${uid}, who has no name here.`,
+        'Add the user to /etc/passwd, or use an image that has nss_wrapper.',
+      );
+    }
+    const [passwd, group] = [join(folder, 'passwd'), join(folder, 'group')];
+    await writeFile(passwd, `${superuser}:x:${uid}:${gid}::${folder}:/bin/false\n`);
+    await writeFile(group, `${superuser}:x:${gid}:\n`);
+    return { LD_PRELOAD: library, NSS_WRAPPER_PASSWD: passwd, NSS_WRAPPER_GROUP: group };
+  }
+}

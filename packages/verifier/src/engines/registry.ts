@@ -1,0 +1,14 @@
+import type { EngineName } from '@restoreproof/workflows/schemas/task';
+import { Problem } from '../problem.ts';
+import type { Engine } from './engine.ts';
+import { files } from './files/files.ts';
+import { postgres } from './postgres/postgres.ts';
+import { sqlite } from './sqlite/sqlite.ts';
+
+export const engines: Engine[] = [sqlite, postgres, files];
+
+export function engineNamed(name: EngineName): Engine {
+  const engine = engines.find((candidate) => candidate.name === name);
+  if (!engine) throw new Problem('engine_unknown', `This version has no engine named ${name}.`);
+  return engine;
+}

@@ -1,0 +1,11 @@
+import { Problem } from '../problem.ts';
+
+export const noFooterNote =
+  "That the script is complete: it has no dump tool's header and footer, so a cut between statements would not show.";
+
+export function asksToRun(line: number, what: string): Problem {
+  return new Problem(
+    'backup_unsafe',
+    `Line ${line} of the dump asks to run a command or to use a file, with ${what}.`,
+  );
+}

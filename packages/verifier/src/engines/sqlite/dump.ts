@@ -1,0 +1,42 @@
+import { createReadStream } from 'node:fs';
+import { readTail, tap } from '../../bytes.ts';
+import { Problem } from '../../problem.ts';
+import type { RestoreJob } from '../engine.ts';
+import { noFooterNote } from '../scripts.ts';
+import { describeError, type Shell } from './shell.ts';
+
+export async function loadDump({ path, format, notes, advance }: RestoreJob, shell: Shell): Promise<void> {
+  const tail = (await readTail(path)).toString('latin1');
+  if (/^ROLLBACK; -- due to errors\s*$/m.test(tail)) {
+    throw new Problem(
+      'backup_corrupt',
+      'sqlite3 met errors while it made this dump, and ended it with ROLLBACK.',
+    );
+  }
+  const hasFooter = /^COMMIT;\r?$/m.test(tail);
+  if (format === 'sqlite-dump' && !hasFooter) {
+    throw new Problem('backup_truncated', 'The dump does not end with the COMMIT that sqlite3 writes last.');
+  }
+  if (format === 'sqlite-script') notes.notProved.push(noFooterNote);
+
+  const input = tap(createReadStream(path), (chunk) => advance(chunk.length));
+  const { ok, stderr } = await shell.run([], { input, maxOutput: 0 });
+  if (!ok) throw explain(stderr);
+}
+
+function explain(stderr: string): Problem {
+  const cause = describeError(stderr);
+  const message = `Line ${/line (\d+)/.exec(stderr)?.[1] ?? '?'} of the dump does not load: ${cause}.`;
+  if (cause.endsWith('in safe mode')) return new Problem('backup_unsafe', message);
+  if (cause === 'no such function: unistr') {
+    return new Problem('version_mismatch', message, 'Install SQLite 3.50 or newer, which made this dump.');
+  }
+  if (/^no such (collation|module|function|tokenizer)/.test(cause)) {
+    return new Problem(
+      'extension_missing',
+      message,
+      'Only the application can load this dump. Back up with `.backup` instead.',
+    );
+  }
+  return new Problem(cause === 'incomplete input' ? 'backup_truncated' : 'restore_failed', message);
+}

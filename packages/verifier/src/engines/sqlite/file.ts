@@ -1,0 +1,61 @@
+// What SQLite itself would pass over in silence: a short file, and a write-ahead log that it cannot use.
+import { open, stat } from 'node:fs/promises';
+import { readAt } from '../../bytes.ts';
+import { Problem } from '../../problem.ts';
+import type { RestoreJob } from '../engine.ts';
+import type { Shell } from './shell.ts';
+
+const headerLength = 100;
+const walHeaderLength = 32;
+const frameHeaderLength = 24;
+
+async function sizeOf(file: string): Promise<number> {
+  return (await stat(file).catch(() => undefined))?.size ?? 0;
+}
+
+export async function checkFile({ path, notes }: RestoreJob, shell: Shell): Promise<void> {
+  const header = await readAt(path, 0, headerLength);
+  if (header.length < headerLength)
+    throw new Problem('backup_truncated', 'The database ends inside its header.');
+  const pageSize = header.readUInt16BE(16) === 1 ? 65_536 : header.readUInt16BE(16);
+
+  if ((await sizeOf(`${path}-wal`)) > 0) return replayWal(`${path}-wal`, pageSize, shell);
+  if ((await sizeOf(`${path}-journal`)) > 0) return;
+
+  const pageCountIsCurrent = header.readUInt32BE(24) === header.readUInt32BE(92);
+  const expected = header.readUInt32BE(28) * pageSize;
+  const size = await sizeOf(path);
+  if (pageCountIsCurrent && size < expected) {
+    throw new Problem(
+      'backup_truncated',
+      `The database has ${size} of the ${expected} bytes that its header gives.`,
+    );
+  }
+  if (header[18] === 2) {
+    notes.warnings.push(
+      'The database is in WAL mode and has no -wal file beside it. If it was copied while in use, recent changes are missing: use `sqlite3 DB ".backup FILE"`.',
+    );
+  }
+}
+
+async function replayWal(wal: string, pageSize: number, shell: Shell): Promise<void> {
+  const committed = await committedFrames(wal, pageSize);
+  const [[, replayed] = []] = await shell.query('PRAGMA wal_checkpoint', { writes: true });
+  if (Math.max(Number(replayed), 0) < committed) {
+    throw new Problem('backup_corrupt', `The -wal file is damaged: SQLite drops committed changes from it.`);
+  }
+}
+
+/** The frames up to the last commit. Those with another salt are left from before a checkpoint. */
+async function committedFrames(wal: string, pageSize: number): Promise<number> {
+  const salt = await readAt(wal, 16, 8);
+  await using handle = await open(wal);
+  const frameLength = frameHeaderLength + pageSize;
+  const frames = Math.floor(((await handle.stat()).size - walHeaderLength) / frameLength);
+  const frame = Buffer.alloc(frameHeaderLength);
+  for (let index = frames - 1; index >= 0; index -= 1) {
+    await handle.read(frame, 0, frameHeaderLength, walHeaderLength + index * frameLength);
+    if (frame.readUInt32BE(4) > 0 && frame.subarray(8, 16).equals(salt)) return index + 1;
+  }
+  return 0;
+}

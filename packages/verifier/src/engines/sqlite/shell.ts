@@ -1,0 +1,61 @@
+import { requireProgram } from '../../programs/find.ts';
+import { type RunOptions, run } from '../../programs/run.ts';
+import { QueryError, type Value } from '../engine.ts';
+
+/** Errors whose words are the engine's own and names from the schema. The rest may quote data. */
+const namesOnly =
+  /(no such [\w ]+: .*|unknown function: .*|\w+(?: \w+)? constraint failed.*|database disk image is malformed|file is not a database|malformed database schema \(.*?\)|unsupported file format|attempt to write a readonly database|incomplete input|syntax error|unrecognized token|ambiguous column name: .*|table .* already exists|table .* has .* columns? .*|cannot \w+ .* in safe mode)/;
+
+export function describeError(stderr: string): string {
+  // The lines after the first show the statement.
+  const [line = ''] = stderr.trim().split('\n');
+  return (
+    namesOnly
+      .exec(line)?.[1]
+      ?.replace(/ \(\d+\)$/, '')
+      .slice(0, 300) ?? 'an error whose text may quote data'
+  );
+}
+
+const [fieldEnd, rowEnd, nullMark] = ['\x1f', '\x1e', '\x1d'];
+
+/** The sqlite3 program on one database file. `-safe` keeps it from other files and from running commands. */
+export class Shell {
+  readonly #program = requireProgram('sqlite3');
+  readonly #file: string;
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  run(flags: string[], options: RunOptions) {
+    return run(
+      this.#program,
+      ['-safe', '-batch', '-bail', '-init', '/dev/null', ...flags, this.#file],
+      options,
+    );
+  }
+
+  /** For our own statements, each of which gives one JSON value a line. */
+  async json<Row>(script: string): Promise<Row[]> {
+    const lines = (await this.#output([], { input: script })).split('\n');
+    return lines.filter(Boolean).map((line) => JSON.parse(line));
+  }
+
+  async query(query: string, { writes = false } = {}): Promise<Value[][]> {
+    const flags = ['-list', '-separator', fieldEnd, '-newline', rowEnd, '-nullvalue', nullMark];
+    const output = await this.#output(writes ? flags : [...flags, '-readonly'], {
+      input: `${query}\n;`,
+      maxOutput: 64 * 1024,
+    });
+    const rows = output === '' ? [] : output.replace(new RegExp(`${rowEnd}$`), '').split(rowEnd);
+    return rows.map((row) => row.split(fieldEnd).map((value) => (value === nullMark ? null : value)));
+  }
+
+  async #output(flags: string[], options: RunOptions): Promise<string> {
+    const { ok, stdout, stderr } = await this.run(flags, options);
+    if (ok) return stdout;
+    const message = describeError(stderr);
+    throw new QueryError(message, /^no such (table|column)/.test(message));
+  }
+}

@@ -1,0 +1,58 @@
+import { verifierReasons } from '@restoreproof/workflows/reasons/verifier';
+import type { Evidence, Reason } from '@restoreproof/workflows/schemas/evidence';
+import { maxEvidenceBytes } from '@restoreproof/workflows/schemas/evidence-limits';
+import type { ReasonCode } from './problem.ts';
+
+/** Evidence while it is gathered: everything but the verdict. */
+export type Findings = Omit<Evidence, 'version' | 'verdict' | 'reason'>;
+
+export type Notes = Pick<Evidence, 'repairs' | 'warnings' | 'notProved'>;
+
+const maxNotes = 100;
+const maxNoteLength = 2000;
+
+export function noFindings(): Findings {
+  return {
+    backup: null,
+    engine: null,
+    facts: { complete: false },
+    assertions: [],
+    repairs: [],
+    warnings: [],
+    notProved: [],
+    timings: { fetchMs: 0, restoreMs: 0, assertMs: 0, totalMs: 0 },
+  };
+}
+
+export function conclude(findings: Findings, reason: Reason | null, startedAt: number): Evidence {
+  const evidence: Evidence = {
+    version: 1,
+    verdict: reason ? verifierReasons[reason.code as ReasonCode].verdict : 'passed',
+    reason,
+    ...findings,
+    repairs: tidy(findings.repairs),
+    warnings: tidy(findings.warnings),
+    notProved: tidy(findings.notProved),
+    timings: { ...findings.timings, totalMs: Math.max(0, Date.now() - startedAt) },
+  };
+  return Buffer.byteLength(JSON.stringify(evidence)) > maxEvidenceBytes ? withTotalsOnly(evidence) : evidence;
+}
+
+function tidy(notes: string[]): string[] {
+  return [...new Set(notes)].slice(0, maxNotes).map((note) => note.slice(0, maxNoteLength));
+}
+
+function withTotalsOnly(evidence: Evidence): Evidence {
+  return {
+    ...evidence,
+    facts: { ...evidence.facts, rows: undefined, complete: false },
+    warnings: [...evidence.warnings, 'There are too many tables to list. All were counted and checked.'],
+  };
+}
+
+/** Names for a sentence: `a, b, c and 12 more`. */
+export function listed(names: Iterable<string>, limit = 20): string {
+  const all = [...names];
+  const shown = all.slice(0, limit).join(', ');
+  return all.length > limit ? `${shown} and ${all.length - limit} more` : shown;
+}

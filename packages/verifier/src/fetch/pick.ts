@@ -1,0 +1,42 @@
+import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Task } from '@restoreproof/workflows/schemas/task';
+import { durationMs } from '@restoreproof/workflows/units';
+import { Problem } from '../problem.ts';
+import { withoutCredentials } from '../sources/names.ts';
+import type { Backup } from '../sources/source.ts';
+
+export function pickBackup(backups: Backup[], { source, backup: name }: Task, now: number): Backup {
+  const newestFirst = backups.toSorted(
+    (a, b) => (b.createdAt ?? 0) - (a.createdAt ?? 0) || (a.name < b.name ? 1 : -1),
+  );
+  const missing = (which: string) =>
+    new Problem('no_backup', `There is no backup ${which}at ${describe(source)}.`);
+
+  if (name !== undefined) {
+    // A restic snapshot goes by any start of its id.
+    const isNamed = (backup: Backup) =>
+      source.type === 'restic' ? backup.name.startsWith(name) : backup.name === name;
+    const named = newestFirst.find(isNamed);
+    if (!named) throw missing(`named ${withoutCredentials(name)} `);
+    return named;
+  }
+
+  if (typeof source.pick === 'object') {
+    const earliest = now - durationMs(source.pick.randomWithin);
+    const recent = newestFirst.filter(({ createdAt }) => (createdAt ?? now) >= earliest);
+    const chosen = recent[Math.floor(Math.random() * recent.length)];
+    if (!chosen) throw missing(`from the last ${source.pick.randomWithin} `);
+    return chosen;
+  }
+
+  if (!newestFirst[0]) throw missing('');
+  return newestFirst[0];
+}
+
+function describe(source: Source): string {
+  if ('path' in source) return source.path;
+  if ('url' in source) return withoutCredentials(source.url);
+  const filters = source.type === 'restic' ? [source.host, ...(source.tags ?? [])] : [source.archive];
+  const given = filters.filter(Boolean).join(', ');
+  return withoutCredentials(source.repository) + (given ? ` that matches ${given}` : '');
+}

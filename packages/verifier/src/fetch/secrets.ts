@@ -1,0 +1,16 @@
+import { withoutCredentials } from '../sources/names.ts';
+
+const secretName = /PASS(WORD|PHRASE)|SECRET|TOKEN|_KEY(_ID)?$|IDENTITY$|AUTHORIZATION/;
+
+/** Shorter values would blank out ordinary words, and so give themselves away. */
+const minSecretLength = 8;
+
+/** Tools and stores sometimes repeat a credential in an error. */
+export function withoutSecrets(text: string, environment: NodeJS.ProcessEnv): string {
+  let clean = withoutCredentials(text);
+  for (const [name, value = ''] of Object.entries(environment)) {
+    if (secretName.test(name) && value.length >= minSecretLength)
+      clean = clean.replaceAll(value, `[${name}]`);
+  }
+  return clean;
+}

@@ -1,0 +1,77 @@
+import { type Chunks, startsWith } from '../bytes.ts';
+import { errorCode, Problem } from '../problem.ts';
+import type { Entry } from '../sources/source.ts';
+
+const blockSize = 512;
+
+export function isTar(head: Buffer): boolean {
+  return startsWith(head, 'ustar', 257);
+}
+
+/** Counts a stream's bytes, and sees where its last byte other than zero lies. */
+class Gauge {
+  length = 0;
+  dataEnd = 0;
+
+  see(chunk: Buffer): void {
+    let end = chunk.length;
+    while (end > 0 && chunk[end - 1] === 0) end -= 1;
+    if (end > 0) this.dataEnd = this.length + end;
+    this.length += chunk.length;
+  }
+}
+
+/** An archive's entries. Unlike tar itself, it insists on the end marker, and on nothing but zeros after it. */
+export async function* tarEntries(chunks: Chunks): AsyncIterable<Entry> {
+  const { TarReader } = await import('tar/core');
+  const gauge = new Gauge();
+  const source = chunks[Symbol.asyncIterator]();
+  async function next() {
+    const result = await source.next();
+    if (!result.done) gauge.see(result.value);
+    return result;
+  }
+
+  // Without a `return`, the reader cannot close the stream before its checksums are checked.
+  const reader = new TarReader({ [Symbol.asyncIterator]: () => ({ next }) }, { strict: true });
+  try {
+    for await (const entry of reader) {
+      const { path, type } = entry;
+      if (type === 'Directory' || type === 'GNUDumpDir') yield { path, type: 'folder' };
+      else if (type === 'Link') yield { path, type: 'hardlink', target: entry.linkpath ?? '' };
+      else if (type.endsWith('File'))
+        yield { path, type: 'file', chunks: body(entry.body), sparse: type === 'SparseFile' };
+      else yield { path, type: 'other' };
+    }
+  } catch (error) {
+    throw explain(error);
+  }
+  while (!(await next()).done);
+
+  const entriesEnd = reader.parser.position;
+  if (gauge.length - Math.max(entriesEnd, gauge.dataEnd) < blockSize) {
+    throw new Problem('backup_truncated', 'The tar archive has no end marker, so entries may be missing.');
+  }
+  if (gauge.dataEnd > entriesEnd) {
+    throw new Problem(
+      'backup_corrupt',
+      `The tar archive has a blank header at byte ${entriesEnd}, and more data after it.`,
+    );
+  }
+}
+
+async function* body(entry: AsyncIterable<Uint8Array>): Chunks {
+  try {
+    for await (const { buffer, byteOffset, length } of entry) yield Buffer.from(buffer, byteOffset, length);
+  } catch (error) {
+    throw explain(error);
+  }
+}
+
+function explain(error: unknown): unknown {
+  if (!errorCode(error)?.startsWith('TAR_')) return error;
+  const { message } = error as Error;
+  return /truncated/i.test(message)
+    ? new Problem('backup_truncated', 'The tar archive ends inside an entry.')
+    : new Problem('backup_corrupt', `The tar archive is damaged: ${message}`);
+}

@@ -1,0 +1,41 @@
+import { type Chunks, type Peeked, peek } from '../bytes.ts';
+import { Problem } from '../problem.ts';
+import { ciphers } from './ciphers.ts';
+import { compressions } from './compressions.ts';
+
+/** A compression or a cipher. */
+export interface Wrapper {
+  name: string;
+  recognise(head: Buffer): boolean;
+  open(chunks: Chunks, privateFolder: string): Chunks;
+}
+
+export interface Unwrapped extends Peeked {
+  /** What was taken off, innermost first. */
+  wrappers: string[];
+}
+
+const known = [...compressions, ...ciphers];
+const maxLayers = 5;
+
+export function isWrapped(head: Buffer): boolean {
+  return known.some((wrapper) => wrapper.recognise(head));
+}
+
+/** Decrypts and decompresses by content, in whatever order the backup job applied them. */
+export async function unwrap(chunks: Chunks, privateFolder: string): Promise<Unwrapped> {
+  const wrappers: string[] = [];
+  let current = await peek(chunks);
+  for (;;) {
+    const { head } = current;
+    const wrapper = known.find((candidate) => candidate.recognise(head));
+    if (!wrapper) return { ...current, wrappers };
+    if (wrappers.unshift(wrapper.name) > maxLayers) {
+      throw new Problem(
+        'format_unsupported',
+        `The backup is compressed or encrypted more than ${maxLayers} times.`,
+      );
+    }
+    current = await peek(wrapper.open(current.chunks, privateFolder));
+  }
+}

@@ -1,0 +1,25 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Reason } from '@restoreproof/workflows/schemas/evidence';
+import type { EngineName } from '@restoreproof/workflows/schemas/task';
+import type { Findings } from './evidence.ts';
+
+/** A backup that is ready to restore. `path` is relative to the scratch folder, which the sandbox moves. */
+export interface Staged {
+  engine: EngineName;
+  format: string;
+  path: string;
+}
+
+/** What fetching leaves in the scratch folder for restoring. */
+export type Handover = { startedAt: number; findings: Findings } & ({ staged: Staged } | { failure: Reason });
+
+const fileName = 'handover.json';
+
+export async function writeHandover(scratch: string, handover: Handover): Promise<void> {
+  await writeFile(join(scratch, fileName), JSON.stringify(handover));
+}
+
+export async function readHandover(scratch: string): Promise<Handover> {
+  return JSON.parse(await readFile(join(scratch, fileName), 'utf8'));
+}

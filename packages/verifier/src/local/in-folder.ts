@@ -1,0 +1,35 @@
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Task } from '@restoreproof/workflows/schemas/task';
+import { type LocalOptions, verifyLocally } from './verify.ts';
+
+function writeAtomically(file: string, value: unknown, flush: boolean): void {
+  writeFileSync(`${file}.partial`, JSON.stringify(value), { flush });
+  renameSync(`${file}.partial`, file);
+}
+
+/** A check for the local runtime, which reads progress.json and evidence.json in `folder`. */
+export async function verifyInFolder(
+  task: Task,
+  folder: string,
+  options: Pick<LocalOptions, 'sandbox' | 'scratchLimit'>,
+): Promise<void> {
+  const stop = new AbortController();
+  process.on('SIGTERM', () => stop.abort());
+  mkdirSync(folder, { recursive: true });
+
+  const evidence = await verifyLocally(task, {
+    ...options,
+    scratch: join(folder, 'scratch'),
+    signal: stop.signal,
+    onProgress(progress) {
+      try {
+        writeAtomically(join(folder, 'progress.json'), progress, false);
+      } catch {
+        // The disk is full, and the evidence will say so.
+      }
+    },
+  });
+  if (evidence) writeAtomically(join(folder, 'evidence.json'), evidence, true);
+  else process.exitCode = 143;
+}

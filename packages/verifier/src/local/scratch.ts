@@ -1,0 +1,49 @@
+import { chmod, lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { overScratchLimit } from '../fetch/workspace.ts';
+
+/** Files come and go while this looks. */
+async function diskUse(path: string): Promise<number> {
+  const stats = await lstat(path).catch(() => undefined);
+  let bytes = (stats?.blocks ?? 0) * 512;
+  if (!stats?.isDirectory()) return bytes;
+  for (const name of await readdir(path).catch(() => [])) bytes += await diskUse(join(path, name));
+  return bytes;
+}
+
+/** Aborts, with the problem as its reason, once the restored data outgrows the limit. */
+export function watchScratch(scratch: string, limit: number): { signal: AbortSignal } & Disposable {
+  const controller = new AbortController();
+  let watching = true;
+
+  async function watch() {
+    for (let pause = 500; watching; ) {
+      await setTimeout(pause, undefined, { ref: false });
+      const start = performance.now();
+      if ((await diskUse(scratch)) > limit) return controller.abort(overScratchLimit('The restore', limit));
+      // Looking may take a fiftieth of the time.
+      pause = Math.max(500, 50 * (performance.now() - start));
+    }
+  }
+  void watch();
+
+  return {
+    signal: controller.signal,
+    [Symbol.dispose]() {
+      watching = false;
+    },
+  };
+}
+
+async function openUp(folder: string): Promise<void> {
+  await chmod(folder, 0o700);
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) await openUp(join(folder, entry.name));
+  }
+}
+
+export async function removeScratch(scratch: string): Promise<void> {
+  const remove = () => rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  await remove().catch(() => openUp(scratch).then(remove));
+}

@@ -1,0 +1,28 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import type { Child, Exit } from './children.ts';
+
+/** Resolves once the server is ready, or with its exit if it ends first. The plan's timeout is the only limit. */
+export async function exitBeforeReady(
+  server: Child,
+  isReady: () => Promise<boolean>,
+): Promise<Exit | undefined> {
+  server.process.stdout.resume();
+  for (let pause = 5; ; pause = Math.min(pause * 1.3, 250)) {
+    const exit = await Promise.race([server.exit, setTimeout(pause, undefined)]);
+    if (exit || (await isReady())) return exit;
+  }
+}
+
+/** A socket's path holds 107 bytes, and programs add names of up to 25. */
+const maxSocketFolder = 80;
+
+/** A private folder whose path is short enough for Unix sockets. */
+export async function socketFolder(parent: string, cleanup: AsyncDisposableStack): Promise<string> {
+  await mkdir(parent, { recursive: true });
+  const fits = Buffer.byteLength(join(parent, 'run-XXXXXX')) <= maxSocketFolder;
+  const folder = await mkdtemp(fits ? join(parent, 'run-') : '/tmp/restoreproof-');
+  cleanup.defer(() => rm(folder, { recursive: true, force: true }));
+  return folder;
+}

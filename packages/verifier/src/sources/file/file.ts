@@ -1,0 +1,118 @@
+import { createReadStream, type Stats } from 'node:fs';
+import { glob, opendir, readdir, stat } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Chunks } from '../../bytes.ts';
+import { errorCode, Problem } from '../../problem.ts';
+import { fixedStart, isCompanion, isGlob, isPartial } from '../names.ts';
+import type { Backup, Entry, FileContent, ListBackups, TreeContent } from '../source.ts';
+
+export const listBackups: ListBackups<'file'> = async (source) => {
+  const pattern = resolve(source.path);
+  const backups: Backup[] = [];
+  for (const path of await matchingPaths(pattern)) {
+    const stats = await statIfThere(path);
+    if (!stats) continue;
+    if (!stats.isFile() && !stats.isDirectory()) {
+      throw new Problem(
+        'format_unsupported',
+        `${path} is not a file or a folder.`,
+        'Save the backup to a file.',
+      );
+    }
+    backups.push({
+      location: path,
+      name: path,
+      createdAt: stats.mtimeMs,
+      bytes: stats.isFile() ? stats.size : undefined,
+      open: async () => (stats.isFile() ? openFile(path) : openFolder(path)),
+    });
+  }
+  return backups;
+};
+
+async function matchingPaths(pattern: string): Promise<string[]> {
+  if (!isGlob(pattern) || (await statIfThere(pattern))) return [pattern];
+
+  // A glob finds nothing in a folder that it may not read, and that is not a missing backup.
+  const folder = dirname(`${fixedStart(pattern)}x`);
+  if (!(await statIfThere(folder))) return [];
+  await (await opendir(folder).catch(rethrow)).close();
+
+  const paths = await Array.fromAsync(glob(pattern));
+  return paths.filter((path) => !isPartial(path) && !isCompanion(path));
+}
+
+function openFile(path: string): FileContent {
+  const reader = new Reader();
+  return {
+    kind: 'file',
+    name: basename(path),
+    chunks: reader.read(path),
+    async beside(name) {
+      const other = join(dirname(path), name);
+      return (await statIfThere(other))?.isFile() ? reader.read(other) : undefined;
+    },
+    checkUnchanged: () => reader.checkUnchanged(),
+  };
+}
+
+function openFolder(root: string): TreeContent {
+  const reader = new Reader();
+  async function* walk(folder: string): AsyncIterable<Entry> {
+    await reader.watch(join(root, folder));
+    for (const entry of await readdir(join(root, folder), { withFileTypes: true }).catch(rethrow)) {
+      const path = join(folder, entry.name);
+      if (entry.isFile()) yield { path, type: 'file', chunks: reader.read(join(root, path)) };
+      else yield { path, type: entry.isDirectory() ? 'folder' : 'other' };
+      if (entry.isDirectory()) yield* walk(path);
+    }
+  }
+  return { kind: 'tree', format: 'folder', entries: walk(''), checkUnchanged: () => reader.checkUnchanged() };
+}
+
+/** Reads files, and remembers how each looked beforehand. */
+class Reader {
+  readonly #seen = new Map<string, string>();
+
+  async watch(path: string): Promise<void> {
+    this.#seen.set(path, await fingerprint(path));
+  }
+
+  async *read(path: string): Chunks {
+    await this.watch(path);
+    try {
+      yield* createReadStream(path, { highWaterMark: 256 * 1024 });
+    } catch (error) {
+      rethrow(error);
+    }
+  }
+
+  async checkUnchanged(): Promise<void> {
+    for (const [path, before] of this.#seen) {
+      if ((await fingerprint(path)) === before) continue;
+      throw new Problem('source_changed', `${path} changed while it was read.`);
+    }
+  }
+}
+
+async function fingerprint(path: string): Promise<string> {
+  const stats = await statIfThere(path);
+  return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+}
+
+function statIfThere(path: string): Promise<Stats | undefined> {
+  const absent = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
+  return stat(path).catch((error) => (absent.includes(error.code) ? undefined : rethrow(error)));
+}
+
+function rethrow(error: unknown): never {
+  const message = `The source could not be read: ${(error as Error).message}`;
+  if (errorCode(error) === 'EACCES' || errorCode(error) === 'EPERM') {
+    throw new Problem(
+      'source_denied',
+      message,
+      `Let user ${process.getuid?.()} read the backup and its folder.`,
+    );
+  }
+  throw new Problem('source_unreachable', message, 'Check the disk or the mount that holds the backup.');
+}
