@@ -1,4 +1,6 @@
 import { open } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 
 export type Chunks = AsyncIterable<Buffer>;
 
@@ -59,4 +61,11 @@ export async function* tap(chunks: Chunks, see: (chunk: Buffer) => void): Chunks
     see(chunk);
     yield chunk;
   }
+}
+
+export async function* jsonLines<Value>(chunks: Chunks): AsyncIterable<Value> {
+  // readline also splits at the Unicode line separators, which JSON may leave in a name as they are.
+  const input = Readable.from(chunks, { objectMode: false }).setEncoding('latin1');
+  for await (const line of createInterface({ input }))
+    yield JSON.parse(Buffer.from(line, 'latin1').toString());
 }

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
+import { jsonLines } from '../bytes.ts';
 import type { FileRecord } from '../engines/engine.ts';
 
 const batchLength = 256 * 1024;
@@ -25,9 +25,6 @@ export class Inventory {
   }
 }
 
-export async function* readInventory(path: string): AsyncIterable<FileRecord> {
-  // readline also splits at the Unicode line separators, which JSON leaves in a name as they are.
-  const input = createReadStream(path, 'latin1');
-  for await (const line of createInterface({ input }))
-    yield JSON.parse(Buffer.from(line, 'latin1').toString());
+export function readInventory(path: string): AsyncIterable<FileRecord> {
+  return jsonLines(createReadStream(path));
 }

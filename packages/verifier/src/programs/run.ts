@@ -64,12 +64,14 @@ export async function run(program: string, args: string[], options: RunOptions =
   return { ...exit, ok: exit.code === 0, stdout: Buffer.concat(output).toString() };
 }
 
+interface StreamOptions extends RunOptions {
+  explain(exit: Exit): Problem;
+  /** For a failure that the program reports and still exits with 0. */
+  failsOn?: RegExp;
+}
+
 /** A program's output. If the program fails, the stream ends in the problem that `explain` makes of it. */
-export async function* outputOf(
-  program: string,
-  args: string[],
-  options: RunOptions & { explain(exit: Exit): Problem },
-): Chunks {
+export async function* outputOf(program: string, args: string[], options: StreamOptions): Chunks {
   const child = startChild(program, args, options);
   const checkInput = feed(child, options.input);
   try {
@@ -77,7 +79,7 @@ export async function* outputOf(
     const exit = await child.exit;
     checkInput();
     blameMachine(program, exit);
-    if (exit.code !== 0) throw options.explain(exit);
+    if (exit.code !== 0 || options.failsOn?.test(exit.stderr)) throw options.explain(exit);
   } finally {
     await child.stop();
   }

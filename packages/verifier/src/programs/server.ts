@@ -1,7 +1,11 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Child, Exit } from './children.ts';
+
+/** What a server may plan with, in bytes: the container's limit, or the machine's memory. */
+export const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 /** Resolves once the server is ready, or with its exit if it ends first. The plan's timeout is the only limit. */
 export async function exitBeforeReady(

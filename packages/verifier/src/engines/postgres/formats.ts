@@ -7,7 +7,8 @@ export function dumpFormat(head: Buffer): string | undefined {
   if (startsWith(head, 'PGDMP')) return 'postgres-custom';
   const text = head.toString('latin1');
   if (text.slice(0, 512).includes('\0')) return undefined;
-  const header = /^-- PostgreSQL database (cluster )?dump\r?$/m.exec(text);
+  // Further on, such a line could be a row in another engine's dump.
+  const header = /^-- PostgreSQL database (cluster )?dump\r?$/m.exec(text.split(/^INSERT /m, 1)[0] ?? '');
   if (!header) return undefined;
   return header[1] ? 'postgres-dumpall' : 'postgres-plain';
 }

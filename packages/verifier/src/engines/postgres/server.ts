@@ -1,19 +1,17 @@
 import { existsSync, globSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
-import { availableParallelism, totalmem, userInfo } from 'node:os';
+import { availableParallelism, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
 import { startChild } from '../../programs/children.ts';
 import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
-import { exitBeforeReady, socketFolder } from '../../programs/server.ts';
+import { exitBeforeReady, memory, socketFolder } from '../../programs/server.ts';
 import type { RestoreJob } from '../engine.ts';
 import type { Installation } from './installations.ts';
 import { firstError, type ServerError } from './server-log.ts';
 
 /** No dump creates, alters or drops a role of this name, as they do with postgres. */
 export const superuser = 'restoreproof';
-
-const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 export const parallelJobs = Math.min(availableParallelism(), 8);
 

@@ -1,0 +1,95 @@
+// MySQL and MariaDB share program names and little else, so each dump goes to its own server and client.
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Problem } from '../../problem.ts';
+import { findPrograms } from '../../programs/find.ts';
+import { run } from '../../programs/run.ts';
+import { meets, versionIn, wrongVersion } from '../versions.ts';
+
+export interface Flavour {
+  name: 'mysql' | 'mariadb';
+  title: string;
+  servers: string[];
+  clients: string[];
+  serverOptions: string[];
+  /** The program and the arguments that make a data directory, whose root has no password. */
+  initialise(server: string, options: string[]): [program: string, args: string[]];
+}
+
+function prefixOf(program: string): string {
+  return dirname(dirname(realpathSync(program)));
+}
+
+export const flavours: Record<Flavour['name'], Flavour> = {
+  mysql: {
+    name: 'mysql',
+    title: 'MySQL',
+    servers: ['mysqld'],
+    clients: ['mysql'],
+    serverOptions: ['--loose-mysqlx=OFF', '--innodb-flush-method=nosync', '--loose-auto-generate-certs=OFF'],
+    initialise: (server, options) => [server, [...options, '--initialize-insecure']],
+  },
+  mariadb: {
+    name: 'mariadb',
+    title: 'MariaDB',
+    servers: ['mariadbd', 'mysqld'],
+    clients: ['mariadb', 'mysql'],
+    serverOptions: ['--loose-debug-no-sync', '--loose-skip-ssl'],
+    initialise(server, options) {
+      const prefix = prefixOf(server);
+      const names = ['bin/mariadb-install-db', 'scripts/mariadb-install-db', 'bin/mysql_install_db'];
+      const script = names.map((name) => join(prefix, name)).find((file) => existsSync(file));
+      if (!script)
+        throw new Problem('program_missing', 'This backup needs mariadb-install-db, which is not installed.');
+      const own = [
+        `--basedir=${prefix}`,
+        '--auth-root-authentication-method=normal',
+        '--skip-test-db',
+        '--force',
+      ];
+      return [script, [...options, ...own]];
+    },
+  },
+};
+
+export interface Program {
+  path: string;
+  version: string;
+}
+
+async function programsOf(flavour: Flavour, names: string[]): Promise<Program[]> {
+  const paths = new Set(names.flatMap((name) => findPrograms(name)).map((path) => realpathSync(path)));
+  const programs = [];
+  for (const path of paths) {
+    const { stdout } = await run(path, ['--no-defaults', '--version']);
+    const version = versionIn(stdout.replace(/^.*(Distrib|from|Ver)(?= \d)/, ''));
+    if (version && /mariadb/i.test(stdout.slice(path.length)) === (flavour.name === 'mariadb'))
+      programs.push({ path, version });
+  }
+  return programs;
+}
+
+export async function findServerAndClient(
+  flavour: Flavour,
+  wanted: string | undefined,
+): Promise<[Program, Program]> {
+  const [servers, [client]] = await Promise.all([
+    programsOf(flavour, flavour.servers),
+    programsOf(flavour, flavour.clients),
+  ]);
+  if (servers.length === 0 || !client) {
+    const missing = servers.length === 0 ? 'server' : 'client';
+    throw new Problem(
+      'program_missing',
+      `This backup needs the ${flavour.title} ${missing}, which is not installed.`,
+    );
+  }
+  const server = servers.find(({ version }) => meets(version, wanted));
+  if (!server)
+    throw wrongVersion(
+      flavour.title,
+      wanted,
+      servers.map(({ version }) => version),
+    );
+  return [server, client];
+}

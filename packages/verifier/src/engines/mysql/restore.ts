@@ -1,0 +1,146 @@
+import { tap } from '../../bytes.ts';
+import { listed } from '../../evidence.ts';
+import { Problem } from '../../problem.ts';
+import { readEdited } from '../edits.ts';
+import { QueryError, type Restored, type RestoreJob } from '../engine.ts';
+import { keyOf, quoteIdentifier } from '../identifiers.ts';
+import { asksToRun } from '../scripts.ts';
+import { compareVersions } from '../versions.ts';
+import { type Dump, lineAt, readDump } from './dump.ts';
+import { type ClientError, clientError, machineProblem } from './errors.ts';
+import { type Flavour, findServerAndClient, flavours } from './flavours.ts';
+import { Server } from './server.ts';
+
+function quoted(...path: string[]): string {
+  return path.map((name) => quoteIdentifier(name, '`')).join('.');
+}
+
+function seriesOf(version: string): string {
+  return version.split('.').slice(0, 2).join('.');
+}
+
+export async function restore(flavour: Flavour, job: RestoreJob): Promise<Restored> {
+  const dump = await readDump(job.path, job.notes);
+  if (dump.madeAt) job.madeAt(dump.madeAt, { zoneUnknown: true });
+
+  const programs = await findServerAndClient(flavour, job.wantedVersion);
+  const { version } = programs[0];
+  job.runsOn(version);
+  const server = new Server(flavour, programs, job);
+  await server.initialise();
+  await server.start();
+
+  const origin = flavours[dump.flavour ?? flavour.name];
+  const source = `${origin.title} ${seriesOf(dump.serverVersion ?? version)}`;
+  const target = `${flavour.title} ${seriesOf(version)}`;
+  const isNewer = origin === flavour && compareVersions(version, dump.serverVersion ?? version) > 0;
+  try {
+    const error = await load(dump, server, job);
+    if (error) throw await blame(error, job, source === target ? undefined : { source, target, isNewer });
+    if (source !== target)
+      job.notes.notProved.push(
+        `A restore on ${source}, which the backup is from: this one ran on ${target}.`,
+      );
+    if (dump.hasSystemTables) await server.restartWithoutAccounts();
+    return await inspect(server);
+  } catch (error) {
+    if (!(error instanceof QueryError)) throw error;
+    throw new Problem('restore_failed', `The restored server refuses a query: ${error.message}.`);
+  }
+}
+
+async function load(
+  dump: Dump,
+  server: Server,
+  { path, notes, advance }: RestoreJob,
+): Promise<ClientError | undefined> {
+  // A view that runs as an account that is not there loads, and cannot be read.
+  const accounts = [...dump.definers].filter((account) => account !== '`root`@`localhost`');
+  if (accounts.length > 0 && !dump.hasSystemTables) {
+    notes.repairs.push(
+      `Created stand-ins for accounts that the backup uses and does not hold: ${listed(accounts, 50)}.`,
+    );
+  }
+  if (!dump.hasSystemTables)
+    notes.notProved.push('Accounts, their passwords and their grants: the dump holds none.');
+  if (dump.footer)
+    notes.notProved.push('That rows keep to their foreign keys: the dump turns those checks off.');
+
+  // A dump that makes its own database must not find that name taken.
+  const database = (!dump.createsDatabase && dump.database) || 'restored';
+  const standIns = accounts.map(
+    (account) => `CREATE USER IF NOT EXISTS ${account}; GRANT ALL ON *.* TO ${account};`,
+  );
+  await server.query([`CREATE DATABASE IF NOT EXISTS ${quoted(database)};`, ...standIns].join('\n'));
+
+  const input = tap(readEdited(path, dump.edits), (chunk) => advance(chunk.length));
+  const { ok, stderr } = await server.client([`--database=${database}`], { input, maxOutput: 0 });
+  return ok ? undefined : clientError(stderr);
+}
+
+interface Versions {
+  source: string;
+  target: string;
+  isNewer: boolean;
+}
+
+/** What a server says of settings, collations, system tables and rules that another version has. */
+const versionErrors = [1050, 1067, 1101, 1115, 1193, 1231, 1273, 3554, 3723, 6125];
+
+const clientCommand = /^\s*(?:(system|source|tee|pager|edit)\s|(\\[!.TPe]))|;\s*(\\!)/i;
+
+async function blame(
+  error: ClientError,
+  { path }: RestoreJob,
+  versions: Versions | undefined,
+): Promise<Problem> {
+  const { number, line = 0, text } = error;
+  const statement = await lineAt(path, line);
+  const command = [0, 1064].includes(number) && clientCommand.exec(statement)?.slice(1).find(Boolean);
+  if (command) return asksToRun(line, `the client's ${command}`);
+  if (number === 1290 && text.includes('secure-file-priv')) return asksToRun(line, 'a file on the server');
+
+  const message = `The statement at line ${line} does not restore: ${text}.`;
+  // A newer server knows an older one's syntax, but for that of replication.
+  const isOtherSyntax =
+    number === 1064 && (!versions?.isNewer || /^(CHANGE MASTER|\w+ SLAVE)/.test(statement));
+  if (versions && (versionErrors.includes(number) || isOtherSyntax)) {
+    return new Problem(
+      'version_mismatch',
+      `${message} It needs ${versions.source}, and the restore has ${versions.target}.`,
+      `Install ${versions.source}, or set the plan's engine and engineVersion to it, or name an image of that version.`,
+    );
+  }
+  return machineProblem(error) ?? new Problem('restore_failed', message);
+}
+
+const listTables = `
+  SELECT table_schema, table_name FROM information_schema.tables
+  WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
+    AND table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ORDER BY 1, 2`;
+
+async function inspect(server: Server): Promise<Restored> {
+  const paths = (await server.query(listTables)).map((row) => row.map((name) => name ?? 'NULL'));
+  const counts = await server.query(
+    paths.map((path) => `SELECT COUNT(*) FROM ${quoted(...path)};`).join('\n'),
+  );
+  const tables = paths.map((path, index) => ({
+    key: keyOf(path),
+    path,
+    database: path[0],
+    rows: Number(counts[index]?.[0]),
+  }));
+  return {
+    tables,
+    sql: {
+      databases: [...new Set(tables.flatMap(({ database }) => database ?? []))],
+      query: (query, database) =>
+        server.query(
+          `SET time_zone = '+00:00'; SET SESSION TRANSACTION READ ONLY;\n${query}`,
+          database,
+          64 * 1024,
+        ),
+      latest: ({ path }, column) => `SELECT MAX(${quoted(column)}) FROM ${quoted(...path)}`,
+    },
+  };
+}

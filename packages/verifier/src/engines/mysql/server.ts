@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Problem } from '../../problem.ts';
+import { type Child, startChild } from '../../programs/children.ts';
+import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
+import { exitBeforeReady, memory, socketFolder } from '../../programs/server.ts';
+import { QueryError, type RestoreJob, type Value } from '../engine.ts';
+import { clientError, machineProblem } from './errors.ts';
+import type { Flavour, Program } from './flavours.ts';
+
+/** Nothing here outlives the check, so nothing needs to be durable. */
+const settings = [
+  '--skip-networking',
+  '--skip-log-bin',
+  '--performance-schema=OFF',
+  '--innodb-doublewrite=0',
+  '--innodb-flush-log-at-trx-commit=0',
+  '--innodb-use-native-aio=0',
+  `--innodb-buffer-pool-size=${Math.min(Math.max(Math.floor(memory / 4 / 2 ** 27), 1), 8) * 128}M`,
+  '--max-allowed-packet=1G',
+  '--local-infile=0',
+  // A restored event could delete rows before they are counted.
+  '--event-scheduler=OFF',
+];
+
+const escapes: Record<string, string> = { n: '\n', t: '\t', 0: '\0' };
+
+/** A throw-away server that listens on a private socket. */
+export class Server {
+  readonly #flavour: Flavour;
+  readonly #server: Program;
+  readonly #client: Program;
+  readonly #job: RestoreJob;
+  #socket = '';
+  #running?: Child;
+
+  constructor(flavour: Flavour, [server, client]: [Program, Program], job: RestoreJob) {
+    this.#flavour = flavour;
+    this.#server = server;
+    this.#client = client;
+    this.#job = job;
+  }
+
+  get #options(): string[] {
+    const { workFolder } = this.#job;
+    // SQL may read and write files in one empty folder only.
+    const folders = [`--datadir=${workFolder}/data`, `--secure-file-priv=${workFolder}/files`];
+    return ['--no-defaults', ...folders, ...settings, ...this.#flavour.serverOptions];
+  }
+
+  async initialise(): Promise<void> {
+    await mkdir(join(this.#job.workFolder, 'files'));
+    this.#socket = join(await socketFolder(this.#job.workFolder, this.#job.cleanup), 'mysql.sock');
+    const { ok, stderr } = await run(...this.#flavour.initialise(this.#server.path, this.#options));
+    if (!ok) throw this.#notStarted(stderr);
+  }
+
+  async start(...more: string[]): Promise<void> {
+    const server = startChild(this.#server.path, [...this.#options, `--socket=${this.#socket}`, ...more]);
+    const isReady = async () => existsSync(this.#socket) && (await this.client([], { input: 'DO 1' })).ok;
+    const exit = await exitBeforeReady(server, isReady);
+    this.#running = server;
+    if (!exit) return;
+    blameMachine(this.#server.path, exit);
+    throw this.#notStarted(exit.stderr);
+  }
+
+  /** For a dump that has replaced the server's accounts, and with them our way in. */
+  async restartWithoutAccounts(): Promise<void> {
+    this.#running?.process.kill('SIGTERM');
+    await this.#running?.exit;
+    await this.start('--skip-grant-tables');
+  }
+
+  #notStarted(log: string): Problem {
+    const cause = /\[ERROR\].*/.exec(log)?.[0] ?? lastLine(log);
+    return new Problem('engine_failed', `${this.#flavour.title} did not start: ${cause}`);
+  }
+
+  /** In binary mode the client runs none of its own commands, such as `\!`, `system` and `source`. */
+  client(args: string[], options: RunOptions): Promise<Result> {
+    const connection = [
+      '--no-defaults',
+      `--socket=${this.#socket}`,
+      '--user=root',
+      '--default-character-set=utf8mb4',
+    ];
+    const behaviour = [
+      '--batch',
+      '--binary-mode',
+      '--local-infile=0',
+      '--max-allowed-packet=1G',
+      '--skip-column-names',
+    ];
+    return run(this.#client.path, [...connection, ...behaviour, ...args], options);
+  }
+
+  async query(script: string, database?: string, maxOutput?: number): Promise<Value[][]> {
+    const args = database === undefined ? [] : [`--database=${database}`];
+    const { ok, stdout, stderr } = await this.client(args, { input: script, maxOutput });
+    if (!ok) {
+      const error = clientError(stderr);
+      throw machineProblem(error) ?? new QueryError(error.text, [1049, 1054, 1146].includes(error.number));
+    }
+    const decode = (value: string) =>
+      value === 'NULL' ? null : value.replace(/\\(.)/g, (_, code) => escapes[code] ?? code);
+    const rows = stdout === '' ? [] : stdout.replace(/\n$/, '').split('\n');
+    return rows.map((row) => row.split('\t').map(decode));
+  }
+}

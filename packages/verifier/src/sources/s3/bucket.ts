@@ -1,0 +1,104 @@
+import { GetObjectCommand, HeadObjectCommand, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
+import type { Chunks } from '../../bytes.ts';
+import { Problem } from '../../problem.ts';
+
+export interface StoredObject {
+  key: string;
+  bytes: number;
+  modifiedAt: number;
+  etag?: string;
+}
+
+function statusOf(error: unknown): number | undefined {
+  return (error as { $metadata?: { httpStatusCode?: number } }).$metadata?.httpStatusCode;
+}
+
+export class Bucket {
+  readonly #name: string;
+  readonly #client: S3Client;
+  readonly #options: { abortSignal: AbortSignal };
+
+  constructor(name: string, settings: { endpoint?: string; region?: string }, signal: AbortSignal) {
+    const { AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, AWS_REGION, AWS_DEFAULT_REGION } = process.env;
+    const endpoint = settings.endpoint ?? (AWS_ENDPOINT_URL_S3 || AWS_ENDPOINT_URL || undefined);
+    this.#name = name;
+    this.#options = { abortSignal: signal };
+    this.#client = new S3Client({
+      endpoint,
+      forcePathStyle: endpoint !== undefined,
+      region: settings.region ?? (AWS_REGION || AWS_DEFAULT_REGION || 'us-east-1'),
+      followRegionRedirects: true,
+      requestHandler: { connectionTimeout: 30_000, socketTimeout: 300_000 },
+    });
+  }
+
+  urlOf(key: string): string {
+    return `s3://${this.#name}/${key}`;
+  }
+
+  async *list(prefix: string): AsyncIterable<StoredObject> {
+    try {
+      const pages = paginateListObjectsV2(
+        { client: this.#client },
+        { Bucket: this.#name, Prefix: prefix },
+        this.#options,
+      );
+      for await (const { Contents = [] } of pages) {
+        for (const { Key = '', Size = 0, LastModified, ETag } of Contents) {
+          yield { key: Key, bytes: Size, modifiedAt: Number(LastModified), etag: ETag };
+        }
+      }
+    } catch (error) {
+      throw this.#explain(error, prefix);
+    }
+  }
+
+  /** To someone who may not list the bucket, S3 answers 403 for a key that is not there. */
+  async describe(key: string, { optional = false } = {}): Promise<StoredObject | undefined> {
+    try {
+      const head = await this.#client.send(
+        new HeadObjectCommand({ Bucket: this.#name, Key: key }),
+        this.#options,
+      );
+      return { key, bytes: head.ContentLength ?? 0, modifiedAt: Number(head.LastModified), etag: head.ETag };
+    } catch (error) {
+      if (statusOf(error) === 404 || (optional && statusOf(error) === 403)) return undefined;
+      throw this.#explain(error, key);
+    }
+  }
+
+  /** Reads the very object that was listed. */
+  async *read({ key, etag }: StoredObject): Chunks {
+    try {
+      const request = new GetObjectCommand({ Bucket: this.#name, Key: key, IfMatch: etag });
+      yield* (await this.#client.send(request, this.#options)).Body as Chunks;
+    } catch (error) {
+      const isGone = statusOf(error) === 412 || statusOf(error) === 404;
+      throw isGone
+        ? new Problem('source_changed', `${this.urlOf(key)} changed while it was read.`)
+        : this.#explain(error, key);
+    }
+  }
+
+  #explain(error: unknown, key: string): Problem {
+    const { name, message, code } = error as NodeJS.ErrnoException;
+    const status = statusOf(error);
+    const said = `${this.urlOf(key)}: ${status ? `${name}, status ${status}` : message || code}.`;
+    if (name === 'NoSuchBucket') return new Problem('no_backup', `There is no bucket ${this.#name}.`);
+    if (name === 'InvalidObjectState') {
+      return new Problem(
+        'source_denied',
+        `${this.urlOf(key)} is in cold storage.`,
+        'Restore the object, or match newer ones only.',
+      );
+    }
+    if (name === 'CredentialsProviderError' || status === 401 || status === 403) {
+      return new Problem(
+        'source_denied',
+        `No access to ${said}`,
+        'Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to a key that may list the bucket and get its objects.',
+      );
+    }
+    return new Problem('source_unreachable', `Could not read ${said}`);
+  }
+}
