@@ -20,6 +20,7 @@ await build({
   entryPoints: {
     restoreproof: 'packages/cli/src/main.ts',
     verifier: 'packages/verifier/src/main.ts',
+    pod: 'services/executor/src/kubernetes/pod/main.ts',
   },
   outdir: dist,
   chunkNames: 'chunk-[hash]',

@@ -36,7 +36,7 @@ export function lacksCluster() {
 export async function startCluster({ net = process.env.CLUSTER_NET ?? '10.231.0', load = [] } = {}) {
   if (givenKubeconfig) {
     const hostAddress = process.env.RESTOREPROOF_TEST_HOST_ADDRESS ?? `${net}.1`;
-    return { kubeconfig: givenKubeconfig, hostAddress, stop: async () => {} };
+    return { kubeconfig: givenKubeconfig, hostAddress, isOwn: false, stop: async () => {} };
   }
 
   const cluster = (...args) => run(script, args, { env: { ...process.env, CLUSTER_NET: net } });
@@ -44,6 +44,8 @@ export async function startCluster({ net = process.env.CLUSTER_NET ?? '10.231.0'
   return {
     kubeconfig: /KUBECONFIG=(.+)/.exec(stdout)[1],
     hostAddress: `${net}.1`,
+    isOwn: true,
+    restartApiServer: () => cluster('restart-api'),
     stop: () => cluster('down'),
   };
 }

@@ -2,6 +2,7 @@ import { capacitySchema } from '@restoreproof/workflows/api/worker';
 import { defaultProject, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
 import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
 import { z } from 'zod';
+import { kubernetesSettingsSchema } from './kubernetes/settings.ts';
 import { localSettingsSchema } from './local/settings.ts';
 
 const everyWorker = {
@@ -31,6 +32,7 @@ export const workerConfigurationSchema = z.discriminatedUnion('runtime', [
     runtime: z.literal('local').optional(),
     local: localSettingsSchema.prefault({}),
   }),
+  z.strictObject({ ...everyWorker, runtime: z.literal('kubernetes'), kubernetes: kubernetesSettingsSchema }),
 ]);
 
 export type WorkerConfiguration = z.infer<typeof workerConfigurationSchema>;

@@ -9,8 +9,13 @@ import type { Runtime } from './runtime.ts';
 export async function createRuntime(
   configuration: WorkerConfiguration,
   address: WorkerAddress,
-  _log: Logger,
+  log: Logger,
 ): Promise<Runtime> {
+  if (configuration.runtime === 'kubernetes') {
+    const { KubernetesRuntime } = await import('./kubernetes/runtime.ts');
+    return new KubernetesRuntime({ settings: configuration.kubernetes, address, log });
+  }
+
   const { LocalRuntime } = await import('./local/runtime.ts');
   const settings = configuration.local;
   return new LocalRuntime({

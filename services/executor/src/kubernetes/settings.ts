@@ -15,7 +15,12 @@ const textMapSchema = z.record(z.string(), z.string());
 
 const portsSchema = z.array(z.int().min(1).max(65_535)).min(1);
 
-const cidrSchema = z.union([z.cidrv4(), z.cidrv6()], { error: 'Expected a range such as 10.20.0.0/16' });
+const cidrSchema = z
+  .union([z.cidrv4(), z.cidrv6()], { error: 'Expected a range such as 10.20.0.0/16' })
+  .refine(
+    (cidr) => !/^(169\.254\.|fe[89ab].:|fd00:0?ec2:)/i.test(cidr),
+    'Link-local addresses stay closed. Use egress.nodeLocalDns or workloadIdentity.endpoint to open one',
+  );
 
 const addressSchema = z.union([z.ipv4(), z.ipv6()], { error: 'Expected an IP address' });
 
@@ -104,6 +109,12 @@ export const kubernetesSettingsSchema = z.strictObject({
     .array(z.string().min(1))
     .default(['*'])
     .describe('Globs for the Secrets in the job namespace that a plan may name.'),
+  allowedSources: z
+    .array(z.string().min(1))
+    .optional()
+    .describe(
+      'The URLs under which remote sources and S3 endpoints must lie, such as `s3://backups`. Any by default.',
+    ),
   volumes: z
     .record(nameSchema, volumeSchema)
     .default({})

@@ -1,0 +1,102 @@
+// A small check from enqueue to verdict, against a bare Job that runs the stock restore commands, from create to
+// Complete. Both use the same image, backup and kind of scratch volume, and take turns on one cluster.
+import { Api } from '@restoreproof/executor/kubernetes/api';
+import { backupsVolume, claimSpec, createSite, floorOnly, plainPod, postgresPlan } from '../test/kubernetes/site.ts';
+import { images, lacksCluster, startCluster } from '../test/support/cluster.ts';
+import { startSystem } from '../test/support/system.ts';
+import { until } from '../test/support/wait.ts';
+
+const rounds = 7;
+
+const stockRestore = `
+  export PGDATA=/scratch/data PGHOST=/scratch PGUSER=postgres
+  initdb --username postgres
+  pg_ctl start --options '-k /scratch -c listen_addresses='
+  createdb restored
+  pg_restore --exit-on-error --dbname restored /backups/shop.dump`;
+
+// Loaded into the executor, which makes no HTTP call but to Kubernetes.
+const callCounter = `process.getBuiltinModule('diagnostics_channel').subscribe('undici:request:create', () => console.log('api-call'))`;
+
+const median = (values) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
+
+async function timeBareJob(api, name, { resources }) {
+  const scratch = { name: 'scratch', ephemeral: { volumeClaimTemplate: { spec: claimSpec(resources.scratch) } } };
+  const spec = plainPod(images.postgres, ['sh', '-ec', stockRestore], [backupsVolume, scratch]);
+  const manifest = { metadata: { name, labels: { bare: name } }, spec: { backoffLimit: 0, template: { spec } } };
+
+  const startedAt = performance.now();
+  const job = await api.create('jobs', manifest);
+  for await (const { status } of api.watch('jobs', `bare=${name}`, AbortSignal.timeout(120_000))) {
+    if (status.failed) throw new Error('The bare Job failed.');
+    if (status.conditions?.some(({ type }) => type === 'Complete')) break;
+  }
+  const ms = performance.now() - startedAt;
+  await api.delete('jobs', job);
+  return ms;
+}
+
+async function timeCheck(api, executor) {
+  const callsSoFar = () => executor.output().split('api-call').length;
+  const callsBefore = callsSoFar();
+  const startedAt = performance.now();
+  const id = await api.enqueue('shop');
+  const { status, reason } = await api.get(`checks/${id}?wait=60s`);
+  const ms = performance.now() - startedAt;
+  if (status !== 'passed') throw new Error(`The check is ${status}: ${reason?.message}`);
+
+  await api.settled(id);
+  return { ms, releasedMs: performance.now() - startedAt, calls: callsSoFar() - callsBefore };
+}
+
+async function measure() {
+  await using cleanup = new AsyncDisposableStack();
+  const cluster = await startCluster({ load: ['restoreproof', 'postgres'] });
+  cleanup.defer(cluster.stop);
+  const [site, system] = await Promise.all([createSite(cluster), startSystem()]);
+  cleanup.defer(site.remove);
+  cleanup.defer(system.stop);
+  const admin = new Api({ kubeconfig: cluster.kubeconfig, namespace: site.namespace });
+  cleanup.defer(() => admin.close());
+
+  const environment = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(callCounter)}` };
+  const executor = await system.startExecutor({ runtime: 'kubernetes', kubernetes: site.settings }, { environment });
+  await system.api.apply({ version: 1, plans: [postgresPlan('shop', 'shop.dump')] });
+  const quiet = () =>
+    until('an empty namespace', async () => (await site.contents()).length === floorOnly.length, { intervalMs: 500 });
+
+  const bareJobs = [];
+  const checks = [];
+  for (let round = 0; round <= rounds; round++) {
+    bareJobs.push(await timeBareJob(admin, `bare-${round}`, site.settings));
+    await quiet();
+    checks.push(await timeCheck(system.api, executor));
+    await quiet();
+  }
+
+  // The first round warms the caches.
+  const ofChecks = (field) => checks.slice(1).map((check) => Math.round(check[field]));
+  const samples = { checkMs: ofChecks('ms'), bareJobMs: bareJobs.slice(1).map(Math.round) };
+  const [checkMs, bareJobMs] = [median(samples.checkMs), median(samples.bareJobMs)];
+  return {
+    ratio: Number((checkMs / bareJobMs).toFixed(2)),
+    checkMs,
+    bareJobMs,
+    slotReleasedMs: median(ofChecks('releasedMs')),
+    apiCallsPerCheck: median(ofChecks('calls')),
+    samples,
+  };
+}
+
+if (lacksCluster()) process.exit(2);
+const result = await measure();
+
+if (process.argv.includes('--json')) console.log(JSON.stringify(result));
+else {
+  console.log(`Medians of ${rounds} rounds:
+  a check, from enqueue to verdict       ${result.checkMs} ms
+  a bare Job, from create to Complete    ${result.bareJobMs} ms
+  ratio                                  ${result.ratio}
+  a check, until its slot is released    ${result.slotReleasedMs} ms
+  API calls for that, watches apart      ${result.apiCallsPerCheck}`);
+}

@@ -1,0 +1,132 @@
+// What a plan gets from this worker, within what the worker's own configuration allows.
+import { posix } from 'node:path';
+import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import { sizeBytes } from '@restoreproof/workflows/schemas/quantities';
+import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { EngineName } from '@restoreproof/workflows/schemas/task';
+import { liesUnder, locationsOf, refuse } from '../admission.ts';
+import type { KubernetesSettings } from './settings.ts';
+import { httpPortOf, routeOf } from './source-route.ts';
+
+/** SQLite and files need no server, and are restored in Restoreproof's own image. */
+const officialImages: Partial<Record<EngineName, string>> = {
+  postgres: 'postgres:{version}',
+  mysql: 'mysql:{version}',
+  mariadb: 'mariadb:{version}',
+  redis: 'redis:{version}',
+  valkey: 'valkey/valkey:{version}',
+  etcd: 'quay.io/coreos/etcd:v{version}',
+};
+
+export interface Grant {
+  image: string;
+  resources: { cpu: string; memory: string; scratch: string };
+  secret?: string;
+  volume?: { claim: string; mountPath: string };
+  remote?: { port: number; usesWorkloadIdentity: boolean };
+}
+
+/** `*` stands for any text, slashes too, so that `registry.example.com/*` means a whole registry. */
+function matchesAny(name: string, globs: string[]): boolean {
+  return globs.some((glob) => posix.matchesGlob(name.replaceAll('/', ' '), glob.replaceAll('/', ' ')));
+}
+
+function imageFor({ engine, engineVersion, image }: Plan, settings: KubernetesSettings): string {
+  if (!engine) {
+    refuse(
+      'The plan names no engine, and Kubernetes must choose an image before it sees the backup.',
+      'Give the plan an engine, with an engineVersion or an image.',
+    );
+  }
+  if (image) {
+    if (matchesAny(image, settings.allowedImages)) return image;
+    refuse(
+      `This worker does not run the image ${image}.`,
+      "Add it to kubernetes.allowedImages in the worker's configuration.",
+    );
+  }
+
+  const template = settings.engineImages[engine] ?? officialImages[engine] ?? settings.image;
+  if (template.includes('{version}') && engineVersion === undefined) {
+    refuse(
+      `The plan does not say which version of ${engine} to restore in.`,
+      'Give the plan an engineVersion, or the image that production uses.',
+    );
+  }
+  return template.replaceAll('{version}', String(engineVersion));
+}
+
+function secretFor({ secret }: Source, { allowedSecrets }: KubernetesSettings): string | undefined {
+  if (!secret || matchesAny(secret, allowedSecrets)) return secret;
+  refuse(
+    `This worker does not hand out the Secret ${secret}.`,
+    "Add it to kubernetes.allowedSecrets in the worker's configuration.",
+  );
+}
+
+/** A path that is not absolute starts at the volume that the source names. */
+function volumeFor(path: string, named: string | undefined, settings: KubernetesSettings): Grant['volume'] {
+  const volumes = Object.entries(settings.volumes)
+    .map(([name, { claim, mountPath = `/volumes/${name}` }]) => ({ name, claim, mountPath }))
+    .sort((one, other) => other.mountPath.length - one.mountPath.length);
+
+  const holder = volumes.find(({ name, mountPath }) => {
+    if (named === undefined) return liesUnder(path, mountPath);
+    return (
+      name === named && liesUnder(posix.isAbsolute(path) ? path : posix.join(mountPath, path), mountPath)
+    );
+  });
+  if (holder) return { claim: holder.claim, mountPath: holder.mountPath };
+
+  const known = volumes.map(({ name, mountPath }) => `${name} at ${mountPath}`).join(', ') || 'none';
+  refuse(
+    `This worker has no volume${named ? ` named ${named}` : ''} that holds ${path}. It has: ${known}.`,
+    "Correct the source, or add its claim to kubernetes.volumes in the worker's configuration.",
+  );
+}
+
+function accessTo(source: Source, settings: KubernetesSettings): Pick<Grant, 'volume' | 'remote'> {
+  const route = routeOf(source);
+  if ('path' in route) {
+    return { volume: volumeFor(route.path, 'volume' in source ? source.volume : undefined, settings) };
+  }
+
+  const { allowedSources, egress, workloadIdentity } = settings;
+  if (
+    allowedSources &&
+    !locationsOf(source).every((url) => allowedSources.some((root) => liesUnder(url, root)))
+  ) {
+    refuse(
+      `This worker reads remote sources only under: ${allowedSources.join(', ') || 'none'}.`,
+      "Add the source, and its endpoint, to kubernetes.allowedSources in the worker's configuration.",
+    );
+  }
+  const port = egress.proxy && route.speaksHttp ? httpPortOf(egress.proxy) : route.port;
+  return { remote: { port, usesWorkloadIdentity: workloadIdentity !== undefined && !source.secret } };
+}
+
+/** Kubernetes shows a quantity as it was given, so a whole number of units is kept as one. */
+function quantityOf(size: string | number): string {
+  return /^\d+([KMGT]i|[kMGT])$/.test(String(size)) ? String(size) : String(sizeBytes(size));
+}
+
+export function resourcesFor(
+  asked: Plan['resources'],
+  { resources }: KubernetesSettings,
+): Grant['resources'] {
+  return {
+    cpu: String(asked?.cpu ?? resources.cpu),
+    memory: quantityOf(asked?.memory ?? resources.memory),
+    scratch: quantityOf(asked?.scratch ?? resources.scratch),
+  };
+}
+
+/** Throws `StartRefused`. */
+export function admit(plan: Plan, settings: KubernetesSettings): Grant {
+  return {
+    image: imageFor(plan, settings),
+    resources: resourcesFor(plan.resources, settings),
+    secret: secretFor(plan.source, settings),
+    ...accessTo(plan.source, settings),
+  };
+}

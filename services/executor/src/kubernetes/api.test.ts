@@ -1,0 +1,122 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { folderWith } from '../../../../test/support/folder.ts';
+import { Api, tolerate } from './api.ts';
+import { networkProbes } from './doctor/probe-workloads.ts';
+import { kubernetesSettingsSchema } from './settings.ts';
+import { Workloads } from './workloads.ts';
+
+const settings = kubernetesSettingsSchema.parse({ namespace: 'jobs', image: 'restoreproof' });
+const context = { owner: { project: 'default', worker: 'fra' }, settings };
+
+/** For the answers that a real API server cannot be made to give. `answer` returns a status, a body and headers. */
+async function apiWith(answer) {
+  const folder = folderWith();
+  const [key, cert, kubeconfig] = ['key', 'cert', 'kubeconfig'].map((name) => join(folder, name));
+  const request = 'req -x509 -newkey ed25519 -nodes -subj /CN=api -addext subjectAltName=IP:127.0.0.1'.split(' ');
+  execFileSync('openssl', [...request, '-keyout', key, '-out', cert], { stdio: 'ignore' });
+
+  const calls = [];
+  const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, async (request, response) => {
+    const { method, url, socket } = request;
+    const call = { method, url, port: socket.remotePort, body: JSON.parse((await text(request)) || 'null') };
+    calls.push(call);
+    const [status, body, headers] = answer(call, calls.length) ?? [];
+    if (status) response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  const cluster = { server: `https://127.0.0.1:${server.address().port}`, 'certificate-authority': cert };
+  const document = {
+    clusters: [{ name: 'it', cluster }],
+    users: [{ name: 'it', user: { token: 'token' } }],
+    contexts: [{ name: 'it', context: { cluster: 'it', user: 'it' } }],
+    'current-context': 'it',
+  };
+  writeFileSync(kubeconfig, JSON.stringify(document));
+
+  const api = new Api({ kubeconfig, namespace: 'jobs' });
+  onTestFinished(async () => {
+    await api.close();
+    server.close().closeAllConnections();
+  });
+  return { api, calls, workloads: new Workloads(api, context) };
+}
+
+const created = ({ body }) => [201, { ...body, metadata: { ...body.metadata, uid: 'the-uid' } }];
+
+test('calls share their connections', async () => {
+  const { api, calls } = await apiWith(() => [200, { items: [] }]);
+  for (let count = 0; count < 30; count++) await api.list('pods', {});
+
+  expect(new Set(calls.map(({ port }) => port)).size).toBeLessThanOrEqual(2);
+});
+
+test('a call that gets no answer ends at its deadline, and the next one works', async () => {
+  const { api } = await apiWith(({ url }) => (url === '/silent' ? undefined : [200, 'fine']));
+
+  await expect(api.json('/silent', { deadlineMs: 200 })).rejects.toThrow(/did not answer.*timeout/);
+  expect(await api.json('/version')).toBe('fine');
+});
+
+test('a 429 is sent again, unless its pause would pass the deadline', async () => {
+  const { api } = await apiWith(({ url }, count) =>
+    count === 2 ? [200, 'fine'] : [429, {}, { 'retry-after': url === '/busy' ? '600' : '0.05' }],
+  );
+
+  expect(await api.json('/version')).toBe('fine');
+  await expect(api.json('/busy')).rejects.toMatchObject({ code: 429 });
+});
+
+test("a quota's 409 is not taken for an object that exists", async () => {
+  const { api } = await apiWith(({ url }) => [409, { reason: url.slice(1) }]);
+
+  expect(await api.json('/AlreadyExists').catch(tolerate('AlreadyExists'))).toBeUndefined();
+  await expect(api.json('/Conflict').catch(tolerate('AlreadyExists'))).rejects.toMatchObject({ reason: 'Conflict' });
+});
+
+test('a watch that has expired ends with an error, and names no version to resume from', async () => {
+  const { api, calls } = await apiWith(() => [200, { type: 'ERROR', object: { code: 410, message: 'too old' } }]);
+
+  await expect(api.watch('pods', 'a=b', new AbortController().signal).next()).rejects.toThrow('too old');
+  expect(calls[0].url).not.toContain('resourceVersion');
+});
+
+test('the policy is sent first and whole, then a suspended Job, then a resume that names its UID', async () => {
+  const { workloads, calls } = await apiWith(created);
+  await workloads.create(networkProbes(context).listener);
+
+  expect(calls.map(({ body }) => body)).toMatchObject([
+    { kind: 'NetworkPolicy', spec: { ingress: [{ from: [{ podSelector: {} }] }], egress: [] } },
+    { kind: 'Job', spec: { suspend: true } },
+    [
+      { op: 'test', path: '/metadata/uid', value: 'the-uid' },
+      { op: 'test', value: 'created' },
+      { op: 'replace', value: 'resumed' },
+      { op: 'replace', path: '/spec/suspend', value: false },
+    ],
+  ]);
+});
+
+test('a Job is not resumed once the session has ended', async () => {
+  const session = new AbortController();
+  const { workloads, calls } = await apiWith((call) => {
+    if (call.body.kind === 'Job') session.abort();
+    return created(call);
+  });
+
+  await expect(workloads.create(networkProbes(context).listener, session.signal)).rejects.toThrow();
+  expect(calls.map(({ method }) => method)).toEqual(['POST', 'POST']);
+});
+
+test('a delete names the UID and never cascades in the foreground', async () => {
+  const { api, calls } = await apiWith(() => [404, { reason: 'NotFound' }]);
+  await api.delete('jobs', { metadata: { name: 'one', uid: 'the-uid' } });
+
+  expect(calls[0].body).toEqual({ propagationPolicy: 'Background', preconditions: { uid: 'the-uid' } });
+});

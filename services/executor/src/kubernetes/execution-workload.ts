@@ -1,0 +1,150 @@
+import type { V1Container, V1EnvVar, V1Volume } from '@kubernetes/client-node';
+import { type Assignment, taskOf } from '@restoreproof/workflows/schemas/assignment';
+import { durationMs, formatSize } from '@restoreproof/workflows/schemas/quantities';
+import type { Task } from '@restoreproof/workflows/schemas/task';
+import { refuse } from '../admission.ts';
+import { admit, type Grant } from './admission.ts';
+import { egressFor } from './egress.ts';
+import type { Context, Workload } from './manifests.ts';
+import { labels, labelsOf } from './names.ts';
+import {
+  distInImage,
+  program,
+  programFolder,
+  scratchFolder,
+  summaryFile,
+  turnsFolder,
+} from './pod/layout.ts';
+import type { KubernetesSettings } from './settings.ts';
+
+/** Linux starts no program with a variable of 128 KiB. */
+const maxTaskBytes = 120_000;
+
+const deadlineGraceMs = 2 * 60_000;
+
+const sharedMounts = [
+  { name: 'program', mountPath: '/etc/passwd', subPath: 'passwd', readOnly: true },
+  { name: 'turns', mountPath: turnsFolder },
+  { name: 'scratch', mountPath: scratchFolder },
+];
+
+/** The containers take turns, so the restore's request serves the whole Pod. */
+export function ownContainer(name: string, args: string[], memory: string, settings: KubernetesSettings) {
+  return {
+    name,
+    image: settings.image,
+    command: ['node', `${distInImage}/pod.js`],
+    args,
+    resources: { requests: { cpu: '10m', memory: '16Mi' }, limits: { memory } },
+  } satisfies V1Container;
+}
+
+function environmentWith(task: Partial<Task>): V1EnvVar[] {
+  // Kubernetes replaces $(NAME) in a value, with a Secret's variables too, and turns $$ into $.
+  const value = JSON.stringify(task).replaceAll('$', '\\u0024');
+  if (Buffer.byteLength(value) > maxTaskBytes) {
+    refuse(
+      `The plan's source and assertions take more than the ${formatSize(maxTaskBytes)} that a Pod can be given.`,
+      'Shorten its queries, or split it in two plans.',
+    );
+  }
+  return [
+    { name: 'RESTOREPROOF_TASK', value },
+    { name: 'HOME', value: '/tmp' },
+  ];
+}
+
+function proxyEnvironment({ remote }: Grant, { egress, workloadIdentity }: KubernetesSettings): V1EnvVar[] {
+  if (!remote || !egress.proxy) return [];
+  return [
+    { name: 'HTTPS_PROXY', value: egress.proxy },
+    { name: 'HTTP_PROXY', value: egress.proxy },
+    { name: 'NO_PROXY', value: workloadIdentity?.endpoint?.address ?? '' },
+    { name: 'NODE_USE_ENV_PROXY', value: '1' },
+  ];
+}
+
+/** The only container that sees the credentials and the source's volume. */
+function fetchContainer(task: Task, grant: Grant, settings: KubernetesSettings): V1Container {
+  const { secret, volume, resources } = grant;
+  return {
+    ...ownContainer('fetch', ['fetch', '--scratch', scratchFolder], resources.memory, settings),
+    workingDir: volume?.mountPath,
+    env: [...environmentWith(task), ...proxyEnvironment(grant, settings)],
+    envFrom: secret ? [{ secretRef: { name: secret } }] : [],
+    volumeMounts: [
+      ...sharedMounts,
+      { name: 'fetch-tmp', mountPath: '/tmp' },
+      ...(volume ? [{ name: 'source', mountPath: volume.mountPath, readOnly: true }] : []),
+    ],
+  };
+}
+
+function restoreContainer(task: Task, { image, resources: { cpu, memory } }: Grant): V1Container {
+  return {
+    name: 'restore',
+    image,
+    command: [program.loader, '--library-path', program.libraries, program.node, `${program.dist}/pod.js`],
+    args: ['restore', '--scratch', scratchFolder, '--summary', summaryFile],
+    workingDir: '/tmp',
+    // A source's URL can hold a password or a signature.
+    env: environmentWith({ ...task, source: undefined, backup: undefined }),
+    resources: { requests: { cpu, memory }, limits: { memory } },
+    terminationMessagePath: summaryFile,
+    volumeMounts: [
+      ...sharedMounts,
+      { name: 'program', mountPath: programFolder, readOnly: true },
+      { name: 'restore-tmp', mountPath: '/tmp' },
+      { name: 'shared-memory', mountPath: '/dev/shm' },
+    ],
+  };
+}
+
+/** Kubernetes makes the claim for the Pod, which owns it. */
+export function scratchVolume(id: string, size: string, { owner, settings }: Context): V1Volume {
+  const spec = {
+    accessModes: ['ReadWriteOnce'],
+    storageClassName: settings.storageClass,
+    resources: { requests: { storage: size } },
+  };
+  return {
+    name: 'scratch',
+    ephemeral: { volumeClaimTemplate: { metadata: { labels: labelsOf(owner, id) }, spec } },
+  };
+}
+
+/** Throws `StartRefused` for a plan that this worker does not run. */
+export function executionWorkload(assignment: Assignment, context: Context): Workload {
+  const { executionId: id, checkId, plan } = assignment;
+  const { settings } = context;
+  const grant = admit(plan, settings);
+  const { volume, remote, resources } = grant;
+  const task = taskOf(assignment);
+
+  const install = {
+    ...ownContainer('install', ['install'], '256Mi', settings),
+    volumeMounts: [{ name: 'program', mountPath: programFolder }],
+  };
+
+  return {
+    id,
+    labels: { [labels.check]: checkId, [labels.plan]: plan.name },
+    pod: {
+      serviceAccountName: remote?.usesWorkloadIdentity
+        ? settings.workloadIdentity?.serviceAccount
+        : undefined,
+      initContainers: [install],
+      containers: [restoreContainer(task, grant), fetchContainer(task, grant, settings)],
+      volumes: [
+        ...['program', 'turns', 'fetch-tmp', 'restore-tmp'].map((name) => ({ name, emptyDir: {} })),
+        { name: 'shared-memory', emptyDir: { medium: 'Memory' } },
+        scratchVolume(id, resources.scratch, context),
+        ...(volume
+          ? [{ name: 'source', persistentVolumeClaim: { claimName: volume.claim, readOnly: true } }]
+          : []),
+      ],
+    },
+    egress: egressFor(grant, settings),
+    deadlineMs: durationMs(plan.startTimeout) + durationMs(plan.timeout) + deadlineGraceMs,
+  };
+}

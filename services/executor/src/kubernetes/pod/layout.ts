@@ -1,0 +1,23 @@
+/** Where the image holds dist/. */
+export const distInImage = '/opt/restoreproof/dist';
+
+/** A volume that `install` fills, and that the other containers only read. */
+export const programFolder = '/restoreproof/program';
+
+export const program = {
+  loader: `${programFolder}/ld.so`,
+  libraries: `${programFolder}/lib`,
+  node: `${programFolder}/node`,
+  dist: `${programFolder}/dist`,
+  passwd: `${programFolder}/passwd`,
+};
+
+/** Where the two containers leave each other marks. */
+export const turnsFolder = '/restoreproof/turns';
+
+export const scratchFolder = '/restoreproof/scratch';
+
+export const summaryFile = '/dev/termination-log';
+
+/** The probe of NetworkPolicies listens on both ports, and only the first is opened to its client. */
+export const probePorts = { allowed: 8001, denied: 8002 };

@@ -1,0 +1,106 @@
+import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
+import { images } from '../support/cluster.ts';
+import { startSystem } from '../support/system.ts';
+import { createSite, floorOnly, postgresPlan } from './site.ts';
+
+const cluster = inject('cluster');
+
+describe.skipIf(!cluster)('checks in Pods', () => {
+  let site;
+  let system;
+
+  beforeAll(async () => {
+    [site, system] = await Promise.all([createSite(cluster, { wide: true }), startSystem()]);
+    const identity = await system.addWorker('fra');
+    await system.startExecutor({ identity, capacity: 5, runtime: 'kubernetes', kubernetes: site.settings });
+  });
+
+  afterAll(async () => {
+    await system?.stop();
+    await site?.remove();
+  });
+
+  async function run(plan, options = {}) {
+    await system.api.apply({ version: 1, plans: [plan] });
+    return system.api.settled(await system.api.enqueue(plan.name), options);
+  }
+
+  describe.concurrent('each ends with the right verdict', () => {
+    test('a missing image is tried exactly ten times, and the reason holds the pull error', { timeout: 400_000 }, async () => {
+      const image = 'localhost/postgres:no-such-tag';
+      const check = await run(postgresPlan('missing-image', 'shop.dump', { image, startTimeout: '8s' }), {
+        timeoutMs: 390_000,
+      });
+
+      expect(check).toMatchObject({ status: 'infrastructure_error', attempts: 10, evidence: null });
+      expect(check.reason.code).toBe('start_failed');
+      expect(check.reason.message).toMatch(/(ErrImagePull|ImagePullBackOff).*no-such-tag/);
+      expect(check.executions.map(({ startedAt }) => startedAt)).toEqual(Array(10).fill(null));
+    });
+
+    test('a PostgreSQL dump passes', async () => {
+      const assert = [{ sql: { query: 'select $$a$(HOME)$$', equals: 'a$(HOME)' } }];
+      const check = await run(postgresPlan('shop', 'shop.dump', { assert }));
+
+      expect(check).toMatchObject({ status: 'passed', attempts: 1 });
+      expect(check.evidence).toMatchObject({
+        sandbox: 'container',
+        engine: { name: 'postgres', version: expect.stringMatching(/^17\./) },
+        facts: { complete: true, rows: { 'public.customers': 100, 'public.orders': 2000 } },
+        assertions: [{ status: 'passed' }],
+      });
+      expect(check.evidence.warnings).toContainEqual(expect.stringContaining('not known to enforce NetworkPolicies'));
+    });
+
+    test('a truncated dump fails', async () => {
+      expect(await run(postgresPlan('truncated', 'truncated.dump'))).toMatchObject({
+        status: 'failed',
+        attempts: 1,
+        reason: { code: 'backup_truncated' },
+      });
+    });
+
+    test('a dump with 5,000 tables delivers its whole evidence', { timeout: 400_000 }, async () => {
+      const { status, evidence } = await run(postgresPlan('wide', 'wide.sql.gz'), { timeoutMs: 390_000 });
+
+      expect(status).toBe('passed');
+      expect(evidence.facts).toMatchObject({ complete: true, tables: 5000 });
+      expect(Object.values(evidence.facts.rows)).toEqual(Array(5000).fill(1));
+    });
+
+    test('the verifier runs in an image that has no C library', async () => {
+      const source = { type: 'file', volume: 'backups', path: 'site.tar.gz' };
+      const check = await run({ name: 'site', source, engine: 'files', image: images.busybox });
+
+      expect(check).toMatchObject({ status: 'passed', evidence: { facts: { files: 2, bytes: 12 } } });
+    });
+
+    test('a version mismatch names the right version, and is not retried', async () => {
+      const check = await run(postgresPlan('newer', 'newer.sql'));
+
+      expect(check).toMatchObject({ status: 'infrastructure_error', attempts: 1, reason: { code: 'version_mismatch' } });
+      expect(`${check.reason.message} ${check.reason.remedy}`).toContain('18');
+    });
+
+    test.for([
+      ['out_of_memory', 'greedy.sql', { resources: { memory: '300Mi' } }],
+      ['scratch_full', 'large.sql', { resources: { scratch: '100Mi' } }],
+      ['timeout', 'held.sql', { timeout: '8s' }],
+    ])("%s is not the backup's fault, and is not retried", async ([code, file, more], { skip }) => {
+      skip(code === 'scratch_full' && !cluster.isOwn, 'only the test cluster is known to limit volumes');
+      const check = await run(postgresPlan(code, file, more));
+
+      expect(check).toMatchObject({ status: 'infrastructure_error', attempts: 1, reason: { code } });
+    });
+
+    test("a plan that asks for more than the worker's configuration allows is refused once", async () => {
+      const check = await run(postgresPlan('outside', '../proc/self/environ'));
+
+      expect(check).toMatchObject({ status: 'infrastructure_error', attempts: 1, reason: { code: 'plan_refused' } });
+    });
+  });
+
+  test('the namespace is left holding only the floor policy', async () => {
+    expect(await site.contents()).toEqual(floorOnly);
+  });
+});
