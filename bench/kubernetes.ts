@@ -1,7 +1,14 @@
 // A small check from enqueue to verdict, against a bare Job that runs the stock restore commands, from create to
 // Complete. Both use the same image, backup and kind of scratch volume, and take turns on one cluster.
 import { Api } from '@restoreproof/executor/kubernetes/api';
-import { backupsVolume, claimSpec, createSite, floorOnly, plainPod, postgresPlan } from '../test/kubernetes/site.ts';
+import {
+  backupsVolume,
+  claimSpec,
+  createSite,
+  floorOnly,
+  plainPod,
+  postgresPlan,
+} from '../test/kubernetes/site.ts';
 import { images, lacksCluster, startCluster } from '../test/support/cluster.ts';
 import { startSystem } from '../test/support/system.ts';
 import { until } from '../test/support/wait.ts';
@@ -21,9 +28,15 @@ const callCounter = `process.getBuiltinModule('diagnostics_channel').subscribe('
 const median = (values) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
 
 async function timeBareJob(api, name, { resources }) {
-  const scratch = { name: 'scratch', ephemeral: { volumeClaimTemplate: { spec: claimSpec(resources.scratch) } } };
+  const scratch = {
+    name: 'scratch',
+    ephemeral: { volumeClaimTemplate: { spec: claimSpec(resources.scratch) } },
+  };
   const spec = plainPod(images.postgres, ['sh', '-ec', stockRestore], [backupsVolume, scratch]);
-  const manifest = { metadata: { name, labels: { bare: name } }, spec: { backoffLimit: 0, template: { spec } } };
+  const manifest = {
+    metadata: { name, labels: { bare: name } },
+    spec: { backoffLimit: 0, template: { spec } },
+  };
 
   const startedAt = performance.now();
   const job = await api.create('jobs', manifest);
@@ -60,10 +73,15 @@ async function measure() {
   cleanup.defer(() => admin.close());
 
   const environment = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(callCounter)}` };
-  const executor = await system.startExecutor({ runtime: 'kubernetes', kubernetes: site.settings }, { environment });
+  const executor = await system.startExecutor(
+    { runtime: 'kubernetes', kubernetes: site.settings },
+    { environment },
+  );
   await system.api.apply({ version: 1, plans: [postgresPlan('shop', 'shop.dump')] });
   const quiet = () =>
-    until('an empty namespace', async () => (await site.contents()).length === floorOnly.length, { intervalMs: 500 });
+    until('an empty namespace', async () => (await site.contents()).length === floorOnly.length, {
+      intervalMs: 500,
+    });
 
   const bareJobs = [];
   const checks = [];

@@ -15,7 +15,12 @@ describe.skipIf(!cluster)('one right verdict, and nothing left behind', () => {
     [site, system] = await Promise.all([createSite(cluster), startSystem()]);
     api = system.api;
     const identity = await system.addWorker('fra');
-    executor = await system.startExecutor({ identity, heartbeat: '1s', runtime: 'kubernetes', kubernetes: site.settings });
+    executor = await system.startExecutor({
+      identity,
+      heartbeat: '1s',
+      runtime: 'kubernetes',
+      kubernetes: site.settings,
+    });
     await api.apply({ version: 1, plans: [postgresPlan('held', 'held.sql')] });
   });
 
@@ -101,7 +106,10 @@ describe.skipIf(!cluster)('one right verdict, and nothing left behind', () => {
     const id = await api.enqueue('once');
     const { name } = (await site.startedPod(`restoreproof.dev/check=${id}`)).metadata;
     const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name } };
-    await site.kubectl(['create', '--raw', `/api/v1/namespaces/${site.namespace}/pods/${name}/eviction`, '-f', '-'], eviction);
+    await site.kubectl(
+      ['create', '--raw', `/api/v1/namespaces/${site.namespace}/pods/${name}/eviction`, '-f', '-'],
+      eviction,
+    );
 
     expect(await api.settled(id)).toMatchObject({
       status: 'infrastructure_error',
@@ -120,7 +128,10 @@ describe.skipIf(!cluster)('one right verdict, and nothing left behind', () => {
     const check = await api.settled(id);
     await site.kubectl(['delete', 'resourcequota', 'no-pods']);
 
-    expect(check).toMatchObject({ status: 'cancelled', executions: [{ report: 'stopped', startedAt: null }] });
+    expect(check).toMatchObject({
+      status: 'cancelled',
+      executions: [{ report: 'stopped', startedAt: null }],
+    });
   });
 
   test('a check is cancelled while its Pod runs', async () => {

@@ -34,7 +34,8 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
     const runtime = new KubernetesRuntime({ settings, address: owner, log: createLog('executor', 'silent') });
     await runtime.open(() => {});
     onTestFinished(async () => {
-      for (const id of await runtime.list().catch(() => [])) await until('removal', () => runtime.remove(id), slowly);
+      for (const id of await runtime.list().catch(() => []))
+        await until('removal', () => runtime.remove(id), slowly);
       await runtime.close();
     });
 
@@ -66,7 +67,9 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
       ]);
 
       await site.letGo(pod);
-      expect(await observed(assignment, ({ evidence }) => evidence)).toMatchObject({ evidence: { verdict: 'passed' } });
+      expect(await observed(assignment, ({ evidence }) => evidence)).toMatchObject({
+        evidence: { verdict: 'passed' },
+      });
     });
 
     test("a worker neither sees nor touches another's workload", async (context) => {
@@ -78,10 +81,13 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
       expect(await other.runtime.list()).toEqual([]);
       expect(await other.runtime.remove(assignment.executionId)).toBe(true);
       await owner.runtime.start(assignment, never);
-      expect(await site.objects('pods', `restoreproof.dev/execution=${assignment.executionId}`)).toMatchObject([
-        { metadata: expect.not.objectContaining({ deletionTimestamp: expect.anything() }) },
-      ]);
-      expect(await owner.runtime.observe({ ...assignment, handle })).toMatchObject({ state: 'running', handle });
+      expect(
+        await site.objects('pods', `restoreproof.dev/execution=${assignment.executionId}`),
+      ).toMatchObject([{ metadata: expect.not.objectContaining({ deletionTimestamp: expect.anything() }) }]);
+      expect(await owner.runtime.observe({ ...assignment, handle })).toMatchObject({
+        state: 'running',
+        handle,
+      });
     });
 
     test('a create that lands late is listed for sweeping, and once stopped no start revives it', async (context) => {
@@ -111,7 +117,15 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
 
       for (const kind of ['pods', 'jobs']) {
         const [{ metadata }] = await site.objects(kind, selector);
-        await site.kubectl(['patch', kind, metadata.name, '--type', 'merge', '-p', '{"metadata":{"finalizers":null}}']);
+        await site.kubectl([
+          'patch',
+          kind,
+          metadata.name,
+          '--type',
+          'merge',
+          '-p',
+          '{"metadata":{"finalizers":null}}',
+        ]);
       }
       await observed(assignment, ({ state }) => state === 'absent');
     });
@@ -128,26 +142,32 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
         {},
         /FailedCreate.*violates PodSecurity "restricted/,
       ],
-    ])("it says in Kubernetes' words that it waits for %s, and can be stopped", async ([, settings, plan, cause], context) => {
-      const { runtime, observed } = await openWorker(context, settings);
-      const assignment = assignmentOf(postgresPlan('held', 'held.sql', plan));
-      await runtime.start(assignment, never);
+    ])(
+      "it says in Kubernetes' words that it waits for %s, and can be stopped",
+      async ([, settings, plan, cause], context) => {
+        const { runtime, observed } = await openWorker(context, settings);
+        const assignment = assignmentOf(postgresPlan('held', 'held.sql', plan));
+        await runtime.start(assignment, never);
 
-      const status = await observed(assignment, ({ waitingFor }) => cause.test(waitingFor));
-      expect(status.state).toBe('pending');
-      await until('the stop', () => runtime.stop(assignment.executionId), slowly);
-    });
+        const status = await observed(assignment, ({ waitingFor }) => cause.test(waitingFor));
+        expect(status.state).toBe('pending');
+        await until('the stop', () => runtime.stop(assignment.executionId), slowly);
+      },
+    );
   });
 
   describe.concurrent('doctor', () => {
-    const outline = (findings) => diagnosisSchema.parse(findings).map(({ link, status }) => `${link}: ${status}`);
+    const outline = (findings) =>
+      diagnosisSchema.parse(findings).map(({ link, status }) => `${link}: ${status}`);
 
     test('it probes from Pods to each source, and later evidence says what it found of policies', async (context) => {
       const { runtime, observed } = await openWorker(context);
       const plans = [
         postgresPlan('good', 'shop.dump'),
         postgresPlan('empty', '*.nothing'),
-        postgresPlan('secretless', '', { source: { type: 'file', path: '/backups/shop.dump', secret: 'absent' } }),
+        postgresPlan('secretless', '', {
+          source: { type: 'file', path: '/backups/shop.dump', secret: 'absent' },
+        }),
         postgresPlan('imageless', 'shop.dump', { engineVersion: 3 }),
         postgresPlan('forbidden', 'shop.dump', { image: 'postgis/postgis' }),
       ];
@@ -170,7 +190,9 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
       await runtime.start(assignment, never);
       const { evidence } = await observed(assignment, ({ state }) => state === 'finished');
       const caveats = evidence.warnings.filter((warning) => warning.includes('NetworkPolicies'));
-      expect(caveats).toEqual(findings[3].status === 'ok' ? [] : [expect.stringContaining('does not enforce')]);
+      expect(caveats).toEqual(
+        findings[3].status === 'ok' ? [] : [expect.stringContaining('does not enforce')],
+      );
     });
 
     test('it names a StorageClass that does not exist', async (context) => {

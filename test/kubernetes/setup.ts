@@ -2,7 +2,9 @@ import { lacksCluster, startCluster } from '../support/cluster.ts';
 
 export default async function setup(project) {
   if (lacksCluster()) return undefined;
-  const { stop, kubeconfig, hostAddress, isOwn } = await startCluster({ load: ['restoreproof', 'postgres', 'busybox'] });
+  const { stop, kubeconfig, hostAddress, isOwn } = await startCluster({
+    load: ['restoreproof', 'postgres', 'busybox'],
+  });
   project.provide('cluster', { kubeconfig, hostAddress, isOwn });
   return stop;
 }

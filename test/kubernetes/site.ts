@@ -39,7 +39,10 @@ export function plainPod(image, command, volumes) {
 
 export const backupsVolume = { name: 'backups', persistentVolumeClaim: { claimName: 'backups' } };
 
-export const claimSpec = (storage) => ({ accessModes: ['ReadWriteOnce'], resources: { requests: { storage } } });
+export const claimSpec = (storage) => ({
+  accessModes: ['ReadWriteOnce'],
+  resources: { requests: { storage } },
+});
 
 /**
  * A job namespace as the worker's chart makes it, with a claim that holds backups. Its `settings` reach the cluster as
@@ -63,22 +66,36 @@ export async function createSite(cluster, { wide = false } = {}) {
       roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name: 'executor' },
       subjects: [{ kind: 'ServiceAccount', name: 'executor', namespace }],
     },
-    { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'backups' }, spec: claimSpec('256Mi') },
+    {
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name: 'backups' },
+      spec: claimSpec('256Mi'),
+    },
   );
 
   const spec = plainPod(images.restoreproof, ['sleep', 'infinity'], [backupsVolume]);
-  await create({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'backups' }, spec: { ...spec, serviceAccountName: 'executor' } });
+  await create({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'backups' },
+    spec: { ...spec, serviceAccountName: 'executor' },
+  });
   await kubectl(['wait', '--for', 'condition=Ready', 'pod/backups', '--timeout', '120s']);
 
   /** Runs a script where the backups are. */
-  const shell = (script, ...args) => kubectl(['exec', '--stdin', 'backups', '--', 'bash', '-es', '--', ...args], script);
+  const shell = (script, ...args) =>
+    kubectl(['exec', '--stdin', 'backups', '--', 'bash', '-es', '--', ...args], script);
   await shell(await readFile(join(import.meta.dirname, 'make-backups.sh'), 'utf8'), wide ? '--wide' : '');
 
   const folder = await mkdtemp(join(tmpdir(), 'restoreproof-site-'));
   const kubeconfig = join(folder, 'kubeconfig');
   const admin = JSON.parse(await asAdmin(['config', 'view', '--minify', '--flatten', '--output', 'json']));
   const token = (await kubectl(['create', 'token', 'executor'])).trim();
-  await writeFile(kubeconfig, JSON.stringify({ ...admin, users: [{ name: admin.users[0].name, user: { token } }] }));
+  await writeFile(
+    kubeconfig,
+    JSON.stringify({ ...admin, users: [{ name: admin.users[0].name, user: { token } }] }),
+  );
 
   async function objects(kind, selector = 'restoreproof.dev/execution') {
     return JSON.parse(await kubectl(['get', kind, '--selector', selector, '--output', 'json'])).items;
@@ -100,11 +117,17 @@ export async function createSite(cluster, { wide = false } = {}) {
       resources: { cpu: '10m', memory: '512Mi', scratch: '512Mi' },
     },
 
-    createSecret: (name, stringData) => create({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData }),
+    createSecret: (name, stringData) =>
+      create({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData }),
 
     /** Every Job, Pod, claim and policy in the namespace, but for the backups themselves. */
     async contents() {
-      const names = await kubectl(['get', 'jobs,pods,persistentvolumeclaims,networkpolicies', '--output', 'name']);
+      const names = await kubectl([
+        'get',
+        'jobs,pods,persistentvolumeclaims,networkpolicies',
+        '--output',
+        'name',
+      ]);
       return names.split('\n').filter((name) => name && !name.endsWith('/backups'));
     },
 
@@ -121,9 +144,11 @@ export async function createSite(cluster, { wide = false } = {}) {
 
     /** Lets a restore of held.sql go on. The container may end before the command does. */
     async letGo({ metadata }) {
-      await kubectl(['exec', metadata.name, '--container', 'restore', '--', 'touch', '/tmp/go']).catch((error) => {
-        if (error.code !== 137) throw error;
-      });
+      await kubectl(['exec', metadata.name, '--container', 'restore', '--', 'touch', '/tmp/go']).catch(
+        (error) => {
+          if (error.code !== 137) throw error;
+        },
+      );
     },
 
     async remove() {

@@ -26,7 +26,9 @@ describe.skipIf(!cluster)('checks in Pods', () => {
   }
 
   describe.concurrent('each ends with the right verdict', () => {
-    test('a missing image is tried exactly ten times, and the reason holds the pull error', { timeout: 400_000 }, async () => {
+    test('a missing image is tried exactly ten times, and the reason holds the pull error', {
+      timeout: 400_000,
+    }, async () => {
       const image = 'localhost/postgres:no-such-tag';
       const check = await run(postgresPlan('missing-image', 'shop.dump', { image, startTimeout: '8s' }), {
         timeoutMs: 390_000,
@@ -49,7 +51,9 @@ describe.skipIf(!cluster)('checks in Pods', () => {
         facts: { complete: true, rows: { 'public.customers': 100, 'public.orders': 2000 } },
         assertions: [{ status: 'passed' }],
       });
-      expect(check.evidence.warnings).toContainEqual(expect.stringContaining('not known to enforce NetworkPolicies'));
+      expect(check.evidence.warnings).toContainEqual(
+        expect.stringContaining('not known to enforce NetworkPolicies'),
+      );
     });
 
     test('a truncated dump fails', async () => {
@@ -78,7 +82,11 @@ describe.skipIf(!cluster)('checks in Pods', () => {
     test('a version mismatch names the right version, and is not retried', async () => {
       const check = await run(postgresPlan('newer', 'newer.sql'));
 
-      expect(check).toMatchObject({ status: 'infrastructure_error', attempts: 1, reason: { code: 'version_mismatch' } });
+      expect(check).toMatchObject({
+        status: 'infrastructure_error',
+        attempts: 1,
+        reason: { code: 'version_mismatch' },
+      });
       expect(`${check.reason.message} ${check.reason.remedy}`).toContain('18');
     });
 
@@ -96,7 +104,11 @@ describe.skipIf(!cluster)('checks in Pods', () => {
     test("a plan that asks for more than the worker's configuration allows is refused once", async () => {
       const check = await run(postgresPlan('outside', '../proc/self/environ'));
 
-      expect(check).toMatchObject({ status: 'infrastructure_error', attempts: 1, reason: { code: 'plan_refused' } });
+      expect(check).toMatchObject({
+        status: 'infrastructure_error',
+        attempts: 1,
+        reason: { code: 'plan_refused' },
+      });
     });
   });
 

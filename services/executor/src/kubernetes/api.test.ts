@@ -18,17 +18,30 @@ const context = { owner: { project: 'default', worker: 'fra' }, settings };
 async function apiWith(answer) {
   const folder = folderWith();
   const [key, cert, kubeconfig] = ['key', 'cert', 'kubeconfig'].map((name) => join(folder, name));
-  const request = 'req -x509 -newkey ed25519 -nodes -subj /CN=api -addext subjectAltName=IP:127.0.0.1'.split(' ');
+  const request = 'req -x509 -newkey ed25519 -nodes -subj /CN=api -addext subjectAltName=IP:127.0.0.1'.split(
+    ' ',
+  );
   execFileSync('openssl', [...request, '-keyout', key, '-out', cert], { stdio: 'ignore' });
 
   const calls = [];
-  const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, async (request, response) => {
-    const { method, url, socket } = request;
-    const call = { method, url, port: socket.remotePort, body: JSON.parse((await text(request)) || 'null') };
-    calls.push(call);
-    const [status, body, headers] = answer(call, calls.length) ?? [];
-    if (status) response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
-  });
+  const server = createServer(
+    { key: readFileSync(key), cert: readFileSync(cert) },
+    async (request, response) => {
+      const { method, url, socket } = request;
+      const call = {
+        method,
+        url,
+        port: socket.remotePort,
+        body: JSON.parse((await text(request)) || 'null'),
+      };
+      calls.push(call);
+      const [status, body, headers] = answer(call, calls.length) ?? [];
+      if (status)
+        response
+          .writeHead(status, { 'content-type': 'application/json', ...headers })
+          .end(JSON.stringify(body));
+    },
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const cluster = { server: `https://127.0.0.1:${server.address().port}`, 'certificate-authority': cert };
@@ -77,11 +90,16 @@ test("a quota's 409 is not taken for an object that exists", async () => {
   const { api } = await apiWith(({ url }) => [409, { reason: url.slice(1) }]);
 
   expect(await api.json('/AlreadyExists').catch(tolerate('AlreadyExists'))).toBeUndefined();
-  await expect(api.json('/Conflict').catch(tolerate('AlreadyExists'))).rejects.toMatchObject({ reason: 'Conflict' });
+  await expect(api.json('/Conflict').catch(tolerate('AlreadyExists'))).rejects.toMatchObject({
+    reason: 'Conflict',
+  });
 });
 
 test('a watch that has expired ends with an error, and names no version to resume from', async () => {
-  const { api, calls } = await apiWith(() => [200, { type: 'ERROR', object: { code: 410, message: 'too old' } }]);
+  const { api, calls } = await apiWith(() => [
+    200,
+    { type: 'ERROR', object: { code: 410, message: 'too old' } },
+  ]);
 
   await expect(api.watch('pods', 'a=b', new AbortController().signal).next()).rejects.toThrow('too old');
   expect(calls[0].url).not.toContain('resourceVersion');

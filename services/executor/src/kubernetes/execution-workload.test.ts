@@ -5,7 +5,11 @@ import { jobOf, policyOf } from './manifests.ts';
 import { kubernetesSettingsSchema } from './settings.ts';
 
 const s3 = { type: 's3', url: 's3://backups/*.dump', secret: 'orders-s3' };
-const worker = { namespace: 'jobs', image: 'restoreproof:1', volumes: { nfs: { claim: 'nfs-claim', mountPath: '/backups' } } };
+const worker = {
+  namespace: 'jobs',
+  image: 'restoreproof:1',
+  volumes: { nfs: { claim: 'nfs-claim', mountPath: '/backups' } },
+};
 
 /** As the API server receives them. */
 function sent(plan = {}, settings = {}) {
@@ -13,9 +17,20 @@ function sent(plan = {}, settings = {}) {
     owner: { project: 'default', worker: 'fra' },
     settings: kubernetesSettingsSchema.parse({ ...worker, ...settings }),
   };
-  const accepted = planSchema.parse({ name: 'orders', source: s3, engine: 'postgres', engineVersion: 17, ...plan });
-  const workload = executionWorkload({ executionId: 'execution1', checkId: 'thecheck1', attempt: 1, plan: accepted }, context);
-  const [job, policy] = JSON.parse(JSON.stringify([jobOf(workload, context, new Date()), policyOf(workload, context)]));
+  const accepted = planSchema.parse({
+    name: 'orders',
+    source: s3,
+    engine: 'postgres',
+    engineVersion: 17,
+    ...plan,
+  });
+  const workload = executionWorkload(
+    { executionId: 'execution1', checkId: 'thecheck1', attempt: 1, plan: accepted },
+    context,
+  );
+  const [job, policy] = JSON.parse(
+    JSON.stringify([jobOf(workload, context, new Date()), policyOf(workload, context)]),
+  );
   const pod = job.spec.template.spec;
   const [restore, fetch] = pod.containers;
   return { job, policy, pod, restore, fetch, egress: policy.spec.egress };
@@ -23,15 +38,32 @@ function sent(plan = {}, settings = {}) {
 
 describe('the Pod', () => {
   test("takes its placement from the worker, and its size from the plan before the worker's", () => {
-    const placement = { nodeSelector: { pool: 'restore' }, tolerations: [{ key: 'spot', operator: 'Exists' }] };
+    const placement = {
+      nodeSelector: { pool: 'restore' },
+      tolerations: [{ key: 'spot', operator: 'Exists' }],
+    };
     const { pod, restore } = sent(
       { resources: { memory: '2 GB' } },
-      { ...placement, imagePullSecrets: ['pull'], storageClass: 'fast', resources: { cpu: 2, scratch: '50Gi' } },
+      {
+        ...placement,
+        imagePullSecrets: ['pull'],
+        storageClass: 'fast',
+        resources: { cpu: 2, scratch: '50Gi' },
+      },
     );
 
-    expect(pod).toMatchObject({ ...placement, imagePullSecrets: [{ name: 'pull' }], automountServiceAccountToken: false });
-    expect(restore.resources).toEqual({ requests: { cpu: '2', memory: '2000000000' }, limits: { memory: '2000000000' } });
-    expect(pod.volumes.find(({ name }) => name === 'scratch').ephemeral.volumeClaimTemplate.spec).toMatchObject({
+    expect(pod).toMatchObject({
+      ...placement,
+      imagePullSecrets: [{ name: 'pull' }],
+      automountServiceAccountToken: false,
+    });
+    expect(restore.resources).toEqual({
+      requests: { cpu: '2', memory: '2000000000' },
+      limits: { memory: '2000000000' },
+    });
+    expect(
+      pod.volumes.find(({ name }) => name === 'scratch').ephemeral.volumeClaimTemplate.spec,
+    ).toMatchObject({
       storageClassName: 'fast',
       resources: { requests: { storage: '50Gi' } },
     });
@@ -57,21 +89,34 @@ describe('the Pod', () => {
   test('mounts a file source read-only', () => {
     const { pod, fetch } = sent({ source: { type: 'file', path: '/backups/orders/*.dump' } });
 
-    expect(pod.volumes).toContainEqual({ name: 'source', persistentVolumeClaim: { claimName: 'nfs-claim', readOnly: true } });
+    expect(pod.volumes).toContainEqual({
+      name: 'source',
+      persistentVolumeClaim: { claimName: 'nfs-claim', readOnly: true },
+    });
     expect(fetch.volumeMounts).toContainEqual({ name: 'source', mountPath: '/backups', readOnly: true });
   });
 
   test("keeps its own labels over the worker's, so that its policy always selects it", () => {
-    const { job, policy } = sent({}, { podLabels: { team: 'data', 'restoreproof.dev/execution': 'another' } });
+    const { job, policy } = sent(
+      {},
+      { podLabels: { team: 'data', 'restoreproof.dev/execution': 'another' } },
+    );
 
-    expect(job.spec.template.metadata.labels).toMatchObject({ team: 'data', ...policy.spec.podSelector.matchLabels });
+    expect(job.spec.template.metadata.labels).toMatchObject({
+      team: 'data',
+      ...policy.spec.podSelector.matchLabels,
+    });
   });
 
   test.for([
     [{}, {}, 'postgres:17'],
     [{ engine: 'valkey', engineVersion: '8.1' }, {}, 'valkey/valkey:8.1'],
     [{ engine: 'sqlite', engineVersion: undefined }, {}, 'restoreproof:1'],
-    [{}, { engineImages: { postgres: 'mirror.example.com/pg:{version}-alpine' } }, 'mirror.example.com/pg:17-alpine'],
+    [
+      {},
+      { engineImages: { postgres: 'mirror.example.com/pg:{version}-alpine' } },
+      'mirror.example.com/pg:17-alpine',
+    ],
     [{ image: 'example.com/db/gis:17' }, { allowedImages: ['example.com/*'] }, 'example.com/db/gis:17'],
   ])('restores %j with %j in %s', ([plan, settings, image]) => {
     expect(sent(plan, settings).restore.image).toBe(image);
@@ -84,7 +129,11 @@ test.for([
   [{ image: 'postgres:17' }, {}, 'does not run the image'],
   [{ image: 'example.com.evil.example/db' }, { allowedImages: ['example.com/*'] }, 'does not run the image'],
   [{}, { allowedSecrets: ['billing-*'] }, 'Secret orders-s3'],
-  [{ source: { ...s3, endpoint: 'https://other.example.com' } }, { allowedSources: ['s3://backups'] }, 'only under'],
+  [
+    { source: { ...s3, endpoint: 'https://other.example.com' } },
+    { allowedSources: ['s3://backups'] },
+    'only under',
+  ],
   [{ source: { type: 'file', path: '/backups-old/dump' } }, {}, 'It has: nfs at /backups'],
   [{ source: { type: 'file', path: '/backups/../proc/self/environ' } }, {}, 'no volume'],
   [{ source: { type: 'file', path: '/backups/{a,..}/etc' } }, {}, 'no volume'],
@@ -92,7 +141,11 @@ test.for([
   [{ source: { type: 'restic', repository: 'local:/etc' } }, {}, 'no volume'],
   [{ assert: Array(100).fill({ sql: { query: `select '${'x'.repeat(1500)}'`, equals: 1 } }) }, {}, '120 kB'],
 ])('refusal %#', ([plan, settings, message]) => {
-  const reason = { code: 'plan_refused', message: expect.stringContaining(message), remedy: expect.any(String) };
+  const reason = {
+    code: 'plan_refused',
+    message: expect.stringContaining(message),
+    remedy: expect.any(String),
+  };
 
   expect(() => sent(plan, settings)).toThrow(expect.objectContaining({ reason }));
 });
@@ -137,7 +190,10 @@ describe('the egress policy', () => {
 
     expect(sent({}, { egress }).egress.slice(1)).toMatchObject([
       { to: [{ ipBlock: { cidr: '10.20.0.0/16' } }], ports: [{ port: 3128 }] },
-      { to: [{ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'minio' } } }], ports: [{ port: 9000 }] },
+      {
+        to: [{ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'minio' } } }],
+        ports: [{ port: 9000 }],
+      },
     ]);
   });
 
@@ -151,14 +207,23 @@ describe('the egress policy', () => {
   });
 
   test('opens node-local DNS on request, and a workload identity only to a source with no Secret', () => {
-    const workloadIdentity = { serviceAccount: 'reader', endpoint: { address: '169.254.170.23', ports: [80] } };
+    const workloadIdentity = {
+      serviceAccount: 'reader',
+      endpoint: { address: '169.254.170.23', ports: [80] },
+    };
     const settings = { workloadIdentity, egress: { nodeLocalDns: '169.254.20.10' } };
     const without = sent({ source: { ...s3, secret: undefined } }, settings);
     const withSecret = sent({}, settings);
 
     expect(without.egress[0].to).toContainEqual({ ipBlock: { cidr: '169.254.20.10/32' } });
-    expect(without.egress.at(-1)).toMatchObject({ to: [{ ipBlock: { cidr: '169.254.170.23/32' } }], ports: [{ port: 80 }] });
-    expect([without.pod.serviceAccountName, withSecret.pod.serviceAccountName]).toEqual(['reader', undefined]);
+    expect(without.egress.at(-1)).toMatchObject({
+      to: [{ ipBlock: { cidr: '169.254.170.23/32' } }],
+      ports: [{ port: 80 }],
+    });
+    expect([without.pod.serviceAccountName, withSecret.pod.serviceAccountName]).toEqual([
+      'reader',
+      undefined,
+    ]);
     expect(JSON.stringify(withSecret.egress)).not.toContain('169.254.170.23');
   });
 });

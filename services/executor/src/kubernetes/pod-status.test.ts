@@ -15,34 +15,55 @@ test('an injected sidecar neither keeps a Pod alive nor holds back its start', (
 });
 
 test("a Pod has not started while the database's image is being pulled", () => {
-  expect(hasStarted(podWith({ fetch: running, restore: { waiting: { reason: 'ErrImagePull' } } }))).toBe(false);
+  expect(hasStarted(podWith({ fetch: running, restore: { waiting: { reason: 'ErrImagePull' } } }))).toBe(
+    false,
+  );
 });
 
 test('a Pod that is being deleted on a silent node may still run', () => {
   const deleted = (deletionGracePeriodSeconds) =>
-    podWith({ fetch: exited(0), restore: running }, { metadata: { deletionTimestamp: 'then', deletionGracePeriodSeconds } });
+    podWith(
+      { fetch: exited(0), restore: running },
+      { metadata: { deletionTimestamp: 'then', deletionGracePeriodSeconds } },
+    );
 
   expect([hasEnded(deleted(5)), hasEnded(deleted(0))]).toEqual([false, true]);
 });
 
 test("of a Job's two Pods, only the recorded one counts, or else the first", () => {
-  const pods = ['02', '01'].map((uid) => ({ metadata: { uid, creationTimestamp: `2026-01-${uid}T00:00:00Z` } }));
+  const pods = ['02', '01'].map((uid) => ({
+    metadata: { uid, creationTimestamp: `2026-01-${uid}T00:00:00Z` },
+  }));
 
   expect(podOf(pods, undefined).metadata.uid).toBe('01');
   expect(podOf(pods, { pod: '02' }).metadata.uid).toBe('02');
   expect(podOf(pods, { pod: '03' })).toBeUndefined();
 });
 
-const pastDeadline = { status: { conditions: [{ type: 'FailureTarget', status: 'True', reason: 'DeadlineExceeded' }] } };
+const pastDeadline = {
+  status: { conditions: [{ type: 'FailureTarget', status: 'True', reason: 'DeadlineExceeded' }] },
+};
 const evicted = { status: { phase: 'Failed', reason: 'Evicted', message: 'The node was low on memory.' } };
 
 test.for([
-  ['out_of_memory', 'fetch container', podWith({ fetch: exited(137, { reason: 'OOMKilled' }), restore: running })],
+  [
+    'out_of_memory',
+    'fetch container',
+    podWith({ fetch: exited(137, { reason: 'OOMKilled' }), restore: running }),
+  ],
   ['workload_lost', 'low on memory', podWith({ fetch: exited(0), restore: exited(137) }, evicted)],
   ['timeout', 'deadline', podWith({ fetch: exited(0), restore: exited(143) }), pastDeadline],
   ['start_failed', 'install container', podWith({ install: exited(1), fetch: { waiting: {} } })],
-  ['start_failed', 'format', podWith({ fetch: running, restore: exited(128, { reason: 'StartError', message: 'exec format' }) })],
-  ['workload_lost', /no evidence\.$/, podWith({ fetch: exited(0), restore: exited(0, { message: 'a row of the dump' }) })],
+  [
+    'start_failed',
+    'format',
+    podWith({ fetch: running, restore: exited(128, { reason: 'StartError', message: 'exec format' }) }),
+  ],
+  [
+    'workload_lost',
+    /no evidence\.$/,
+    podWith({ fetch: exited(0), restore: exited(0, { message: 'a row of the dump' }) }),
+  ],
 ])('a Pod without evidence is %s: %s', ([code, message, pod, job]) => {
   expect(podLoss(pod, job)).toMatchObject({ code, message: expect.stringMatching(message) });
 });
