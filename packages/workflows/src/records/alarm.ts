@@ -8,8 +8,11 @@ import { durationMs, timestampSchema } from '../schemas/quantities.ts';
 
 const alarmsPerCoolDown = 3;
 
-/** Lets the plans that go stale together into an outage's first message. */
+/** Lets the plans that go stale together into an outage's first message, and a late alarm's ending catch up. */
 const gatherMs = 3000;
+
+/** An event this old has waited for a reporter, and its problem may be over. */
+const lateMs = 60_000;
 
 const stalePlanSchema = z.object({
   plan: nameSchema,
@@ -27,6 +30,8 @@ export const alarmSchema = z.object({
   outage: z.object({ waiting: z.array(stalePlanSchema), recovered: z.array(nameSchema) }).optional(),
   /** The problem that the channel believes in. */
   told: z.object({ type: z.string(), at: z.number() }).nullable(),
+  /** The plan has stopped naming the channel, which now hears only the ending. */
+  unlisted: z.boolean().optional(),
   raisedAt: z.array(z.number()),
   lastDeliveryId: idSchema.optional(),
   reviewAt: z.number().nullable(),
@@ -78,6 +83,8 @@ export function reviewAlarm(alarm: Alarm, channel: Listener, silences: Silence[]
     return { alarm: { ...alarm, told: null, reviewAt: null }, say: told && ifWanted(endingOf(alarm)) };
   }
 
+  if (alarm.unlisted) return { alarm: { ...alarm, reviewAt: null }, say: null };
+
   const isReminder = told?.type === news.type;
   const dueAt = isReminder ? reminderAt(told.at, channel) : firstAlarmAt(alarm, channel);
   if (dueAt === null || dueAt > at) return { alarm: { ...alarm, reviewAt: dueAt }, say: null };
@@ -128,9 +135,10 @@ function reminderAt(toldAt: number, { remindEvery = '24h' }: Listener): number |
   return remindEvery === 'never' ? null : toldAt + durationMs(remindEvery);
 }
 
-function firstAlarmAt({ raisedAt, outage, newsAt }: Alarm, { coolDown = '1h' }: Listener): number {
+function firstAlarmAt({ raisedAt, outage, news, newsAt }: Alarm, { coolDown = '1h' }: Listener): number {
+  const waits = outage || newsAt - Date.parse(news.timestamp) > lateMs;
   const oldest = raisedAt.at(-alarmsPerCoolDown);
-  return Math.max(oldest === undefined ? 0 : oldest + durationMs(coolDown), outage ? newsAt + gatherMs : 0);
+  return Math.max(oldest === undefined ? 0 : oldest + durationMs(coolDown), waits ? newsAt + gatherMs : 0);
 }
 
 function problemOf({ news, outage }: Alarm): Notification {

@@ -37,7 +37,10 @@ export async function noteChange(tx: ReporterTransaction, change: Change, audien
     }
   }
 
-  for (const alarm of heard.values()) await review(tx, alarm, audience);
+  for (const alarm of heard.values()) {
+    const unlisted = !alarm.outage && !listeners.some((listener) => listener.name === alarm.channel);
+    await review(tx, { ...alarm, unlisted }, audience);
+  }
   const lasting = isProblem(news);
   tx.put(subjects, {
     name,

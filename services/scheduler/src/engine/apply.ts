@@ -53,8 +53,16 @@ export function removePlan(tx: SchedulerTransaction, { definition: { name, notif
 
 async function writePlan(tx: SchedulerTransaction, definition: Plan, owner: string): Promise<void> {
   const before = await tx.get(plans, definition.name);
-  if (before) await savePlan(tx, before, redefinePlan(before, definition, owner, tx.now));
-  else tx.put(plans, newPlan(definition, owner, tx.now));
+  if (!before) return tx.put(plans, newPlan(definition, owner, tx.now));
+
+  const { state, effects } = redefinePlan(before, definition, owner, tx.now);
+  // A channel that is added during a problem must hear of it. The reporter tells no channel twice.
+  const hasNewAudience =
+    effects.length === 0 && !isDeepStrictEqual(before.definition.notify, definition.notify);
+  if (hasNewAudience && (state.value === 'failing' || state.value === 'stale')) {
+    effects.push({ type: 'announce', change: state.value });
+  }
+  await savePlan(tx, before, { state, effects });
 }
 
 function byName<Row extends Owned>(rows: Row[]): Map<string, Row> {
@@ -121,7 +129,17 @@ function requireChannels(
   for (const name of removed('plan', differences)) planDefinitions.delete(name);
   for (const plan of request.plans) planDefinitions.set(plan.name, plan);
 
+  const types = new Map([...storedChannels].map(([name, { definition }]) => [name, definition.type]));
+  for (const { name, type } of request.channels) types.set(name, type);
+
   for (const { name, notify } of planDefinitions.values()) {
+    const ping = notify.find((channel) => types.get(channel) === 'ping');
+    if (ping) {
+      throw new Refusal(
+        'invalid',
+        `Plan ${name} notifies "${ping}", a ping, which carries no messages. Take it out of notify: it pings by itself.`,
+      );
+    }
     const missing = notify.find((channel) => !channelNames.has(channel));
     if (missing) {
       throw new Refusal(

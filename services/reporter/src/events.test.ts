@@ -1,0 +1,287 @@
+import { deliveries } from '@restoreproof/chassis/state/reporter-tables';
+import { durationMs, timestamp } from '@restoreproof/workflows/schemas/quantities';
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { MemoryStorage } from '../../../test/fakes/memory-storage.ts';
+import { reviewAlarms } from './alarms/reviews.ts';
+import { channelsDue, settle, takeDue } from './delivery/queue.ts';
+import { takeEvents } from './events.ts';
+import { pruneHistory } from './state/retention.ts';
+import { createStore } from './state/store.ts';
+
+const project = 'shop';
+const webhook = (settings = {}) => ({
+  name: 'oncall',
+  type: 'webhook',
+  url: 'https://example.com',
+  ...settings,
+});
+
+/** The reporter's decisions on a clock of the test's own. Every step has a new store, as after a restart. */
+function newReporter(...listeners) {
+  const storage = new MemoryStorage();
+  const audience = { listeners, silences: [] };
+  let now = Date.parse('2026-03-01');
+  let sequence = 0;
+  let ids = 0;
+  const world = { now: () => now, newId: () => `id${String(++ids).padStart(8, '0')}` };
+  const store = () => createStore({ storage, world, onDue() {} });
+
+  const event = (type, data, notify = ['oncall']) => ({
+    type,
+    data,
+    ...(type.startsWith('plan') && { notify }),
+    id: world.newId(),
+    sequence: ++sequence,
+    timestamp: timestamp(now),
+  });
+  const nothing = { reason: null, checkId: null, lastPassedAt: null, newestPassedBackupAt: null };
+
+  return {
+    storage,
+    store,
+    plan(change, { notify = undefined, ...data } = {}) {
+      const health = ['failing', 'stale'].includes(change) ? change : 'proven';
+      const usual = { plan: 'orders', health, previousHealth: 'proven', offlineWorkers: [], ...nothing };
+      return event(`plan.${change}`, { ...usual, ...data }, notify);
+    },
+    worker: (change) => event(`worker.${change}`, { worker: 'fra', lastSeenAt: null }),
+    take: (...events) => store().transact(project, (tx) => takeEvents(tx, events, audience)),
+    async wait(duration) {
+      now += durationMs(duration);
+      await reviewAlarms(store(), project, audience, 'due');
+    },
+    silence(duration, scope) {
+      audience.silences.push({ ...scope, endsAt: timestamp(now + durationMs(duration)) });
+    },
+    /** Makes every attempt that is due, and gives the notifications. */
+    async send(failure = null) {
+      const sent = [];
+      for (;;) {
+        const [channel] = await channelsDue(store().read(project), now);
+        const taken = channel ? await store().transact(project, (tx) => takeDue(tx, channel, 1000)) : [];
+        if (taken.length === 0) return sent;
+        for (const delivery of taken) {
+          await store().transact(project, (tx) => settle(tx, delivery, failure, durationMs('24h')));
+          sent.push({ channel, ...delivery.notification });
+        }
+      }
+    },
+    async heard() {
+      return (await this.send()).map(({ type, data }) => (data.reminder ? `${type} again` : type));
+    },
+  };
+}
+
+describe('an alarm', () => {
+  test('is raised once, repeated while it lasts, and ended once', async () => {
+    const reporter = newReporter(webhook({ remindEvery: '12h' }));
+    const failing = reporter.plan('failing');
+    await reporter.take(failing);
+    await reporter.take(failing);
+    await reporter.wait('11h');
+    expect(await reporter.heard()).toEqual(['plan.failing']);
+
+    await reporter.wait('1h');
+    expect(await reporter.heard()).toEqual(['plan.failing again']);
+
+    await reporter.take(reporter.plan('recovered'));
+    await reporter.wait('7d');
+    expect(await reporter.heard()).toEqual(['plan.recovered']);
+  });
+
+  test('ends as the latest event says, in whatever order and however often events come', async () => {
+    const histories = fc
+      .array(fc.constantFrom('failing', 'stale', 'recovered'), { minLength: 1, maxLength: 8 })
+      .chain((changes) => {
+        const twice = [...changes.keys(), ...changes.keys()];
+        return fc.tuple(fc.constant(changes), fc.shuffledSubarray(twice, { minLength: twice.length }));
+      });
+
+    await fc.assert(
+      fc.asyncProperty(histories, async ([changes, order]) => {
+        const reporter = newReporter(webhook({ remindEvery: 'never' }));
+        const events = changes.map((change) => reporter.plan(change));
+        for (const position of order) await reporter.take(events[position]);
+        await reporter.wait('2h');
+
+        const beliefs = ['plan.recovered', ...(await reporter.heard())];
+        expect(beliefs.at(-1)).toBe(events.at(-1).type);
+        expect(beliefs.filter((belief, at) => belief === beliefs[at - 1])).toEqual([]);
+      }),
+    );
+  });
+
+  test('is not raised for a problem that came and went while no reporter ran', async () => {
+    const reporter = newReporter(webhook());
+    const events = [
+      reporter.plan('failing'),
+      reporter.plan('stale', { plan: 'users' }),
+      reporter.plan('recovered'),
+    ];
+    await reporter.wait('3h');
+    for (const event of events) await reporter.take(event);
+    await reporter.wait('5s');
+    expect(await reporter.heard()).toEqual(['plan.stale']);
+  });
+
+  test('of a plan that flaps waits for the cool-down, and is not lost', async () => {
+    const reporter = newReporter(webhook());
+    for (let flap = 0; flap < 20; flap++)
+      await reporter.take(reporter.plan('failing'), reporter.plan('recovered'));
+    await reporter.take(reporter.plan('failing'));
+    await reporter.wait('59m');
+    expect(await reporter.heard()).toEqual(Array(3).fill(['plan.failing', 'plan.recovered']).flat());
+
+    await reporter.wait('1m');
+    expect(await reporter.heard()).toEqual(['plan.failing']);
+  });
+
+  test("follows a change of the plan's channels", async () => {
+    const reporter = newReporter(webhook(), webhook({ name: 'team' }));
+    const told = async () => (await reporter.send()).map(({ channel }) => channel);
+    await reporter.take(reporter.plan('failing'), reporter.plan('failing', { notify: ['team'] }));
+    expect(await told()).toEqual(['oncall', 'team']);
+
+    await reporter.wait('24h');
+    expect(await told()).toEqual(['team']);
+
+    await reporter.take(reporter.plan('recovered', { notify: ['team'] }));
+    expect(await told()).toEqual(['oncall', 'team']);
+  });
+
+  test('reaches only the channels that chose it, but PagerDuty always hears the ending', async () => {
+    const events = ['plan.failing'];
+    const reporter = newReporter(webhook({ events }), { name: 'pager', type: 'pagerduty', events });
+    const notify = ['oncall', 'pager'];
+    await reporter.take(
+      reporter.worker('offline'),
+      reporter.plan('failing', { notify }),
+      reporter.plan('removed', { notify }),
+    );
+
+    expect((await reporter.send()).map(({ channel, type }) => `${channel} ${type}`)).toEqual([
+      'oncall plan.failing',
+      'pager plan.failing',
+      'pager plan.removed',
+    ]);
+  });
+});
+
+describe('a silence', () => {
+  test('holds back only what it names, until it ends', async () => {
+    const reporter = newReporter(webhook());
+    reporter.silence('2h', { plan: 'orders' });
+    await reporter.take(reporter.plan('failing'), reporter.plan('stale', { plan: 'users' }));
+    await reporter.wait('119m');
+    expect(await reporter.heard()).toEqual(['plan.stale']);
+
+    await reporter.wait('1m');
+    expect(await reporter.heard()).toEqual(['plan.failing']);
+  });
+
+  test('hides a problem that comes and goes within it, but no ending of an earlier alarm', async () => {
+    const reporter = newReporter(webhook());
+    await reporter.take(reporter.worker('offline'));
+    reporter.silence('2h', {});
+    await reporter.take(reporter.plan('failing'), reporter.plan('recovered'), reporter.worker('back'));
+    await reporter.wait('3h');
+    expect(await reporter.heard()).toEqual(['worker.offline', 'worker.back']);
+  });
+
+  test('of a worker covers the plans that it leaves stale, and not their failures', async () => {
+    const reporter = newReporter(webhook());
+    reporter.silence('2h', { worker: 'fra' });
+    await reporter.take(
+      reporter.worker('offline'),
+      reporter.plan('stale', { offlineWorkers: ['fra'] }),
+      reporter.plan('failing', { plan: 'users' }),
+    );
+    await reporter.wait('1h');
+    expect(await reporter.heard()).toEqual(['plan.failing']);
+  });
+});
+
+describe('an outage', () => {
+  const names = Array.from({ length: 200 }, (_, number) => `plan-${number}`);
+  const stale = (reporter, plans) =>
+    plans.map((plan) => reporter.plan('stale', { plan, offlineWorkers: ['fra'] }));
+  const recovered = (reporter, plans) => plans.map((plan) => reporter.plan('recovered', { plan }));
+
+  test('of 200 plans is one alarm and one recovery, however far apart they go stale', async () => {
+    const reporter = newReporter(webhook());
+    await reporter.take(...stale(reporter, names.slice(0, 150)));
+    await reporter.wait('5s');
+    await reporter.take(...stale(reporter, names.slice(150)));
+    await reporter.wait('1h');
+    expect(await reporter.send()).toMatchObject([
+      { type: 'plan.stale', data: { plans: names.slice(0, 150) } },
+    ]);
+
+    await reporter.take(...recovered(reporter, names.slice(0, 198)));
+    await reporter.wait('24h');
+    expect(await reporter.send()).toMatchObject([
+      { data: { reminder: true, plan: 'plan-198', plans: names.slice(198) } },
+    ]);
+
+    await reporter.take(...recovered(reporter, names.slice(198)));
+    expect(await reporter.send()).toMatchObject([{ type: 'plan.recovered', data: { plans: names } }]);
+  });
+
+  test('hides neither a failure of one of its plans nor the next outage', async () => {
+    const reporter = newReporter(webhook({ events: ['plan.stale', 'plan.failing'] }));
+    await reporter.take(reporter.worker('offline'), ...stale(reporter, ['orders', 'users']));
+    await reporter.wait('5s');
+    await reporter.take(reporter.worker('back'), reporter.plan('failing'), ...recovered(reporter, ['users']));
+    await reporter.wait('5s');
+    await reporter.take(reporter.worker('offline'), ...stale(reporter, ['users']));
+    await reporter.wait('5s');
+    expect(await reporter.heard()).toEqual(['plan.stale', 'plan.failing', 'plan.stale']);
+  });
+});
+
+describe('a channel that is down', () => {
+  const down = { message: 'The receiver answered 503.' };
+
+  test('is tried with back-off for a day, with no reminders piling up', async () => {
+    const reporter = newReporter(webhook({ remindEvery: '1s' }));
+    await reporter.take(reporter.plan('failing'));
+    const triedAt = [];
+    for (let second = 0; second < 20; second++) {
+      if ((await reporter.send(down)).length > 0) triedAt.push(second);
+      await reporter.wait('1s');
+    }
+    expect(triedAt).toEqual([0, 1, 3, 7, 15]);
+
+    await reporter.wait('24h');
+    await reporter.send(down);
+    expect(await reporter.store().read(project).all(deliveries)).toMatchObject([
+      { status: 'undelivered', attempts: 6, lastError: down.message },
+    ]);
+  });
+
+  test('holds all its messages for a Retry-After, for an hour at most', async () => {
+    const reporter = newReporter(webhook());
+    await reporter.take(reporter.plan('failing'));
+    await reporter.send({ ...down, retryAfterMs: durationMs('300d') });
+    await reporter.take(reporter.worker('offline'));
+    await reporter.wait('59m');
+    expect(await reporter.heard()).toEqual([]);
+
+    await reporter.wait('1m');
+    expect((await reporter.heard()).sort()).toEqual(['plan.failing', 'worker.offline']);
+  });
+});
+
+test('retention removes what has ended, and nothing that lasts', async () => {
+  const reporter = newReporter(webhook({ remindEvery: 'never' }));
+  await reporter.take(reporter.plan('failing'), reporter.plan('recovered'), reporter.worker('offline'));
+  await reporter.send();
+  await reporter.wait('31d');
+  await pruneHistory(reporter.store(), project, durationMs('30d'));
+
+  const left = (table) => [...reporter.storage.table(project, table).keys()];
+  expect(['deliveries', 'alarms', 'subjects'].map(left)).toEqual([[], ['oncall/worker/fra'], ['worker/fra']]);
+  await reporter.take(reporter.worker('back'));
+  expect(await reporter.heard()).toEqual(['worker.back']);
+});

@@ -1,0 +1,41 @@
+import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
+import { newCheck } from '@restoreproof/workflows/records/check';
+import { newPlan } from '@restoreproof/workflows/records/plan';
+import { planSchema } from '@restoreproof/workflows/schemas/plan';
+import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { checks, plans } from '../../services/scheduler/src/state/tables.ts';
+import { evidenceOf } from './evidence.ts';
+
+export const hour = 3_600_000;
+
+/** Stores a plan with finished checks in the past, which no running system can make. */
+export function storeHistory(
+  store,
+  project,
+  { createdAt, updatedAt = createdAt, removed = false, runs = [], ...settings },
+) {
+  const plan = planSchema.parse({ source: { type: 'file', path: '/backups/*.dump' }, ...settings });
+
+  return store.transact(project, async (tx) => {
+    if (!removed) tx.insert(plans, { ...newPlan(plan, 'test', createdAt), updatedAt });
+
+    for (const { at, verdict = 'passed', backupAt = at - hour, restoreMs = 900, under, ...changes } of runs) {
+      const evidence = evidenceOf(verdict, changes);
+      const request = {
+        id: tx.newId(),
+        plan: { ...plan, ...under },
+        backup: null,
+        trigger: { type: 'schedule' },
+        graceMs: 0,
+      };
+      const check = newCheck(request, at - restoreMs);
+      tx.insert(evidenceRows, { checkId: request.id, evidence });
+      tx.insert(checks, {
+        ...check,
+        value: verdict,
+        context: { ...check.context, since: at, reason: evidence.reason },
+        measures: { restoreMs, ...(backupAt && { backupCreatedAt: timestamp(backupAt) }) },
+      });
+    }
+  });
+}
