@@ -79,9 +79,6 @@ describe('the report', () => {
     expect(await page.locator('#plan-orders .chart').first().locator('.mark').count()).toBe(26);
     expect(requests).toEqual([url]);
     expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
-    await page.screenshot({ path: '/tmp/rep-report.png', fullPage: true });
-    await page.pdf({ path: '/tmp/rep-report.pdf', format: 'A4' });
-    console.log((await report()).stdout); // TEMP
   });
 
   test('comes as CSV and JSON too', async () => {

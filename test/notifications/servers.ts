@@ -1,6 +1,7 @@
 // Real servers that the reporter writes to. Each lasts for one test.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { globSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { onTestFinished } from 'vitest';
@@ -43,6 +44,11 @@ export async function startBucket(bucket) {
     ports[`${part}.port`] = await freePort();
     ports[`${part}.port.grpc`] = await freePort();
   }
+  // SeaweedFS leaves a socket in /tmp for most of its ports.
+  onTestFinished(() => {
+    for (const socket of globSync(`/tmp/seaweedfs-*-{${Object.values(ports)}}.sock`)) rmSync(socket);
+  });
+
   const credentials = { accessKeyId: 'reporter', secretAccessKey: 'the-secret-of-a-test' };
   const identity = {
     name: 'reporter',

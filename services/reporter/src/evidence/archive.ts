@@ -1,5 +1,5 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { dirname, join, posix } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Environment } from '@restoreproof/chassis/environment';
 import { randomId } from '@restoreproof/chassis/ids';
 
@@ -10,7 +10,11 @@ export interface Archive {
 
 export async function openArchive(place: string, environment: Environment): Promise<Archive> {
   const [, bucket, prefix = ''] = /^s3:\/\/([^/]+)\/*(.*)$/.exec(place) ?? [];
-  return bucket ? bucketArchive(bucket, prefix, environment) : folderArchive(place);
+  if (!bucket) return folderArchive(place);
+
+  // The AWS SDK is large, so only a reporter that needs it loads it.
+  const { bucketArchive } = await import('./bucket-archive.ts');
+  return bucketArchive(bucket, prefix, environment);
 }
 
 function folderArchive(folder: string): Archive {
@@ -21,28 +25,6 @@ function folderArchive(folder: string): Archive {
       await mkdir(dirname(file), { recursive: true });
       await writeFile(partial, text, { flush: true });
       await rename(partial, file);
-    },
-  };
-}
-
-async function bucketArchive(bucket: string, prefix: string, environment: Environment): Promise<Archive> {
-  const { PutObjectCommand, S3Client } = await import('@aws-sdk/client-s3');
-  const endpoint = environment.AWS_ENDPOINT_URL_S3 || environment.AWS_ENDPOINT_URL;
-  const client = new S3Client({
-    region: environment.AWS_REGION || 'us-east-1',
-    followRegionRedirects: true,
-    ...(endpoint && { endpoint, forcePathStyle: true }),
-  });
-
-  return {
-    async put(path, text) {
-      const object = {
-        Bucket: bucket,
-        Key: posix.join(prefix, path),
-        Body: text,
-        ContentType: 'application/json',
-      };
-      await client.send(new PutObjectCommand(object), { abortSignal: AbortSignal.timeout(30_000) });
     },
   };
 }

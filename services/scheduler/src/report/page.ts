@@ -60,8 +60,8 @@ export function reportPage(report: Report): string {
   <footer class="faint">
     <p>A check restores a real backup into a throw-away database, and tests what came back. A plan is proven while no
       later check has failed and the newest backup that passed is within the plan's age limit. Any other time is a gap.</p>
-    <p>Made by Restoreproof at ${time(createdAt)}. This page is not signed, and each check's evidence is: see
-      <code>restoreproof evidence</code>.</p>
+    <p>Made by Restoreproof at ${time(createdAt)}. This page is not signed. The evidence of each check is, and
+      <code>restoreproof evidence verify</code> checks it.</p>
   </footer>
 </body>
 </html>
@@ -141,8 +141,8 @@ function figure(
   const target = targetMs === null ? 'No target.' : html`Target ${formatDuration(targetMs)}, ${outcome}.`;
   const summary =
     maxMs !== null &&
-    html`<p>Median ${formatDuration(medianMs ?? 0)}, most ${formatDuration(maxMs)}. ${target}</p>`;
-  return html`<div><h3>${title}</h3>${summary}${durationChart(title, plan, measure, figures)}</div>`;
+    html`<p>Median ${formatDuration(medianMs ?? 0)}, highest ${formatDuration(maxMs)}. ${target}</p>`;
+  return html`<div><h3>${title}</h3>${durationChart(title, plan, measure, figures)}${summary}</div>`;
 }
 
 function listing(title: string, headings: string[], rows: Markup[]): Markup | false {
