@@ -17,10 +17,14 @@ export async function createRuntime(
   }
 
   const { LocalRuntime } = await import('./local/runtime.ts');
+  const { sandboxProblem } = await import('@restoreproof/verifier/local/sandbox');
   const settings = configuration.local;
+  const problem = settings.sandbox ? await sandboxProblem() : undefined;
   return new LocalRuntime({
     settings,
     directory: join(settings.directory ?? join(stateFolder(), 'workloads'), address.project, address.worker),
     verifier: join(import.meta.dirname, 'verifier.js'),
+    sandboxProblem:
+      problem && `${problem} Mend that and restart the executor, or set "sandbox: false" for it.`,
   });
 }

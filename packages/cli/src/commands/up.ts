@@ -10,6 +10,7 @@ import { startExecutor } from '@restoreproof/executor/executor';
 import { startReporter } from '@restoreproof/reporter/reporter';
 import { Refusal } from '@restoreproof/scheduler/engine/refusal';
 import { startScheduler } from '@restoreproof/scheduler/scheduler';
+import { sandboxProblem } from '@restoreproof/verifier/local/sandbox';
 import { capacitySchema } from '@restoreproof/workflows/api/worker';
 import type { Configuration } from '@restoreproof/workflows/schemas/configuration';
 import { defaultProject } from '@restoreproof/workflows/schemas/names';
@@ -49,8 +50,17 @@ export function define(command: Command): void {
 
   command.action(async (options: Options) => {
     const configuration = options.file && (await readConfiguration(options.file));
+    if (options.sandbox) await requireSandbox();
     await serve(() => startEverything(options, address(), configuration));
   });
+}
+
+async function requireSandbox(): Promise<void> {
+  const problem = await sandboxProblem();
+  if (!problem) return;
+  throw new UsageError(
+    `${problem}\nInstall bubblewrap and allow user namespaces. If you trust every backup, start with --no-sandbox.`,
+  );
 }
 
 async function startEverything(

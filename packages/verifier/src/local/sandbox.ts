@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Problem } from '../problem.ts';
 import { findPrograms, requireProgram } from '../programs/find.ts';
@@ -57,7 +58,8 @@ function asNobody(bwrap: string, args: string[], mounts: Mount[]): Launch {
     args: [
       ...['--die-with-parent', '--dev-bind', '/', '/', '--chdir', '/'],
       ...[...closed].flatMap((folder) => ['--tmpfs', folder]),
-      ...hidden.flatMap((path) => ['--bind', path, path]),
+      // By itself, --bind would make the folders on the way closed ones.
+      ...hidden.flatMap((path) => ['--dir', dirname(path), '--bind', path, path]),
       ...['--', requireProgram('setpriv'), `--reuid=${nobody}`, `--regid=${nobody}`, '--clear-groups'],
       ...['--', bwrap, ...args],
     ],
