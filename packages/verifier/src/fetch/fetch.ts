@@ -33,9 +33,9 @@ export async function fetchBackup(task: Task, options: FetchOptions): Promise<Ha
   const { scratch } = options;
   const startedAt = Date.now();
   const findings = noFindings();
-  const signal = AbortSignal.any([deadline(task.timeout, startedAt), options.signal ?? []].flat());
-
   using meter = new ProgressMeter(startedAt, options.onProgress);
+  const signal = AbortSignal.any([deadline(task.timeout, startedAt, meter), options.signal ?? []].flat());
+
   await using cleanup = new AsyncDisposableStack();
   try {
     meter.begin('fetch');

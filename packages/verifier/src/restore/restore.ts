@@ -38,7 +38,7 @@ export async function restore(task: RestoreTask, scratch: string, onProgress: On
   let reason: Reason | null = null;
   try {
     const attempt = restoreAndAssert(handover.staged, { task, scratch, findings, meter, cleanup });
-    await unlessAborted(attempt, deadline(task.timeout, startedAt));
+    await unlessAborted(attempt, deadline(task.timeout, startedAt, meter));
   } catch (error) {
     reason = reasonFor(error);
   }
@@ -54,6 +54,7 @@ async function restoreAndAssert(
   const path = join(scratch, staged.path);
   const stats = await stat(path);
   meter.begin('restore', stats.isFile() ? stats.size : undefined);
+  meter.heedWritesIn(workFolder);
 
   const restored = await timed(findings, 'restoreMs', () =>
     engineNamed(staged.engine).restore({

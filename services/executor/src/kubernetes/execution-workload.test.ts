@@ -75,7 +75,7 @@ describe('the Pod', () => {
 
     expect(fetch.envFrom).toEqual([{ secretRef: { name: 'keys' } }]);
     expect(JSON.stringify(fetch.env)).toMatch(/signed.*proxy\.example/);
-    expect(JSON.stringify([restore, pod.initContainers])).not.toMatch(/keys|signed|proxy/);
+    expect(JSON.stringify([restore, pod.initContainers])).not.toMatch(/keys|secret|signed|proxy/);
   });
 
   test("leaves Kubernetes no $(NAME) to replace with a Secret's value", () => {

@@ -12,6 +12,7 @@ import {
   program,
   programFolder,
   scratchFolder,
+  secretFolder,
   summaryFile,
   turnsFolder,
 } from './pod/layout.ts';
@@ -27,6 +28,13 @@ const sharedMounts = [
   { name: 'turns', mountPath: turnsFolder },
   { name: 'scratch', mountPath: scratchFolder },
 ];
+
+/** ssh takes its keys, `config` and `known_hosts` only from the home folder. */
+const secretMounts = [secretFolder, '/tmp/.ssh'].map((mountPath) => ({
+  name: 'secret',
+  mountPath,
+  readOnly: true,
+}));
 
 /** The containers take turns, so the restore's request serves the whole Pod. */
 export function ownContainer(name: string, args: string[], memory: string, settings: KubernetesSettings) {
@@ -75,6 +83,7 @@ function fetchContainer(task: Task, grant: Grant, settings: KubernetesSettings):
     volumeMounts: [
       ...sharedMounts,
       { name: 'fetch-tmp', mountPath: '/tmp' },
+      ...(secret ? secretMounts : []),
       ...(volume ? [{ name: 'source', mountPath: volume.mountPath, readOnly: true }] : []),
     ],
   };
@@ -118,7 +127,7 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
   const { executionId: id, checkId, plan } = assignment;
   const { settings } = context;
   const grant = admit(plan, settings);
-  const { volume, remote, resources } = grant;
+  const { secret, volume, remote, resources } = grant;
   const task = taskOf(assignment);
 
   const install = {
@@ -139,6 +148,8 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
         ...['program', 'turns', 'fetch-tmp', 'restore-tmp'].map((name) => ({ name, emptyDir: {} })),
         { name: 'shared-memory', emptyDir: { medium: 'Memory' } },
         scratchVolume(id, resources.scratch, context),
+        // Optional, so that a missing one shows in the container's status at once, and not as a mount that hangs.
+        ...(secret ? [{ name: 'secret', secret: { secretName: secret, optional: true } }] : []),
         ...(volume
           ? [{ name: 'source', persistentVolumeClaim: { claimName: volume.claim, readOnly: true } }]
           : []),

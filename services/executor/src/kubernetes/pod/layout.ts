@@ -17,6 +17,9 @@ export const turnsFolder = '/restoreproof/turns';
 
 export const scratchFolder = '/restoreproof/scratch';
 
+/** The source's Secret as files, for the tools that take a path: a certificate, a key file. */
+export const secretFolder = '/restoreproof/secret';
+
 export const summaryFile = '/dev/termination-log';
 
 /** The probe of NetworkPolicies listens on both ports, and only the first is opened to its client. */

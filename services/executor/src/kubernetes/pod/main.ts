@@ -22,6 +22,11 @@ async function waitFor(mark: Mark): Promise<void> {
 // A first process has no default for this signal. Its end takes the container's other processes with it.
 process.on('SIGTERM', () => process.exit(143));
 
+// A Secret that was made from a file ends with a line break, which is no part of a password.
+for (const [name, value = ''] of Object.entries(process.env)) {
+  process.env[name] = value.replace(/^\uFEFF|\r?\n$/g, '');
+}
+
 switch (process.argv[2]) {
   case 'install':
     await (await import('./install.ts')).install();
