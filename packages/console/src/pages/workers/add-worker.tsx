@@ -46,7 +46,8 @@ function NewIdentity({ issued: { identity } }: { issued: IssuedIdentity }) {
   const file = `${identity.worker}.identity.json`;
   const helmCommand = [
     'helm install restoreproof-worker infra/helm/restoreproof-worker',
-    '--namespace restoreproof --create-namespace',
+    '--namespace restoreproof --create-namespace --wait --timeout 10m',
+    '--set image.repository=restoreproof',
     `--set-file identity.content=${file}`,
   ];
 
