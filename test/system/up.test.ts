@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, mkdtemp, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
@@ -44,7 +44,7 @@ beforeEach(async () => {
 });
 
 afterEach(async () => {
-  await up.kill('SIGTERM');
+  await up?.kill('SIGTERM');
   await receiver.stop();
   await rm(directory, { recursive: true });
 });
@@ -110,9 +110,34 @@ test('a second up is refused on the same folder, and on the same port', async ()
 
 test("a folder whose path is too long for a socket's works, and --no-sandbox is in the evidence", async () => {
   data = join(directory, 'deep'.repeat(30));
+  await chmod(directory, 0o711);
   const api = await startUp({}, ['--no-sandbox']);
 
   expect(await api.run('good')).toMatchObject({ status: 'passed', evidence: { sandbox: 'none' } });
+});
+
+test.runIf(process.getuid() === 0)(
+  'root without a sandbox hears which folder is closed to nobody',
+  async () => {
+    const api = await startUp({}, ['--no-sandbox']);
+
+    expect(await api.run('good')).toMatchObject({
+      status: 'infrastructure_error',
+      reason: { message: expect.stringContaining(`may not enter ${directory}.`) },
+    });
+  },
+);
+
+test('where bubblewrap cannot run, it says so and offers --no-sandbox', async () => {
+  const refusal = '#!/bin/sh\necho "bwrap: No permissions to create a namespace" >&2\nexit 1\n';
+  await writeFile(join(directory, 'bwrap'), refusal, { mode: 0o755 });
+  await chmod(directory, 0o755);
+
+  const environment = { PATH: `${directory}:${process.env.PATH}` };
+  expect(await runCommand(['up', '--data', data, '--port', '0'], { environment })).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/No permissions to create a namespace\n.*--no-sandbox/),
+  });
 });
 
 test('with a Redis URL, it uses that server and starts none', async () => {

@@ -4,7 +4,7 @@ import type { Task } from '@restoreproof/workflows/schemas/task';
 import { type LocalOptions, verifyLocally } from './verify.ts';
 
 function writeAtomically(file: string, value: unknown, flush: boolean): void {
-  writeFileSync(`${file}.partial`, JSON.stringify(value), { flush });
+  writeFileSync(`${file}.partial`, JSON.stringify(value), { flush, mode: 0o600 });
   renameSync(`${file}.partial`, file);
 }
 

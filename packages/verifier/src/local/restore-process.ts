@@ -11,6 +11,7 @@ import { lastLine } from '../programs/run.ts';
 import { giveToNobody, isRoot, nobody } from '../programs/unprivileged.ts';
 import type { OnProgress } from '../progress.ts';
 import { evidenceJsonIn, evidencePrefix, progressPrefix } from '../report-lines.ts';
+import { closedFolderAbove } from './mounts.ts';
 import { type Launch, sandboxed } from './sandbox.ts';
 
 interface Options {
@@ -79,6 +80,14 @@ function parsed(json: string) {
 }
 
 function unconfined(scratch: string): Launch {
+  const closed = isRoot() && closedFolderAbove(realpathSync(scratch));
+  if (closed) {
+    throw new Problem(
+      'sandbox_unavailable',
+      `Without a sandbox, root restores as the user nobody, who may not enter ${closed}.`,
+      'Choose a folder elsewhere, such as under /var/lib, or run as another user than root.',
+    );
+  }
   return {
     program: process.execPath,
     args: [join(dist, 'verifier.js'), 'restore', '--attached', '--scratch', scratch],

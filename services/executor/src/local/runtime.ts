@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Diagnosis } from '@restoreproof/workflows/api/diagnosis';
@@ -40,7 +40,10 @@ export class LocalRuntime implements Runtime {
 
   async open(onChange: (executionId: string) => void): Promise<void> {
     this.#onChange = onChange;
-    await mkdir(this.#options.directory, { recursive: true, mode: 0o700 });
+    const { directory, settings } = this.#options;
+    await mkdir(directory, { recursive: true, mode: 0o711 });
+    // Without a sandbox, the user that root restores as has to pass through.
+    await chmod(directory, settings.sandbox ? 0o700 : 0o711);
   }
 
   status(): RuntimeStatus {
