@@ -43,13 +43,16 @@ const service = z.strictObject({
 const deployment = { replicas: z.int().nonnegative(), env: z.array(passedOn), resources: passedOn };
 
 /** The reconcile Job checks the rest, with the rules of the image that runs and in words that name the remedy. */
-const definitions = z.array(z.looseObject({ name: nameSchema }));
+const definition = z.looseObject({ name: nameSchema });
+
+/** Helm reads a bare 8.0 as 8, which selects another version. */
+const plan = definition.extend({ engineVersion: z.string().optional() });
 
 const controlPlane = z.strictObject({
   ...everyChart,
   project: nameSchema,
-  plans: definitions,
-  channels: definitions,
+  plans: z.array(plan),
+  channels: z.array(definition),
   reconcile: z.strictObject({
     enabled: z.boolean(),
     prune: z.boolean(),

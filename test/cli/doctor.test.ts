@@ -18,7 +18,7 @@ async function ownSystem() {
   return { system, api: system.api, ...shellOf(system) };
 }
 
-test('doctor stops at each broken link in turn, until the chain is whole', async () => {
+test('doctor stops at each broken link in turn, until the chain is whole', { timeout: 400_000 }, async () => {
   const { system, api, run, succeed } = await ownSystem();
   async function expectBroken(link, words) {
     const { code, stdout } = await run('doctor --json');

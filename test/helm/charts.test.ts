@@ -134,6 +134,11 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
     });
   });
 
+  test('refuse an engineVersion that is a number, since 8.0 would become 8', async () => {
+    const plans = [{ name: 'orders', engineVersion: 8 }];
+    await expect(render(controlPlaneChart, { plans })).rejects.toThrow(/engineVersion.*string/);
+  });
+
   test('make names that fit, and that differ, for the longest release names', async () => {
     const names = [];
     for (const last of ['a', 'b']) {

@@ -4,7 +4,7 @@ import { lacksCluster, startCluster } from '../support/cluster.ts';
 export default async function setup(project) {
   if (lacksCluster()) return;
   const cluster = await startCluster({
-    net: '10.235.0',
+    net: process.env.CLUSTER_NET ?? '10.235.0',
     load: ['restoreproof', 'postgres', 'redis', 'busybox'],
   });
   project.provide('kubeconfig', cluster.kubeconfig);

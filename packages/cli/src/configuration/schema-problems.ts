@@ -51,6 +51,10 @@ export function parseWithProblems<Value>(
 
 /** Of a union's alternatives, the first whose outline fits the value. */
 function closestBranch(branches: z.core.$ZodIssue[][]): z.core.$ZodIssue[] | undefined {
+  // Where a keyword would do too, only the union's own message names it.
+  const [first, second] = branches.map(([issue]) => issue?.code);
+  if (first === 'invalid_value' && second === 'invalid_format') return undefined;
+
   const isOtherKind = ({ code, path }: z.core.$ZodIssue) =>
     path.length === 0 && (code === 'invalid_type' || code === 'invalid_value');
   const fitting = branches.filter((issues) => !issues.some(isOtherKind));

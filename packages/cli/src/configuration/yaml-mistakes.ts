@@ -63,7 +63,7 @@ function misreading(document: Document.Parsed): Mistake | undefined {
       const repeated = isMap(node) ? repeatedKey(node) : undefined;
       let message = repeated && 'This key is given twice. Remove one, or start a new item with a dash';
       if (isAlias(node) && !anchors.has(node.source)) message = leadingStar;
-      if (isScalar(node) && node.type === 'PLAIN') message = unquotedMistake(node.value);
+      if (isScalar(node) && node.type === 'PLAIN') message = unquotedMistake(node, role === 'key');
       if (isCollection(node) && role === 'key')
         message = 'This looks like a template, {{ ... }}. Render it first';
       if (!message) return undefined;
@@ -87,10 +87,20 @@ function repeatedKey({ items }: YAMLMap): Scalar | undefined {
   return undefined;
 }
 
-function unquotedMistake(value: unknown): string | undefined {
-  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+function numberMistake(value: number, written: string): string | undefined {
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     return 'This number is too large to be read exactly. Put it in quotes';
   }
+  // A fraction needs no zero at its end, so this dot most likely groups thousands.
+  if (/^-?[1-9]\d{0,2}\.\d\d0$/.test(written)) {
+    return `${written} would be read as ${value}. Write ${written.replace('.', '')} or ${value}`;
+  }
+  if (/^0\d+$/.test(written)) return `${written} would be read as ${value}. Write that, or put it in quotes`;
+  return undefined;
+}
+
+function unquotedMistake({ value, source = '' }: Scalar, isKey: boolean): string | undefined {
+  if (typeof value === 'number' && !isKey) return numberMistake(value, source);
   if (typeof value !== 'string') return undefined;
   if (/^[“‘„]/.test(value)) return curlyQuotes;
   return oddSpaceAtEdge.test(value) ? invisibleSpace : undefined;

@@ -22,7 +22,7 @@ export const channelsSchema = z.array(channelSchema).max(200).superRefine(unique
 
 /** The file that users write. */
 export const configurationSchema = z.strictObject({
-  version: z.literal(1, { error: 'Expected version: 1' }),
+  version: z.literal(1, { error: 'Expected version: 1, with no quotes' }),
   project: nameSchema.default(defaultProject),
   plans: plansSchema,
   channels: channelsSchema,

@@ -5,7 +5,7 @@ export const nameSchema = z
   .string()
   .regex(
     /^[a-zA-Z0-9]([a-zA-Z0-9._-]{0,61}[a-zA-Z0-9])?$/,
-    'Expected a name of up to 63 letters, digits, dots, dashes or underscores, with a letter or digit at each end',
+    'Expected a name of up to 63 letters (a to z), digits, dots, dashes or underscores, with a letter or digit at each end',
   );
 
 /** Ids of checks, executions, tokens and events: random, lower case, and safe in a Kubernetes name. */
