@@ -1,6 +1,5 @@
 // A small check from enqueue to verdict, against a bare Job that runs the stock restore commands, from create to
 // Complete. Both use the same image, backup and kind of scratch volume, and take turns on one cluster.
-import { Api } from '@restoreproof/executor/kubernetes/api';
 import {
   backupsVolume,
   claimSpec,
@@ -27,7 +26,7 @@ const callCounter = `process.getBuiltinModule('diagnostics_channel').subscribe('
 
 const median = (values) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
 
-async function timeBareJob(api, name, { resources }) {
+async function timeBareJob({ admin: api, settings: { resources } }, name) {
   const scratch = {
     name: 'scratch',
     ephemeral: { volumeClaimTemplate: { spec: claimSpec(resources.scratch) } },
@@ -69,15 +68,13 @@ async function measure() {
   const [site, system] = await Promise.all([createSite(cluster), startSystem()]);
   cleanup.defer(site.remove);
   cleanup.defer(system.stop);
-  const admin = new Api({ kubeconfig: cluster.kubeconfig, namespace: site.namespace });
-  cleanup.defer(() => admin.close());
 
   const environment = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(callCounter)}` };
   const executor = await system.startExecutor(
     { runtime: 'kubernetes', kubernetes: site.settings },
     { environment },
   );
-  await system.api.apply({ version: 1, plans: [postgresPlan('shop', 'shop.dump')] });
+  await system.api.apply({ plans: [postgresPlan('shop', 'shop.dump')] });
   const quiet = () =>
     until('an empty namespace', async () => (await site.contents()).length === floorOnly.length, {
       intervalMs: 500,
@@ -86,7 +83,7 @@ async function measure() {
   const bareJobs = [];
   const checks = [];
   for (let round = 0; round <= rounds; round++) {
-    bareJobs.push(await timeBareJob(admin, `bare-${round}`, site.settings));
+    bareJobs.push(await timeBareJob(site, `bare-${round}`));
     await quiet();
     checks.push(await timeCheck(system.api, executor));
     await quiet();

@@ -14,7 +14,7 @@ test.runIf(inject('cluster')?.isOwn)(
     const [site, system] = await Promise.all([createSite(cluster), startSystem()]);
     onTestFinished(() => Promise.all([system.stop(), site.remove()]));
     const executor = await system.startExecutor({ runtime: 'kubernetes', kubernetes: site.settings });
-    await system.api.apply({ version: 1, plans: [postgresPlan('held', 'held.sql')] });
+    await system.api.apply({ plans: [postgresPlan('held', 'held.sql')] });
     const id = await system.api.enqueue('held');
     const pod = await site.startedPod(`restoreproof.dev/check=${id}`);
 

@@ -22,7 +22,8 @@ dump_that_runs() { pg_dump | sed "/^SET row_security/a $1"; }
 dump_that_runs "DO 'begin while pg_stat_file(''/tmp/go'', true) is null loop perform pg_sleep(0.1); end loop; end';" >held.sql
 dump_that_runs "SELECT length(repeat('x', 900000000 + (random() * 2)::int));" >greedy.sql
 dump_that_runs "CREATE TABLE public.filler AS SELECT n, repeat('x', 1000) FROM generate_series(1, 300000) n;" >large.sql
-pg_dump | sed -E 's/^(-- Dumped (from database|by pg_dump) version) .*/\1 18.1/' >newer.sql
+dump_that_runs 'CREATE TABLE public.boxes (side int, volume int GENERATED ALWAYS AS (side ^ 3) VIRTUAL);' |
+  sed -E 's/^(-- Dumped (from database|by pg_dump) version) .*/\1 18.1/' >newer.sql
 
 mkdir site
 echo hello >site/index.html

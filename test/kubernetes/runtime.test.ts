@@ -7,18 +7,18 @@ import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes/sett
 import { descriptionSchema, diagnosisSchema } from '@restoreproof/workflows/api/diagnosis';
 import { planSchema } from '@restoreproof/workflows/schemas/plan';
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
+import { runtimeContract } from '../contracts/runtime-contract.ts';
 import { until } from '../support/wait.ts';
-import { createSite, floorOnly, postgresPlan } from './site.ts';
+import { createSite, floorOnly, postgresPlan, slowly } from './site.ts';
 
 const cluster = inject('cluster');
 const never = new AbortController().signal;
-const slowly = { intervalMs: 400 };
 
 function assignmentOf(plan = postgresPlan('held', 'held.sql')) {
   return { executionId: randomId(), checkId: randomId(), attempt: 1, plan: planSchema.parse(plan) };
 }
 
-describe.skipIf(!cluster)('the Kubernetes runtime', () => {
+describe.skipIf(!cluster)('the Kubernetes runtime', { timeout: 300_000 }, () => {
   let site;
 
   beforeAll(async () => {
@@ -27,11 +27,17 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
 
   afterAll(() => site?.remove());
 
-  /** A worker of its own. It is uninstalled when the test ends, with only `list` and `remove`. */
-  async function openWorker({ onTestFinished }, more = {}) {
+  function newWorker(more = {}) {
     const settings = kubernetesSettingsSchema.parse({ ...site.settings, ...more });
     const owner = { project: 'default', worker: randomId() };
-    const runtime = new KubernetesRuntime({ settings, address: owner, log: createLog('executor', 'silent') });
+    const log = createLog('executor', 'silent');
+    return { owner, settings, newRuntime: () => new KubernetesRuntime({ settings, address: owner, log }) };
+  }
+
+  /** A worker of its own. It is uninstalled when the test ends, with only `list` and `remove`. */
+  async function openWorker({ onTestFinished }, more = {}) {
+    const { owner, settings, newRuntime } = newWorker(more);
+    const runtime = newRuntime();
     await runtime.open(() => {});
     onTestFinished(async () => {
       for (const id of await runtime.list().catch(() => []))
@@ -45,6 +51,16 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
   }
 
   const isRunning = ({ state }) => state === 'running';
+
+  describe.concurrent('like every runtime, it', () => {
+    const newPlace = () => ({
+      ...newWorker(),
+      plans: { quick: postgresPlan('shop', 'shop.dump'), endless: postgresPlan('held', 'held.sql') },
+      kill: (id) =>
+        site.kubectl(['delete', 'pods', '--selector', `restoreproof.dev/execution=${id}`, '--wait=false']),
+    });
+    runtimeContract(newPlace, slowly);
+  });
 
   describe.concurrent('workloads', () => {
     test('only the fetching container has the Secret and the volume, and the Pod owns its claim', async (context) => {
@@ -61,7 +77,7 @@ describe.skipIf(!cluster)('the Kubernetes runtime', () => {
       const seen = await site.kubectl(['exec', pod.metadata.name, '-c', 'restore', '--', 'sh', '-c', look]);
       expect(seen).toMatch(/^23456\n/);
       expect(seen).toContain(' /restoreproof/scratch ');
-      expect(seen).not.toMatch(/only-for-fetching| \/backups |serviceaccount/);
+      expect(seen).not.toMatch(/only-for-fetching| \/backups |serviceaccount|\/secret |\.ssh/);
       expect(await site.objects('persistentvolumeclaims', selector)).toMatchObject([
         { metadata: { ownerReferences: [{ kind: 'Pod', uid: pod.metadata.uid }] } },
       ]);

@@ -2,6 +2,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { randomId } from '@restoreproof/chassis/ids';
+import { Api } from '@restoreproof/executor/kubernetes/api';
 import {
   floorPolicy,
   jobNamespaceLabels,
@@ -11,6 +12,9 @@ import { images, kubectlFor } from '../support/cluster.ts';
 import { until } from '../support/wait.ts';
 
 export const floorOnly = ['networkpolicy.networking.k8s.io/restoreproof-floor'];
+
+/** For `until`. Pods take seconds, and several times that on a machine that runs many at once. */
+export const slowly = { intervalMs: 400, timeoutMs: 280_000 };
 
 export function postgresPlan(name, file, more = {}) {
   const source = { type: 'file', path: `/backups/${file}` };
@@ -81,7 +85,7 @@ export async function createSite(cluster, { wide = false } = {}) {
     metadata: { name: 'backups' },
     spec: { ...spec, serviceAccountName: 'executor' },
   });
-  await kubectl(['wait', '--for', 'condition=Ready', 'pod/backups', '--timeout', '120s']);
+  await kubectl(['wait', '--for', 'condition=Ready', 'pod/backups', '--timeout', '280s']);
 
   /** Runs a script where the backups are. */
   const shell = (script, ...args) =>
@@ -107,6 +111,7 @@ export async function createSite(cluster, { wide = false } = {}) {
     create,
     shell,
     objects,
+    admin: new Api({ kubeconfig: cluster.kubeconfig, namespace }),
     settings: {
       namespace,
       kubeconfig,
@@ -139,7 +144,7 @@ export async function createSite(cluster, { wide = false } = {}) {
           (await objects('pods', selector)).find(({ status }) =>
             status.containerStatuses?.every(({ state }) => !state.waiting),
           ),
-        { intervalMs: 300 },
+        slowly,
       ),
 
     /** Lets a restore of held.sql go on. The container may end before the command does. */
@@ -152,6 +157,7 @@ export async function createSite(cluster, { wide = false } = {}) {
     },
 
     async remove() {
+      await site.admin.close();
       await asAdmin(['delete', 'namespace', namespace, '--wait=false']);
       await rm(folder, { recursive: true });
     },

@@ -1,11 +1,12 @@
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
 import { images } from '../support/cluster.ts';
 import { startSystem } from '../support/system.ts';
-import { createSite, floorOnly, postgresPlan } from './site.ts';
+import { until } from '../support/wait.ts';
+import { createSite, floorOnly, postgresPlan, slowly } from './site.ts';
 
 const cluster = inject('cluster');
 
-describe.skipIf(!cluster)('checks in Pods', () => {
+describe.skipIf(!cluster)('checks in Pods', { timeout: 300_000 }, () => {
   let site;
   let system;
 
@@ -20,19 +21,39 @@ describe.skipIf(!cluster)('checks in Pods', () => {
     await site?.remove();
   });
 
-  async function run(plan, options = {}) {
-    await system.api.apply({ version: 1, plans: [plan] });
-    return system.api.settled(await system.api.enqueue(plan.name), options);
+  async function run(plan) {
+    await system.api.apply({ plans: [plan] });
+    return system.api.settled(await system.api.enqueue(plan.name), slowly);
   }
 
   describe.concurrent('each ends with the right verdict', () => {
-    test('a missing image is tried exactly ten times, and the reason holds the pull error', {
-      timeout: 400_000,
-    }, async () => {
-      const image = 'localhost/postgres:no-such-tag';
-      const check = await run(postgresPlan('missing-image', 'shop.dump', { image, startTimeout: '8s' }), {
-        timeoutMs: 390_000,
+    test('a missing image is tried exactly ten times, and the reason holds the pull error', async (context) => {
+      const { api, startExecutor, stop } = await startSystem();
+      context.onTestFinished(stop);
+      const executor = await startExecutor({
+        heartbeat: '2s',
+        runtime: 'kubernetes',
+        kubernetes: site.settings,
       });
+      const image = 'localhost/postgres:no-such-tag';
+      await api.apply({ plans: [postgresPlan('missing-image', 'shop.dump', { image, startTimeout: '4s' })] });
+      const id = await api.enqueue('missing-image');
+
+      // A busy node may not get as far as the pull by the deadline, so the executor is away until the last Pod has.
+      const { executions } = await api.untilRead(`checks/${id}`, ({ attempts }) => attempts === 10, {
+        ...slowly,
+        intervalMs: 200,
+      });
+      const last = `restoreproof.dev/execution=${executions[9].id}`;
+      for await (const job of site.admin.watch('jobs', last, context.signal)) if (!job.spec.suspend) break;
+      await executor.kill();
+      await until(
+        'the pull',
+        async () => /ErrImagePull|ImagePullBackOff/.test(JSON.stringify(await site.objects('pods', last))),
+        slowly,
+      );
+      await executor.restart();
+      const check = await api.settled(id, slowly);
 
       expect(check).toMatchObject({ status: 'infrastructure_error', attempts: 10, evidence: null });
       expect(check.reason.code).toBe('start_failed');
@@ -64,8 +85,8 @@ describe.skipIf(!cluster)('checks in Pods', () => {
       });
     });
 
-    test('a dump with 5,000 tables delivers its whole evidence', { timeout: 400_000 }, async () => {
-      const { status, evidence } = await run(postgresPlan('wide', 'wide.sql.gz'), { timeoutMs: 390_000 });
+    test('a dump with 5,000 tables delivers its whole evidence', async () => {
+      const { status, evidence } = await run(postgresPlan('wide', 'wide.sql.gz'));
 
       expect(status).toBe('passed');
       expect(evidence.facts).toMatchObject({ complete: true, tables: 5000 });
@@ -91,14 +112,15 @@ describe.skipIf(!cluster)('checks in Pods', () => {
     });
 
     test.for([
-      ['out_of_memory', 'greedy.sql', { resources: { memory: '300Mi' } }],
-      ['scratch_full', 'large.sql', { resources: { scratch: '100Mi' } }],
-      ['timeout', 'held.sql', { timeout: '8s' }],
-    ])("%s is not the backup's fault, and is not retried", async ([code, file, more], { skip }) => {
+      ['out_of_memory', 'greedy.sql', { resources: { memory: '300Mi' } }, /memory/],
+      ['scratch_full', 'large.sql', { resources: { scratch: '100Mi' } }, /full/],
+      ['timeout', 'held.sql', { timeout: '8s' }, /timeout of 8s.*(still|not) advancing/],
+    ])("%s is not the backup's fault, and is not retried", async ([code, file, more, said], { skip }) => {
       skip(code === 'scratch_full' && !cluster.isOwn, 'only the test cluster is known to limit volumes');
       const check = await run(postgresPlan(code, file, more));
 
       expect(check).toMatchObject({ status: 'infrastructure_error', attempts: 1, reason: { code } });
+      expect(check.reason.message).toMatch(said);
     });
 
     test("a plan that asks for more than the worker's configuration allows is refused once", async () => {

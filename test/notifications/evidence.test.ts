@@ -2,13 +2,13 @@ import { createHash, generateKeyPairSync } from 'node:crypto';
 import { globSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GetObjectCommand, ListObjectsV2Command } from '@aws-sdk/client-s3';
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { startBucket } from '../support/bucket.ts';
 import { sqlitePlans } from '../support/example-plans.ts';
 import { runCommand } from '../support/processes.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { startSystem } from '../support/system.ts';
 import { idlePlan, newProject } from './projects.ts';
-import { startBucket } from './servers.ts';
 
 let system;
 
@@ -102,7 +102,8 @@ test('an archive that is out of order gets its envelopes afterwards, even past r
 });
 
 test.skipIf(lacksPrograms('weed'))('S3 gets each envelope', async () => {
-  const { client, environment } = await startBucket('audit');
+  const { client, environment, stop } = await startBucket('audit');
+  onTestFinished(stop);
   await system.startReporter({ RESTOREPROOF_ARCHIVE: 's3://audit/proofs/', ...environment });
   const project = await idleProject();
   const id = await project.finishCheck('orders');

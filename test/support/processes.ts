@@ -1,7 +1,8 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 
 export const program = join(import.meta.dirname, '../../dist/restoreproof.js');
 
@@ -24,6 +25,13 @@ export async function runCommand(args, { environment = {}, cwd = undefined } = {
     once(child, 'close'),
   ]);
   return { code, stdout: stdout.join(''), stderr: stderr.join('') };
+}
+
+/** Runs any other program, which must succeed, and gives what it printed. */
+export async function runProgram(name, args, { environment = {}, input = undefined } = {}) {
+  const running = promisify(execFile)(name, args, { env: environmentWith(environment) });
+  running.child.stdin.end(input);
+  return (await running).stdout;
 }
 
 /** A Node program that a test can kill, pause and start again. It is running when this returns. */

@@ -65,7 +65,7 @@ export async function run(program: string, args: string[], options: RunOptions =
 }
 
 interface StreamOptions extends RunOptions {
-  explain(exit: Exit): Problem;
+  explain(exit: Exit): Error;
   /** For a failure that the program reports and still exits with 0. */
   failsOn?: RegExp;
 }

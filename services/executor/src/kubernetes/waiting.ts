@@ -29,7 +29,9 @@ export async function whyPodWaits(workloads: Workloads, id: string, pod: V1Pod):
   return reason ?? latestOf((await workloads.eventsAbout(pod)).filter(isSetUpWarning));
 }
 
-/** The Pod's own condition says whether scheduling still fails. Its events outlive that. */
-function isSetUpWarning({ type, reason }: { type?: string; reason?: string }): boolean {
-  return type === 'Warning' && reason !== 'FailedScheduling';
+/** The Pod's own condition says whether scheduling still fails, and a warning about DNS holds no start back. */
+const besideThePoint = ['FailedScheduling', 'MissingClusterDNS', 'DNSConfigForming'];
+
+function isSetUpWarning({ type, reason = '' }: { type?: string; reason?: string }): boolean {
+  return type === 'Warning' && !besideThePoint.includes(reason);
 }

@@ -16,7 +16,7 @@ export async function checkIntegrity(shell: Shell, notes: Notes): Promise<void> 
   const met = new Set<string>();
   for (;;) {
     try {
-      const [finding] = await shell.json<string>(`${settings.join('')} ${integrityCheck(unchecked)}`);
+      const finding = await firstFinding(shell, settings, unchecked);
       if (finding === undefined) return;
       const detail = finding.replace(/^\*\*\*.*\n/, '').split('\n')[0];
       throw new Problem(
@@ -41,14 +41,18 @@ export async function checkIntegrity(shell: Shell, notes: Notes): Promise<void> 
   }
 }
 
-function integrityCheck(unchecked: string[]): string {
+/** A statement, since in some versions the function `pragma_integrity_check` takes its limit for a table's name. */
+async function firstFinding(
+  shell: Shell,
+  settings: string[],
+  unchecked: string[],
+): Promise<string | undefined> {
   const about = unchecked.flatMap((name) => [` index ${name}`, ` order for ${name}`]);
-  const conditions = about.map(
-    (end) => `AND substr(finding, -length(${quoteLiteral(end)})) <> ${quoteLiteral(end)}`,
-  );
   const limit = unchecked.length > 0 ? 2 ** 31 - 1 : 1;
-  return `SELECT json_quote(finding) FROM (SELECT integrity_check AS finding FROM pragma_integrity_check(${limit}))
-    WHERE finding <> 'ok' ${conditions.join(' ')} LIMIT 1;`;
+  for await (const finding of shell.column(`${settings.join('')} PRAGMA integrity_check(${limit});`)) {
+    if (finding !== 'ok' && !about.some((end) => finding.endsWith(end))) return finding;
+  }
+  return undefined;
 }
 
 /** Returns the indexes that are now out of order, and the tables that are stored as such an index. */

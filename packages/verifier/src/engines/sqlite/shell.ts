@@ -1,5 +1,6 @@
+import { Readable } from 'node:stream';
 import { requireProgram } from '../../programs/find.ts';
-import { type RunOptions, run } from '../../programs/run.ts';
+import { outputOf, type RunOptions, run } from '../../programs/run.ts';
 import { QueryError, type Value } from '../engine.ts';
 
 /** Errors whose words are the engine's own and names from the schema. The rest may quote data. */
@@ -17,6 +18,11 @@ export function describeError(stderr: string): string {
   );
 }
 
+function queryError({ stderr }: { stderr: string }): QueryError {
+  const message = describeError(stderr);
+  return new QueryError(message, /^no such (table|column)/.test(message));
+}
+
 const [fieldEnd, rowEnd, nullMark] = ['\x1f', '\x1e', '\x1d'];
 
 /** The sqlite3 program on one database file. `-safe` keeps it from other files and from running commands. */
@@ -29,11 +35,19 @@ export class Shell {
   }
 
   run(flags: string[], options: RunOptions) {
-    return run(
-      this.#program,
-      ['-safe', '-batch', '-bail', '-init', '/dev/null', ...flags, this.#file],
-      options,
-    );
+    return run(this.#program, this.#args(flags), options);
+  }
+
+  /** For one column of any length, which is read only as far as it is wanted. */
+  async *column(script: string): AsyncIterable<string> {
+    const args = this.#args(['-list', '-newline', rowEnd]);
+    const output = outputOf(this.#program, args, { input: script, explain: queryError });
+    let rest = '';
+    for await (const text of Readable.from(output, { objectMode: false }).setEncoding('utf8')) {
+      const values = `${rest}${text}`.split(rowEnd);
+      rest = values.pop() ?? '';
+      yield* values;
+    }
   }
 
   /** For our own statements, each of which gives one JSON value a line. */
@@ -52,10 +66,13 @@ export class Shell {
     return rows.map((row) => row.split(fieldEnd).map((value) => (value === nullMark ? null : value)));
   }
 
+  #args(flags: string[]): string[] {
+    return ['-safe', '-batch', '-bail', '-init', '/dev/null', ...flags, this.#file];
+  }
+
   async #output(flags: string[], options: RunOptions): Promise<string> {
-    const { ok, stdout, stderr } = await this.run(flags, options);
-    if (ok) return stdout;
-    const message = describeError(stderr);
-    throw new QueryError(message, /^no such (table|column)/.test(message));
+    const result = await this.run(flags, options);
+    if (!result.ok) throw queryError(result);
+    return result.stdout;
   }
 }

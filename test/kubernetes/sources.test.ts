@@ -1,0 +1,143 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { PutObjectCommand } from '@aws-sdk/client-s3';
+import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
+import { startBucket } from '../support/bucket.ts';
+import { images } from '../support/cluster.ts';
+import { runProgram } from '../support/processes.ts';
+import { startSystem } from '../support/system.ts';
+import { createSite, floorOnly, postgresPlan, slowly } from './site.ts';
+
+const cluster = inject('cluster');
+
+describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, () => {
+  let site;
+  let system;
+  let bucket;
+  let dump;
+
+  beforeAll(async () => {
+    const host = cluster.hostAddress;
+    [site, system, bucket] = await Promise.all([
+      createSite(cluster),
+      startSystem(),
+      startBucket('backups', { host }),
+    ]);
+    dump = Buffer.from(await site.shell('base64 /backups/shop.dump'), 'base64');
+    const kubernetes = { ...site.settings, egress: { peers: [{ cidr: `${host}/32` }] } };
+    await system.startExecutor({ capacity: 5, runtime: 'kubernetes', kubernetes });
+  });
+
+  afterAll(async () => {
+    await Promise.all([system?.stop(), bucket?.stop(), site?.remove()]);
+  });
+
+  async function run(plan) {
+    await system.api.apply({ plans: [plan] });
+    return system.api.settled(await system.api.enqueue(plan.name), slowly);
+  }
+
+  const shopPassed = {
+    status: 'passed',
+    evidence: { facts: { rows: { 'public.customers': 100, 'public.orders': 2000 } } },
+  };
+
+  describe.concurrent('a check reads', () => {
+    const inBucket = (secret) => ({
+      type: 's3',
+      url: 's3://backups/shop/*.dump.gz',
+      endpoint: bucket.endpoint,
+      secret,
+    });
+
+    test('a compressed dump in S3', async () => {
+      const object = { Bucket: 'backups', Key: 'shop/monday.dump.gz', Body: gzipSync(dump) };
+      await bucket.client.send(new PutObjectCommand(object));
+      await site.createSecret('s3', bucket.environment);
+      const check = await run(postgresPlan('s3', '', { source: inBucket('s3') }));
+
+      expect(check).toMatchObject(shopPassed);
+      expect(check.evidence.backup.location).toBe('s3://backups/shop/monday.dump.gz');
+    });
+
+    test('nothing with a wrong key, and does not blame the backup', async () => {
+      await site.createSecret('wrong', { ...bucket.environment, AWS_SECRET_ACCESS_KEY: 'not-the-right-key' });
+      const check = await run(postgresPlan('wrong', '', { source: inBucket('wrong'), attempts: 1 }));
+
+      expect(check).toMatchObject({ status: 'infrastructure_error', reason: { code: 'source_denied' } });
+      expect(JSON.stringify(check)).not.toContain('not-the-right-key');
+    });
+
+    test('a dump in a restic repository in S3, with a password as an editor saves it', async () => {
+      const repository = `s3:${bucket.endpoint}/backups/restic`;
+      const environment = { ...bucket.environment, RESTIC_REPOSITORY: repository, RESTIC_PASSWORD: 'open' };
+      await runProgram('restic', ['init', '--no-cache'], { environment });
+      await runProgram('restic', ['backup', '--no-cache', '--stdin', '--stdin-filename', 'shop.dump'], {
+        environment,
+        input: dump,
+      });
+      await site.createSecret('restic', { ...bucket.environment, RESTIC_PASSWORD: '\uFEFFopen\r\n' });
+      const source = { type: 'restic', repository, inside: 'shop.dump', secret: 'restic' };
+
+      expect(await run(postgresPlan('restic', '', { source }))).toMatchObject(shopPassed);
+    });
+
+    test('a SQLite file in a Borg repository on a read-only volume', async () => {
+      await site.shell(`
+        export HOME=/tmp BORG_REPO=/backups/borg && cd /tmp
+        sqlite3 notes.db 'create table notes as select 1 as id union select 2'
+        borg init --encryption none && borg create ::monday notes.db && chmod -R a+rX $BORG_REPO`);
+      const source = { type: 'borg', repository: '/backups/borg', inside: 'notes.db' };
+
+      expect(await run({ name: 'borg', source, engine: 'sqlite' })).toMatchObject({
+        status: 'passed',
+        evidence: { facts: { rows: { notes: 2 } } },
+      });
+    });
+
+    test("an encrypted Redis file over HTTPS, with a key and an authority among the Secret's files", async (context) => {
+      const [rdb, ageKey] = (
+        await site.shell(`
+          cd /tmp && age-keygen -o age.key 2>/dev/null
+          redis-server --port 0 --unixsocket redis.sock --daemonize yes >/dev/null
+          until redis-cli -s redis.sock mset a 1 b 2 c 3 >/dev/null 2>&1; do sleep 0.1; done
+          redis-cli -s redis.sock shutdown save
+          zstd --stdout dump.rdb | age --encrypt --identity age.key | base64 && echo @ && cat age.key`)
+      ).split('@');
+      const { url, certificate } = await serve(Buffer.from(rdb, 'base64'), context);
+      await site.createSecret('web', {
+        'ca.crt': certificate,
+        'age.key': ageKey,
+        NODE_EXTRA_CA_CERTS: '/restoreproof/secret/ca.crt',
+        AGE_IDENTITY_FILE: '/restoreproof/secret/age.key',
+      });
+      const source = { type: 'https', url: `${url}/dump.rdb.zst.age`, secret: 'web' };
+
+      expect(await run({ name: 'web', source, engine: 'redis', image: images.redis })).toMatchObject({
+        status: 'passed',
+        evidence: { facts: { rows: { db0: 3 } } },
+      });
+    });
+  });
+
+  /** One file, under a certificate that nobody trusts by default. */
+  async function serve(body, { onTestFinished }) {
+    const host = cluster.hostAddress;
+    const keyFile = join(system.directory, 'tls.key');
+    const request = `req -x509 -newkey ed25519 -nodes -subj /CN=backups -addext subjectAltName=IP:${host}`;
+    const certificate = await runProgram('openssl', [...request.split(' '), '-keyout', keyFile]);
+    const server = createServer({ key: await readFile(keyFile), cert: certificate }, ({ url }, response) =>
+      url.endsWith('.age') ? response.end(body) : response.writeHead(404).end(),
+    );
+    await once(server.listen(0, host), 'listening');
+    onTestFinished(() => server.close());
+    return { url: `https://${host}:${server.address().port}`, certificate };
+  }
+
+  test('the namespace is left holding only the floor policy', async () => {
+    expect(await site.contents()).toEqual(floorOnly);
+  });
+});
