@@ -101,6 +101,20 @@ tests:
               remedy: restoreproof channels deliveries --status undelivered --project shop
       - { alertname: RestoreproofMessageUndelivered, eval_time: 85m, exp_alerts: [] }
 
+  - name: the archive may lag, but not for half an hour
+    interval: 1m
+    input_series:
+      - { series: 'restoreproof_envelopes_unarchived{project="shop"}', values: 1+0x35 }
+      - { series: 'restoreproof_envelopes_unarchived{project="bank"}', values: 1+0x20 0 1+0x15 }
+    alert_rule_test:
+      - alertname: RestoreproofArchiveFailing
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: { severity: warning, project: shop }
+            exp_annotations:
+              summary: Signed evidence is not reaching the archive
+              remedy: The reporter's log has the cause.
+
   - name: first the reporter stops, and then the scheduler
     interval: 1m
     input_series:

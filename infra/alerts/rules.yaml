@@ -50,6 +50,14 @@ groups:
           summary: "A message to channel {{ $labels.channel }} was given up"
           remedy: "restoreproof channels deliveries --status undelivered --project {{ $labels.project }}"
 
+      - alert: RestoreproofArchiveFailing
+        expr: max by (project) (restoreproof_envelopes_unarchived) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: "Signed evidence is not reaching the archive"
+          remedy: "The reporter's log has the cause."
+
       - alert: RestoreproofReporterDown
         expr: min(restoreproof_events_waiting) > 0
         for: 10m

@@ -17,6 +17,7 @@ const hostile = '<!channel> *bold* <https://example.com|click>\r\nBcc: spy@examp
 const checkId = 'c0ffee00c0ffee00c0ff';
 
 let system;
+let reporter;
 let certificate;
 let key;
 
@@ -26,7 +27,7 @@ beforeAll(async () => {
   const request =
     'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost';
   execFileSync('openssl', [...request.split(' '), '-out', certificate, '-keyout', key], { stdio: 'ignore' });
-  await system.startReporter({
+  reporter = await system.startReporter({
     RESTOREPROOF_PUBLIC_URL: 'https://restoreproof.example.com',
     NODE_EXTRA_CA_CERTS: certificate,
   });
@@ -221,6 +222,15 @@ test('a channel that is added during a problem hears of it', async () => {
 
   await project.apply({ plans: [idlePlan('orders', { staleAfter: '1ms' })] });
   await expect.poll(inbox.types).toEqual(['plan.stale']);
+});
+
+test('a ping that keeps failing is logged once', async () => {
+  const inbox = await startInbox(answerWith(404));
+  const project = await projectWith({ type: 'ping', url: inbox.url, every: '1s' });
+  const warnings = () => reporter.output().match(new RegExp(`${project.name}.*404.*a ping failed`, 'g'));
+
+  await expect.poll(() => inbox.requests.length).toBeGreaterThanOrEqual(3);
+  await expect.poll(warnings).toHaveLength(1);
 });
 
 test('a plan cannot notify a ping, which would tell nobody', async () => {

@@ -5,6 +5,7 @@ import { GetObjectCommand, ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { startBucket } from '../support/bucket.ts';
 import { sqlitePlans } from '../support/example-plans.ts';
+import { folderWith } from '../support/folder.ts';
 import { runCommand } from '../support/processes.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { startSystem } from '../support/system.ts';
@@ -40,7 +41,7 @@ test('an archived envelope verifies with the public key alone, and not with one 
   const key = write('public.pem', (await system.cli(['evidence', 'keys'])).stdout);
   await system.scheduler.kill();
 
-  const genuine = await verify(file, '--key', key, '--json');
+  const genuine = await verify(archive, '--key', key, '--json');
   const [{ statement }] = JSON.parse(genuine.stdout);
   const sha256 = createHash('sha256').update(readFileSync(good.source.path)).digest('hex');
   expect(genuine.code).toBe(0);
@@ -54,9 +55,14 @@ test('an archived envelope verifies with the public key alone, and not with one 
   const changed = [0, 20, 300, bytes.length - 130, bytes.length - 10].map((at) =>
     write(`changed-${at}.json`, bytes.with(at, bytes[at] ^ 1)),
   );
-  const forged = await verify(...changed, file, '--key', key, '--json');
-  expect(forged.code).toBe(1);
-  expect(JSON.parse(forged.stdout).map(({ valid }) => valid)).toEqual([...changed.map(() => false), true]);
+  expect(await verify(...changed, archive, '--key', key)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('6 envelopes: 5 not genuine.'),
+  });
+  expect(await verify(folderWith(), '--key', key)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('holds no envelopes'),
+  });
   expect((await verify(file, '--key', file)).code).toBe(2);
 });
 
@@ -96,6 +102,7 @@ test('an archive that is out of order gets its envelopes afterwards, even past r
   await expect.poll(reporter.output).toContain('Archiving envelopes failed');
   await system.startScheduler({ RESTOREPROOF_RETENTION: '200ms' });
   await project.untilRead('checks', ({ items }) => items.length === 0);
+  expect(await project.get('/metrics')).toContain(`envelopes_unarchived{project="${project.name}"} 1`);
 
   rmSync(archive);
   await expect.poll(() => globSync(`${archive}/**/*-${id}.json`)).toHaveLength(1);

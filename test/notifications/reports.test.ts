@@ -114,7 +114,8 @@ describe.skipIf(lacksPrograms('promtool'))('Prometheus', () => {
       plans: [good, { ...broken, notify: ['oncall'] }],
       channels: [{ name: 'oncall', type: 'webhook', url: inbox.url, events: ['plan.failing'] }],
     });
-    await Promise.all([system.api.run('good'), system.api.run('broken')]);
+    const [{ evidence }] = await Promise.all([system.api.run('good'), system.api.run('broken')]);
+    const restoreSeconds = (evidence.timings.fetchMs + evidence.timings.restoreMs) / 1000;
     await system.api.untilRead('channels/oncall', ({ undelivered }) => undelivered === 1);
 
     const text = await system.api.get('/metrics');
@@ -123,6 +124,7 @@ describe.skipIf(lacksPrograms('promtool'))('Prometheus', () => {
     expect(ours).toEqual(
       expect.arrayContaining([
         'restoreproof_plan_health{project="default",plan="broken",health="failing"} 1',
+        `restoreproof_plan_restore_seconds{project="default",plan="good"} ${restoreSeconds}`,
         'restoreproof_verdicts_total{project="default",verdict="passed"} 1',
         'restoreproof_queue_wait_seconds_count{project="default"} 2',
         'restoreproof_worker_capacity{project="default",worker="local"} 2',

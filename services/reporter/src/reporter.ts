@@ -74,7 +74,10 @@ export async function startReporter({
     const channel = await findChannel(project, name);
     if (channel?.type !== 'ping' || Date.now() - askedAt > Math.max(pingPeriodMs(channel), 10_000)) return;
     const failure = await sender.ping(project, channel);
-    await store.transact(project, (tx) => noteOnChannel(tx, name, failure));
+    const before = await store.transact(project, (tx) => noteOnChannel(tx, name, failure));
+    // A monitor that has never had a ping may never raise its alarm.
+    if (failure && !before.failing)
+      log.warn({ project, channel: name, cause: failure.message }, 'a ping failed');
   }
 
   async function receive({ project, events }: EventMessage): Promise<void> {

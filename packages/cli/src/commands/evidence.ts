@@ -1,5 +1,6 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import { access, constants } from 'node:fs/promises';
+import { access, constants, readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { keyIdOf, unseal } from '@restoreproof/chassis/envelope';
 import {
   type Envelope,
@@ -16,7 +17,7 @@ import { readTextFile } from '../configuration/text-file.ts';
 import { exitCodes, UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
 import { parsedBy } from '../options.ts';
-import { stateText } from '../output/phrases.ts';
+import { counted, stateText } from '../output/phrases.ts';
 import { jsonOption, printJson } from '../output/print.ts';
 import { details } from '../output/table.ts';
 import { type Text, toned } from '../output/text.ts';
@@ -48,14 +49,15 @@ export function define(command: Command): void {
   command
     .command('verify')
     .description('check signed envelopes, with no server; exits 1 unless all are genuine')
-    .argument('<files...>', 'envelopes, from the archive or from `evidence get`')
+    .argument('<paths...>', 'envelopes from `evidence get`, or files and folders of the archive')
     .requiredOption('--key <file>', 'the public keys that you trust, in PEM')
-    .action(async (files: string[], options: { key: string }) => {
+    .action(async (paths: string[], options: { key: string }) => {
       const keys = await readKeys(options.key);
+      const files = (await Promise.all(paths.map(filesAt))).flat();
       const findings: Finding[] = [];
       for (const file of files) findings.push(await verifyFile(file, keys));
 
-      show(findings, () => findings.flatMap(findingLines));
+      show(findings, () => [...findings.flatMap(findingLines), ...totalLines(findings)]);
       if (findings.some(({ valid }) => !valid)) process.exitCode = exitCodes.failed;
     });
 }
@@ -77,10 +79,21 @@ async function readKeys(file: string): Promise<KeyObject[]> {
   return keys;
 }
 
+async function filesAt(path: string): Promise<string[]> {
+  const names = await stat(path)
+    .then((stats) => (stats.isDirectory() ? readdir(path, { recursive: true }) : undefined))
+    .catch((error) => Promise.reject(fileError('read', path, error)));
+  if (!names) return [path];
+
+  const files = names.filter((name) => name.endsWith('.json')).map((name) => join(path, name));
+  if (files.length === 0) throw new UsageError(`The folder ${path} holds no envelopes (.json files).`);
+  return files.sort();
+}
+
 async function verifyFile(file: string, keys: KeyObject[]): Promise<Finding> {
   const refuse = (problem: string): Finding => ({ file, valid: false, problem });
 
-  // A file that is missing is wrong usage. One that is there and unreadable is not genuine.
+  // A file that may not be read is wrong usage. One that makes no sense is not genuine.
   await access(file, constants.R_OK).catch((error) => Promise.reject(fileError('read', file, error)));
   let envelope: Envelope;
   try {
@@ -118,4 +131,12 @@ function findingLines(finding: Finding): Text[] {
       Key: finding.keyId,
     }),
   ];
+}
+
+/** One bad envelope among thousands must not scroll past. */
+function totalLines(findings: Finding[]): Text[] {
+  if (findings.length === 1) return [];
+  const bad = findings.filter(({ valid }) => !valid).length;
+  const outcome = bad > 0 ? toned('bad', `${bad} not genuine`) : toned('good', 'all genuine');
+  return ['', [`${counted(findings.length, 'envelope')}: `, outcome, '.']];
 }

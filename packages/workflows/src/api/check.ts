@@ -38,7 +38,9 @@ export const measuresSchema = z.object({
   backupLocation: z.string().optional(),
   backupCreatedAt: timestampSchema.optional(),
   backupBytes: z.number().optional(),
-  restoreMs: z.number(),
+  restoreMs: z
+    .number()
+    .describe('Fetching and restoring together, as the `restoreTime` assertion counts it.'),
   tables: z.number().optional(),
   rows: z.number().optional(),
   files: z.number().optional(),

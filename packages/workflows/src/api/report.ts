@@ -27,7 +27,7 @@ const reportedCheckSchema = z.object({
   finishedAt: timestampSchema,
   verdict: verdictSchema,
   reason: reasonSchema.nullable(),
-  restoreMs: z.number().nullable().describe('Null unless the restore finished.'),
+  restoreMs: z.number().nullable().describe('With fetching. Null unless the restore finished.'),
   backupAgeMs: z.number().nullable().describe('At the verdict.'),
 });
 
@@ -56,7 +56,9 @@ const planReportSchema = z.object({
   plan: nameSchema,
   description: z.string().nullable(),
   removed: z.boolean(),
-  from: timestampSchema.describe('The part of the period in which the plan existed.'),
+  from: timestampSchema.describe(
+    'The part of the period in which the plan existed, and its health is known.',
+  ),
   to: timestampSchema,
   provenFraction: z.number().describe('How much of that time it was proven, from 0 to 1.'),
   gaps: z.array(gapSchema).describe('When it was not.'),

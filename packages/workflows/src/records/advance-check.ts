@@ -143,7 +143,7 @@ function measuresOf({ backup, facts, timings }: Evidence): Measures {
     backupLocation: backup?.location,
     backupCreatedAt: backup?.createdAt ?? undefined,
     backupBytes: backup?.bytes ?? undefined,
-    restoreMs: timings.restoreMs,
+    restoreMs: timings.fetchMs + timings.restoreMs,
     tables: facts.tables,
     rows: facts.totalRows ?? counts?.reduce((total, count) => total + count, 0),
     files: facts.files,

@@ -35,7 +35,7 @@ const kinds = {
     .strictObject({ table: identifierSchema, column: identifierSchema, database, maxAge: durationSchema })
     .describe('The age of the latest time in a column.'),
   backupAge: z.strictObject({ max: durationSchema }).describe('The age of the backup.'),
-  restoreTime: z.strictObject({ max: durationSchema }).describe('The time that the restore took.'),
+  restoreTime: z.strictObject({ max: durationSchema }).describe('The time that fetching and restoring took.'),
   shrinkage: z
     .strictObject({ max: percentageSchema })
     .describe('The loss of total rows or files against the last pass.'),

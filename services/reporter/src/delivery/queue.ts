@@ -5,6 +5,7 @@ import { startingWith } from '@restoreproof/chassis/state/storage';
 import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
 import {
   beginAttempt,
+  type ChannelStatus,
   type DeliveryRecord,
   endAttempt,
   type Failure,
@@ -82,13 +83,15 @@ export async function settle(
   return delivery;
 }
 
+/** Returns the channel's status as it was before. */
 export async function noteOnChannel(
   tx: ReporterTransaction,
   channel: string,
   failure: Failure | null,
-): Promise<void> {
+): Promise<ChannelStatus> {
   const status = (await tx.get(channelStatuses, channel)) ?? unusedChannel(channel);
   tx.put(channelStatuses, noteAttempt(status, failure, tx.now));
+  return status;
 }
 
 /** Reads one entry for each channel, however many wait behind it. */

@@ -1,4 +1,4 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Environment } from '@restoreproof/chassis/environment';
 import { randomId } from '@restoreproof/chassis/ids';
@@ -22,9 +22,15 @@ function folderArchive(folder: string): Archive {
     async put(path, text) {
       const file = join(folder, path);
       const partial = join(dirname(file), `.${randomId()}.partial`);
-      await mkdir(dirname(file), { recursive: true });
-      await writeFile(partial, text, { flush: true });
-      await rename(partial, file);
+      try {
+        await mkdir(dirname(file), { recursive: true });
+        await writeFile(partial, text, { flush: true });
+        await rename(partial, file);
+      } catch (error) {
+        await rm(partial).catch(() => {});
+        // Without the file's name, the cause is the same at each attempt, and so is logged once.
+        throw new Error(`The folder ${folder} cannot be written (${(error as NodeJS.ErrnoException).code}).`);
+      }
     },
   };
 }

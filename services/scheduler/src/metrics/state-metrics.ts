@@ -25,7 +25,11 @@ function defineMetrics(registry: Registry) {
     health: gauge('plan_health', '1, for the health that a plan has.', 'plan', 'health'),
     lastPass: gauge('plan_last_pass_timestamp_seconds', 'When a check of the plan last passed.', 'plan'),
     backupAge: gauge('plan_backup_age_seconds', 'The age of the newest backup that passed.', 'plan'),
-    restoreTime: gauge('plan_restore_seconds', "The restore time of the plan's last pass.", 'plan'),
+    restoreTime: gauge(
+      'plan_restore_seconds',
+      'The time that the last pass took to fetch and restore.',
+      'plan',
+    ),
     checks: gauge('checks', 'Checks that have no verdict yet.', 'status'),
     oldestQueued: gauge('oldest_queued_check_seconds', 'The age of the oldest queued check, or 0.'),
     workerState: gauge('worker_state', '1, for the state that a worker is in.', 'worker', 'state'),
@@ -34,6 +38,7 @@ function defineMetrics(registry: Registry) {
     channelFailing: gauge('channel_failing', "1 when a channel's latest attempt failed.", 'channel'),
     deliveries: gauge('deliveries', 'Deliveries in the log that have not arrived.', 'channel', 'status'),
     attempts: new Counter(options('delivery_attempts_total', 'Attempts to deliver.', ['channel', 'outcome'])),
+    unarchived: gauge('envelopes_unarchived', 'Signed envelopes that the archive has yet to take.'),
     eventBacklog: gauge('events_waiting', 'Messages that no reporter has taken yet.'),
   };
 }
@@ -51,11 +56,13 @@ export async function stateMetrics(
 
   for (const project of await projectNames(store)) {
     const rows = store.read(project);
+    const reporterRows = new Reader(reporterStorage, project);
     await Promise.all([
       measurePlans(metrics, rows, store.world.now()),
       measureChecks(metrics, rows, store.world.now()),
       measureWorkers(metrics, rows),
-      measureChannels(metrics, rows, new Reader(reporterStorage, project)),
+      measureChannels(metrics, rows, reporterRows),
+      measureArchive(metrics, reporterRows),
     ]);
   }
   return registry;
@@ -114,4 +121,9 @@ async function measureChannels(metrics: Metrics, rows: Reader, reporterRows: Rea
       );
     }
   }
+}
+
+async function measureArchive(metrics: Metrics, reporterRows: Reader): Promise<void> {
+  const { project } = reporterRows;
+  metrics.unarchived.set({ project }, await reporterRows.count(reporterIndex.unarchived, {}));
 }

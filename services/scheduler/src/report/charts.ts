@@ -28,6 +28,17 @@ export function healthStrip(period: Span, plan: PlanReport): Markup {
   return html`<svg class="strip" role="img" aria-label="Health of ${plan.plan} over the period">${bar(plan, 'proven')}${plan.gaps.map((gap) => bar(gap, gap.health))}</svg>`;
 }
 
+export const stripLegend = Object.entries({
+  proven: 'proven',
+  unproven: 'unproven',
+  stale: 'stale',
+  failing: 'failing',
+  unknown: 'no record',
+}).map(
+  ([kind, word]) =>
+    html`<span><svg class="key" aria-hidden="true"><rect class="${kind}" width="10" height="10"/></svg>${word}</span>`,
+);
+
 /** One mark for each check, against the target. */
 export function durationChart(
   title: string,
@@ -61,7 +72,7 @@ export function durationChart(
   );
   const target =
     targetMs !== null &&
-    html`${level(targetMs, 'target')}<text x="${plot.right}" y="${y(targetMs) - 4}" text-anchor="end">target</text>`;
+    html`${level(targetMs, 'target')}<text x="${plot.left}" y="${y(targetMs) - 4}">target</text>`;
 
   return html`<svg class="chart" viewBox="0 0 400 124" role="img" aria-label="${title} of each check">
     ${grid}${target}${[...marks.values()]}

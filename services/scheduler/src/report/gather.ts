@@ -23,7 +23,8 @@ export async function gatherReport(
   now: number,
   retentionMs: number,
 ): Promise<Report> {
-  const period = periodOf(query, now, retentionMs);
+  const keptSince = Math.max(0, now - retentionMs);
+  const period = periodOf(query, now, keptSince);
   await requireFewEnough(rows, period, query.plan);
 
   const names = await planNames(rows);
@@ -31,7 +32,7 @@ export async function gatherReport(
 
   const reports: PlanReport[] = [];
   for (const name of query.plan ? [query.plan] : names) {
-    const report = await planReport(rows, name, period);
+    const report = await planReport(rows, name, period, keptSince);
     if (report) reports.push(report);
   }
   const { from, to } = period;
@@ -44,7 +45,7 @@ export async function gatherReport(
   };
 }
 
-function periodOf(query: ReportQuery, now: number, retentionMs: number): Period {
+function periodOf(query: ReportQuery, now: number, keptSince: number): Period {
   const end = query.to ? Date.parse(query.to) + (query.to.includes('T') ? 0 : dayMs) : now;
   const to = Math.min(end, now);
   const from = query.from ? Date.parse(query.from) : to - 30 * dayMs;
@@ -52,11 +53,13 @@ function periodOf(query: ReportQuery, now: number, retentionMs: number): Period 
     throw new Refusal('invalid', 'The period is empty: `from` must be before `to`, and in the past.');
 
   // Time whose checks are gone would show as a gap.
-  const earliest = Math.max(0, now - retentionMs);
-  if (to <= earliest) {
-    throw new Refusal('invalid', `Checks are kept only since ${timestamp(earliest)}. Choose a later period.`);
+  if (to <= keptSince) {
+    throw new Refusal(
+      'invalid',
+      `Checks are kept only since ${timestamp(keptSince)}. Choose a later period.`,
+    );
   }
-  return { from: Math.max(from, earliest), to };
+  return { from: Math.max(from, keptSince), to };
 }
 
 async function requireFewEnough(rows: Reader, { from, to }: Period, plan: string | undefined): Promise<void> {
@@ -85,7 +88,12 @@ async function planNames(rows: Reader): Promise<string[]> {
   }
 }
 
-async function planReport(rows: Reader, name: string, period: Period): Promise<PlanReport | undefined> {
+async function planReport(
+  rows: Reader,
+  name: string,
+  period: Period,
+  keptSince: number,
+): Promise<PlanReport | undefined> {
   const plan = await rows.get(plans, name);
   const history = await finishedChecks(rows, name, period, (plan && staleAfterMs(plan.definition)) ?? 0);
   const [first] = history;
@@ -94,7 +102,7 @@ async function planReport(rows: Reader, name: string, period: Period): Promise<P
 
   // A removed plan is known only by its checks.
   const createdAt = Math.min(plan?.context.createdAt ?? Infinity, first?.context.createdAt ?? Infinity);
-  const from = Math.max(period.from, createdAt);
+  const from = Math.max(period.from, createdAt < keptSince ? knownSince(history, keptSince) : createdAt);
   const to = plan ? period.to : await endOfRemoved(rows, name, history, period);
   if (from >= to) return undefined;
 
@@ -126,6 +134,13 @@ async function planReport(rows: Reader, name: string, period: Period): Promise<P
     gaps,
     ...tally.totals(),
   };
+}
+
+/** A pass that retention has removed may still have proved the plan, until the next verdict or until it was too old. */
+function knownSince(history: CheckRecord[], keptSince: number): number {
+  const first = history.find(({ value }) => value === 'passed' || value === 'failed');
+  if (!first) return keptSince;
+  return Math.min(first.context.since, keptSince + (staleAfterMs(first.context.plan) ?? Infinity));
 }
 
 async function endOfRemoved(

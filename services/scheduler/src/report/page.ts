@@ -7,7 +7,7 @@ import {
 } from '@restoreproof/workflows/api/report';
 import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
 import { formatTime } from '@restoreproof/workflows/wording';
-import { durationChart, healthStrip } from './charts.ts';
+import { durationChart, healthStrip, stripLegend } from './charts.ts';
 import { html, type Markup } from './markup.ts';
 import { style } from './style.ts';
 
@@ -17,7 +17,7 @@ const rowsShown = 50;
 
 const gapWords = {
   unproven: 'No backup had passed yet',
-  stale: 'Stale: the newest backup that passed was too old',
+  stale: 'Stale: no recent backup had passed',
   failing: 'Failing: the latest backup did not pass',
 };
 
@@ -29,8 +29,8 @@ const verdictWords = {
 };
 
 const time = (at: string) => html`<time datetime="${at}">${formatTime(at)}</time>`;
-const counted = (count: number, noun: string) =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+const grouped = (count: number) => count.toLocaleString('en');
+const counted = (count: number, noun: string) => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export function reportPage(report: Report): string {
   const { project, from, to, createdAt, plans } = report;
@@ -43,7 +43,7 @@ export function reportPage(report: Report): string {
 <html lang="en">
 <head>
   <meta charset="utf-8">
-  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <meta name="viewport" content="width=780">
   <meta http-equiv="content-security-policy" content="${pagePolicy}">
   <title>Restore report for ${project}, ${from.slice(0, 10)} to ${to.slice(0, 10)}</title>
   ${style}
@@ -53,13 +53,15 @@ export function reportPage(report: Report): string {
     <h1>Restore report</h1>
     <p class="faint">Project ${project}, from ${time(from)} to ${time(to)}</p>
     <p class="lead">Proven without a gap: <b>${unbroken} of ${counted(plans.length, 'plan')}</b>.
-      ${counted(checks, 'check')} ran, and ${failed} found a bad backup.</p>
+      ${counted(checks, 'check')} ran, and ${grouped(failed)} found a bad backup.</p>
     ${plans.length > 0 && overview(report, worstFirst)}
     ${worstFirst.map(planSection)}
   </main>
   <footer class="faint">
     <p>A check restores a real backup into a throw-away database, and tests what came back. A plan is proven while no
       later check has failed and the newest backup that passed is within the plan's age limit. Any other time is a gap.</p>
+    <p>Restore time includes fetching the backup. In a chart, a dot is a check that passed, a cross is one that did not,
+      and the dashed line is the target.</p>
     <p>Made by Restoreproof at ${time(createdAt)}. This page is not signed. The evidence of each check is, and
       <code>restoreproof evidence verify</code> checks it.</p>
   </footer>
@@ -71,10 +73,6 @@ export function reportPage(report: Report): string {
 function overview(report: Report, plans: PlanReport[]): Markup {
   const worst = ({ maxMs, overTarget }: Figures) =>
     html`<td class="number${overTarget > 0 && ' over'}">${maxMs === null ? '–' : formatDuration(maxMs)}${overTarget > 0 && ' ▲'}</td>`;
-  const key = ['proven', 'unproven', 'stale', 'failing'].map(
-    (health) =>
-      html`<svg class="key" aria-hidden="true"><rect class="${health}" width="10" height="10"/></svg>${health}`,
-  );
 
   return html`<table>
     <thead><tr>
@@ -83,21 +81,21 @@ function overview(report: Report, plans: PlanReport[]): Markup {
     </tr></thead>
     <tbody>${plans.map(
       (plan) => html`<tr>
-        <th scope="row" class="text"><a href="#plan-${plan.plan}">${plan.plan}</a></th>
+        <th scope="row" class="text"><a href="#plan-${plan.plan}">${plan.plan}</a>${plan.removed && ' (removed)'}</th>
         <td>${healthStrip(report, plan)}</td>
         <td class="number">${provenPercent(plan)}%</td>
-        <td class="number">${plan.verdicts.passed} of ${plan.checks.length}</td>
+        <td class="number">${grouped(plan.verdicts.passed)} of ${grouped(plan.checks.length)}</td>
         ${worst(plan.restoreTime)}${worst(plan.backupAge)}
       </tr>`,
     )}</tbody>
   </table>
-  <p class="faint">▲ over the plan's target ${key}</p>`;
+  <p class="faint legend">${stripLegend}<span>▲ over the plan's target</span></p>`;
 }
 
 function planSection(plan: PlanReport): Markup {
   const verdicts = Object.entries(verdictWords).flatMap(([verdict, word]) => {
     const count = plan.verdicts[verdict as keyof typeof verdictWords];
-    return count > 0 ? `${count} ${word}` : [];
+    return count > 0 ? `${grouped(count)} ${word}` : [];
   });
   const gaps = plan.gaps.map(
     ({ from, to, health }) =>
@@ -118,10 +116,7 @@ function planSection(plan: PlanReport): Markup {
         ${verdicts.length > 0 ? `${counted(plan.checks.length, 'check')}: ${verdicts.join(', ')}.` : 'No check ran.'}</p>
       ${healthStrip(plan, plan)}
     </header>
-    <div class="charts">
-      ${figure('Restore time', plan, 'restoreMs', plan.restoreTime)}
-      ${figure('Backup age', plan, 'backupAgeMs', plan.backupAge)}
-    </div>
+    ${plan.checks.length > 0 && figures(plan)}
     ${listing('Gaps without proof', ['From', 'To', 'Length', 'Why'], gaps)}
     ${listing('Checks that did not pass', ['Ended', 'Check', 'Verdict', 'Reason'], troubles)}
     ${notes('Repairs that a real recovery will need too', plan.repairs)}
@@ -129,20 +124,27 @@ function planSection(plan: PlanReport): Markup {
   </section>`;
 }
 
+function figures(plan: PlanReport): Markup {
+  return html`<div class="charts">
+    ${figure('Restore time', plan, 'restoreMs', plan.restoreTime)}
+    ${figure('Backup age', plan, 'backupAgeMs', plan.backupAge)}
+  </div>`;
+}
+
 function figure(
   title: string,
   plan: PlanReport,
   measure: 'restoreMs' | 'backupAgeMs',
-  figures: Figures,
+  series: Figures,
 ): Markup {
-  const { targetMs, medianMs, maxMs, overTarget } = figures;
+  const { targetMs, medianMs, maxMs, overTarget } = series;
   const outcome =
     overTarget > 0 ? html`<span class="over">missed by ${counted(overTarget, 'check')}</span>` : 'always met';
   const target = targetMs === null ? 'No target.' : html`Target ${formatDuration(targetMs)}, ${outcome}.`;
   const summary =
     maxMs !== null &&
     html`<p>Median ${formatDuration(medianMs ?? 0)}, highest ${formatDuration(maxMs)}. ${target}</p>`;
-  return html`<div><h3>${title}</h3>${durationChart(title, plan, measure, figures)}${summary}</div>`;
+  return html`<div><h3>${title}</h3>${durationChart(title, plan, measure, series)}${summary}</div>`;
 }
 
 function listing(title: string, headings: string[], rows: Markup[]): Markup | false {
@@ -167,6 +169,7 @@ function notes(title: string, list: PlanReport['repairs']): Markup | false {
 
 function leftOut(total: number): Markup | false {
   return (
-    total > rowsShown && html`<p class="faint">${total - rowsShown} more are in the report's JSON form.</p>`
+    total > rowsShown &&
+    html`<p class="faint">${grouped(total - rowsShown)} more are in the report's JSON form.</p>`
   );
 }

@@ -106,6 +106,15 @@ test('a period is cut to what is known, and an empty one is refused', async () =
   await expect(reportOn({}, { plan: 'odrers' })).rejects.toThrow('no plan "odrers"');
 });
 
+test('a pass that retention has removed leaves no false gap, and hides no true one', async () => {
+  const since = async (runs) => (await reportOn({ runs }, { from: '2026-03-01' }, 240 * hour)).plans[0];
+  const at = (day, hours = 0) => new Date(march(day, hours)).toISOString();
+
+  expect(await since(daily(21, 30))).toMatchObject({ from: at(21, 5), gaps: [], verdicts: { passed: 10 } });
+  expect((await since(daily(25, 30))).gaps).toEqual([{ from: at(22, 12), to: at(25, 5), health: 'stale' }]);
+  expect((await since([])).gaps).toEqual([{ from: at(21), to: at(31), health: 'stale' }]);
+});
+
 test('text is no formula in a spreadsheet', async () => {
   const runs = [{ at: march(12), repairs: ['@SUM(A1), "quoted"'] }];
   const csv = reportCsv(await reportOn({ description: '=HYPERLINK("x")', runs }));

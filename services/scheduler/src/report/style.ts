@@ -14,7 +14,7 @@ export const style = html`<style>
   a { color: inherit; }
   h2, p, li, .text { overflow-wrap: anywhere; }
   section, footer { margin-top: 2rem; padding-top: 1.2rem; border-top: 2px solid var(--ink); }
-  tr, li, .charts, section header { break-inside: avoid; }
+  section, section header, footer, .charts, tr, li { break-inside: avoid; }
   table { width: 100%; border-collapse: collapse; }
   th, td { padding: 0.35rem 0.8rem 0.35rem 0; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top; }
   thead th { color: var(--faint); font-size: 0.75rem; vertical-align: bottom; }
@@ -25,12 +25,15 @@ export const style = html`<style>
   .over { color: var(--bad); font-weight: 600; }
   .charts { display: grid; grid-template-columns: 1fr 1fr; gap: 1.5rem; }
   .strip { width: 100%; min-width: 8rem; height: 14px; vertical-align: middle; outline: 1px solid var(--rule); }
-  .key { width: 10px; height: 10px; margin: 0 0.3rem 0 0.8rem; }
+  .legend { display: flex; gap: 1rem; }
+  .key { width: 10px; height: 10px; margin-right: 0.3rem; outline: 1px solid var(--rule); }
+  .unknown { fill: none; }
   .proven { fill: #8fcfae; } .unproven { fill: #9aa3ae; } .stale { fill: var(--warning); } .failing { fill: var(--bad); }
   .chart { width: 100%; } .chart text { fill: var(--faint); font-size: 10px; }
   .grid { stroke: var(--rule); } .target { stroke: var(--ink); stroke-dasharray: 4 3; }
   .mark { stroke: var(--warning); stroke-width: 1.6; stroke-linecap: round; }
   .mark.passed { stroke: var(--good); stroke-width: 5; } .mark.failed { stroke: var(--bad); }
-  @page { margin: 16mm; }
+  @page { margin: 16mm; @bottom-right { content: counter(page) " of " counter(pages); font: 10px system-ui, sans-serif; } }
+  @media screen { body { min-width: 48rem; } }
   @media print { body { margin: 0; padding: 0; font-size: 11px; } html { font-size: 13px; } }
 </style>`;
