@@ -20,6 +20,17 @@ const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
 const infoValue = async (redis, section, name) =>
   Number(new RegExp(`${name}:([\\d.]+)`).exec(await redis.info(section))[1]);
 
+/** What Redis holds for each check so far. The delivery log's records are counted apart. */
+async function storedBytes(redis, checkCount) {
+  const bytes = { redisBytesPerCheck: 0, redisBytesPerDelivery: 0 };
+  for (const key of await redis.keys('rp:*:{default}:*')) {
+    const isOfDeliveries = /^rp:reporter:.*:(deliveries|history)/.test(key);
+    const used = await redis.call('MEMORY', 'USAGE', key, 'SAMPLES', '0');
+    bytes[isOfDeliveries ? 'redisBytesPerDelivery' : 'redisBytesPerCheck'] += Math.round(used / checkCount);
+  }
+  return bytes;
+}
+
 /** Every plan is due in the same second. Meanwhile, another project runs one check after another. */
 async function burst(rig, redis, plans) {
   const due = new Date(Date.now() + 3000 + 2 * plans.length);
@@ -81,7 +92,6 @@ async function measure(size) {
   const plans = names('plan-', size.plans);
   const rig = await startRig({ workers, capacity: 4 });
   const redis = new Redis(rig.redis.url);
-  const usedBytes = () => infoValue(redis, 'memory', 'used_memory');
 
   try {
     for (const project of ['default', 'neighbour']) await rig.apply(project, [{ name: 'shop' }]);
@@ -89,12 +99,9 @@ async function measure(size) {
     await until('the neighbour', () => rig.wholeCheck('neighbour', 'shop'));
 
     // Real checks, so that the reporter's records count too. They also warm the services up.
-    const runChecks = () => inFlight(50, 2000, () => rig.wholeCheck('default', 'shop'));
-    await runChecks();
-    const bytesBefore = await usedBytes();
-    await runChecks();
+    await inFlight(50, 4000, () => rig.wholeCheck('default', 'shop'));
     await rig.untilIdle();
-    const redisBytesPerCheck = Math.round(((await usedBytes()) - bytesBefore) / 2000);
+    const bytes = await storedBytes(redis, 4000);
 
     const checkId = await rig.wholeCheck('default', 'shop');
     await rig.untilIdle();
@@ -103,7 +110,7 @@ async function measure(size) {
       ...size,
       ...(await burst(rig, redis, plans)),
       ...(await readTimes(rig, plans, checkIds)),
-      redisBytesPerCheck,
+      ...bytes,
       schedulerIdlePercent: await idlePercent(rig.services.scheduler),
       schedulerPeakMegabytes: rounded(peakMegabytes(rig.services.scheduler.pid)),
     };

@@ -57,6 +57,14 @@ describe.each([
     expect(await storage.range(project, 'by-name', { limit: 10 })).toEqual(['x a']);
   });
 
+  test('a row at rest reads back as it was written', async () => {
+    const text = JSON.stringify({ name: 'bücher 📚', rows: Array(500).fill('again') });
+    await commit('', 'one', [{ ...put('a', text), atRest: true }]);
+
+    expect(await storage.read(project, 'parts', ['a'])).toEqual([text]);
+    expect(await storage.readAll(project, 'parts')).toEqual([text]);
+  });
+
   test('projects share nothing', async () => {
     await commit('', 'one', [put('a', 'first'), entry('x a')]);
 

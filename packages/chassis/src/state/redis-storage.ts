@@ -1,3 +1,4 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { randomId } from '../ids.ts';
 import type { Connection } from '../redis.ts';
 import { type Commit, type Range, type Storage, StorageUnavailableError, type Write } from './storage.ts';
@@ -31,19 +32,21 @@ const commitScript = `
   ${applyWrites}
   return 'committed'`;
 
+type Argument = string | Buffer;
+
 interface Scripts {
   commitWrites(
     keyCount: number,
     keys: string[],
-    values: string[],
+    values: Argument[],
   ): Promise<'committed' | 'conflict' | 'wait'>;
-  writeAside(keyCount: number, keys: string[], values: string[]): Promise<null>;
+  writeAside(keyCount: number, keys: string[], values: Argument[]): Promise<null>;
 }
 
-function commandOf(write: Write): [command: string, key: string, first: string, second: string] {
+function commandOf(write: Write): [command: string, key: string, first: string, second: Argument] {
   switch (write.type) {
     case 'put':
-      return ['HSET', `table:${write.table}`, write.id, write.text];
+      return ['HSET', `table:${write.table}`, write.id, write.atRest ? gzipSync(write.text) : write.text];
     case 'delete':
       return ['HDEL', `table:${write.table}`, write.id, ''];
     case 'index':
@@ -51,6 +54,13 @@ function commandOf(write: Write): [command: string, key: string, first: string, 
     case 'unindex':
       return ['ZREM', `index:${write.index}`, write.entry, ''];
   }
+}
+
+/** No JSON text begins with this byte. */
+const gzipMark = 0x1f;
+
+function textOf(stored: Buffer): string {
+  return (stored[0] === gzipMark ? gunzipSync(stored) : stored).toString();
 }
 
 function boundsOf({ after, before }: Pick<Range, 'after' | 'before'>): [min: string, max: string] {
@@ -80,11 +90,13 @@ export class RedisStorage implements Storage {
 
   async read(project: string, table: string, ids: string[]): Promise<(string | null)[]> {
     if (ids.length === 0) return [];
-    return this.#ask(this.#redis.hmget(this.#key(project, `table:${table}`), ...ids));
+    const rows = await this.#ask(this.#redis.hmgetBuffer(this.#key(project, `table:${table}`), ...ids));
+    return rows.map((row) => row && textOf(row));
   }
 
-  readAll(project: string, table: string): Promise<string[]> {
-    return this.#ask(this.#redis.hvals(this.#key(project, `table:${table}`)));
+  async readAll(project: string, table: string): Promise<string[]> {
+    const rows = await this.#ask(this.#redis.hvalsBuffer(this.#key(project, `table:${table}`)));
+    return rows.map(textOf);
   }
 
   range(project: string, index: string, range: Range): Promise<string[]> {
@@ -117,7 +129,7 @@ export class RedisStorage implements Storage {
     await this.#ask(this.#redis.writeAside(keys.length, keys, values));
   }
 
-  #scriptInput(project: string, names: string[], values: string[], writes: Write[]) {
+  #scriptInput(project: string, names: string[], values: Argument[], writes: Write[]) {
     for (const write of writes) {
       const [command, name, first, second] = commandOf(write);
       if (!names.includes(name)) names.push(name);

@@ -1,6 +1,8 @@
 // The reporter's tables that the scheduler reads too, for the API.
 import {
+  type Envelope,
   envelopeSchema,
+  payloadType,
   type SigningKeyView,
   signingKeyViewSchema,
 } from '@restoreproof/workflows/api/envelope';
@@ -53,6 +55,7 @@ export const deliveries: Table<DeliveryRecord> = {
       [reporterIndex.history]: finishedAt === null ? undefined : `${sortableTime(finishedAt)} deliveries`,
     };
   },
+  isAtRest: ({ finishedAt }) => finishedAt !== null,
 };
 
 export const channelStatuses: Table<ChannelStatus> = {
@@ -63,7 +66,9 @@ export const channelStatuses: Table<ChannelStatus> = {
 
 const envelopeRowSchema = z.object({
   checkId: idSchema,
-  envelope: envelopeSchema,
+  /** The signed bytes as text, which compresses far better than their base64. */
+  statement: z.string(),
+  signatures: envelopeSchema.shape.signatures,
   /** Retention counts from here. */
   keptAt: z.number(),
   /** Its place in the archive, until it is there. */
@@ -80,8 +85,13 @@ export const envelopes: Table<EnvelopeRow> = {
     [reporterIndex.envelopes]: sortableTime(keptAt),
     [reporterIndex.unarchived]: archiveAs && sortableTime(keptAt),
   }),
+  isAtRest: () => true,
   bulky: true,
 };
+
+export function envelopeOf({ statement, signatures }: EnvelopeRow): Envelope {
+  return { payloadType, payload: Buffer.from(statement).toString('base64'), signatures };
+}
 
 /** In the server's scope. Every key that has signed stays, so that old envelopes can be verified. */
 export const publicKeys: Table<SigningKeyView> = {

@@ -22,7 +22,13 @@ export class RowChange<Row extends object = object> {
   writes(): Write[] {
     const { table, id, after } = this;
     const rowWrite: Write = after
-      ? { type: 'put', table: table.name, id, text: JSON.stringify(withVersion(after)) }
+      ? {
+          type: 'put',
+          table: table.name,
+          id,
+          text: JSON.stringify(withVersion(after)),
+          atRest: table.isAtRest?.(after),
+        }
       : { type: 'delete', table: table.name, id };
     return [rowWrite, ...this.indexWrites()];
   }

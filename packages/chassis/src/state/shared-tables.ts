@@ -39,6 +39,7 @@ export const evidenceRows: Table<z.infer<typeof evidenceRowSchema>> = {
   name: 'evidence',
   schema: evidenceRowSchema,
   id: (row) => row.checkId,
+  isAtRest: () => true,
   bulky: true,
 };
 

@@ -13,7 +13,7 @@ export function startingWith(words: string): { after: string; before: string } {
 }
 
 export type Write =
-  | { type: 'put'; table: string; id: string; text: string }
+  | { type: 'put'; table: string; id: string; text: string; atRest?: boolean | undefined }
   | { type: 'delete'; table: string; id: string }
   | { type: 'index' | 'unindex'; index: string; entry: string };
 

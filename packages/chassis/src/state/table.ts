@@ -11,6 +11,8 @@ export interface Table<Row> {
    * cannot drift. Their names are shared by all of a project's tables.
    */
   indexes?(row: Row): Record<string, string | undefined>;
+  /** Whether the row is history, which is kept for long and seldom read. It is then stored compressed. */
+  isAtRest?(row: Row): boolean;
   /** Too large to keep in memory, so transactions write it and never read it. */
   bulky?: true;
 }

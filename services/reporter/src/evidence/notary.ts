@@ -1,7 +1,12 @@
 import { createHash } from 'node:crypto';
 import { seal } from '@restoreproof/chassis/envelope';
 import { Reader } from '@restoreproof/chassis/state/reader';
-import { type EnvelopeRow, envelopes, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
+import {
+  type EnvelopeRow,
+  envelopeOf,
+  envelopes,
+  reporterIndex,
+} from '@restoreproof/chassis/state/reporter-tables';
 import { RowChange } from '@restoreproof/chassis/state/row-change';
 import { evidenceRows, keptChecks } from '@restoreproof/chassis/state/shared-tables';
 import type { Storage } from '@restoreproof/chassis/state/storage';
@@ -46,9 +51,11 @@ export class Notary {
         // Without measures, the row holds evidence that came after the verdict.
         const found = check.measures && evidence.find(({ checkId }) => checkId === check.id)?.evidence;
         const finishedAt = check.finishedAt ?? check.createdAt;
+        const { payload, signatures } = seal(statementOf(check, found ?? null), key);
         const row: EnvelopeRow = {
           checkId: check.id,
-          envelope: seal(statementOf(check, found ?? null), key),
+          statement: Buffer.from(payload, 'base64').toString(),
+          signatures,
           keptAt: Date.parse(finishedAt),
           archiveAs:
             archive && `${project}/${check.plan}/${finishedAt.replace(/[-:]|\.\d+/g, '')}-${check.id}.json`,
@@ -64,7 +71,7 @@ export class Notary {
     if (!archive) return;
 
     await this.#revise(project, reporterIndex.unarchived, undefined, async ({ archiveAs, ...row }) => {
-      if (archiveAs) await archive.put(archiveAs, JSON.stringify(row.envelope));
+      if (archiveAs) await archive.put(archiveAs, JSON.stringify(envelopeOf(row)));
       return row;
     });
   }

@@ -42,6 +42,8 @@ export const index = {
   waitingChecks: 'waiting-checks',
   /** `healthKey`. */
   plansByHealth: 'plans-by-health',
+  /** Name. */
+  workers: 'workers',
   /** Time. */
   changes: 'changes',
   /** Time. */
@@ -55,6 +57,10 @@ function timed(time: number | null | undefined, table: string): string | undefin
 /** Checks that ask for the same labels wait in one lane, so a lane that no worker can serve holds up no other. */
 export function laneOf(labels: Labels): string {
   return formatLabels(labels) || '*';
+}
+
+function isSettled(check: CheckRecord): boolean {
+  return isVerdict(check.value) && !heldExecution(check);
 }
 
 export const checks: Table<CheckRecord> = {
@@ -77,10 +83,10 @@ export const checks: Table<CheckRecord> = {
       [index.waitingChecks]: wantsWorker(check) ? `${laneOf(context.plan.workers)} ${created}` : undefined,
       [index.deadlines]: execution ? undefined : timed(deadline, 'checks'),
       [index.overdue]: execution && silence < Infinity ? timed(silence, 'checks') : undefined,
-      [index.history]:
-        isVerdict(status) && !execution ? timed(check.keptAt ?? context.since, 'checks') : undefined,
+      [index.history]: isSettled(check) ? timed(check.keptAt ?? context.since, 'checks') : undefined,
     };
   },
+  isAtRest: isSettled,
 };
 
 const laneSchema = z.object({ labels: labelsSchema });
@@ -108,7 +114,10 @@ export const workers: Table<WorkerRecord> = {
   name: 'workers',
   schema: workerRecordSchema,
   id: (worker) => worker.context.name,
-  indexes: (worker) => ({ [index.overdue]: timed(workerDeadline(worker.context), 'workers') }),
+  indexes: (worker) => ({
+    [index.workers]: worker.context.name,
+    [index.overdue]: timed(workerDeadline(worker.context), 'workers'),
+  }),
 };
 
 const markerSchema = z.object({ name: z.enum(['sequence', 'roster']), value: z.int() });

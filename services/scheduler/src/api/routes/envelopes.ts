@@ -1,5 +1,5 @@
 import { Reader } from '@restoreproof/chassis/state/reader';
-import { envelopes, publicKeys } from '@restoreproof/chassis/state/reporter-tables';
+import { envelopeOf, envelopes, publicKeys } from '@restoreproof/chassis/state/reporter-tables';
 import { serverScope } from '@restoreproof/chassis/state/store';
 import { isVerdict } from '@restoreproof/workflows/api/check';
 import { envelopeSchema, signingKeyViewSchema } from '@restoreproof/workflows/api/envelope';
@@ -29,7 +29,7 @@ export function envelopeRoutes(api: Api, { store, reporterStorage }: ApiContext)
         throw new Refusal('conflict', `Check ${id} is signed once it has its verdict.`);
 
       const row = await new Reader(reporterStorage, project).get(envelopes, id);
-      if (row) return row.envelope;
+      if (row) return envelopeOf(row);
       throw new Refusal(
         'unavailable',
         `Check ${id} is not signed yet. Try again, and see that a reporter runs.`,

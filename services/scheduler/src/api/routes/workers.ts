@@ -10,10 +10,10 @@ import {
 import { z } from 'zod';
 import { mustGet } from '../../engine/lookup.ts';
 import { sendToWorker } from '../../engine/workers.ts';
-import { workers } from '../../state/tables.ts';
+import { index, workers } from '../../state/tables.ts';
 import { askWorker } from '../ask-worker.ts';
 import { type Api, type ApiContext, inProject, namedParams, projectParams } from '../context.ts';
-import { namePage } from '../paging.ts';
+import { indexPage } from '../paging.ts';
 import { recordChange } from '../record-change.ts';
 import { showWorker } from '../show-worker.ts';
 
@@ -46,7 +46,7 @@ export function workerRoutes(api: Api, context: ApiContext): void {
       },
     },
     async ({ params: { project }, query }) => {
-      const page = namePage(await store.read(project).all(workers), workers.id, query);
+      const page = await indexPage(store.read(project), workers, { index: index.workers }, query);
       return {
         ...page,
         items: await Promise.all(page.items.map((worker) => showWorker(context, project, worker))),
