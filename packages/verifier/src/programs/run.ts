@@ -35,12 +35,14 @@ function feed(child: Child, input: RunOptions['input']): () => void {
   };
 }
 
+const diskFull =
+  /No space left on device|Disk quota exceeded|disk is full|out of disk space|No more room in record file/i;
+
 /** Throws for the failures that are this machine's, whichever program met them. */
 export function blameMachine(program: string, { code, signal, stderr }: Exit): void {
   if (code === 0) return;
   const name = basename(program);
-  if (/No space left on device|Disk quota exceeded|database or disk is full/i.test(stderr))
-    throw scratchFull();
+  if (diskFull.test(stderr)) throw scratchFull();
   if (signal === 'SIGKILL' || signal === 'SIGTERM') {
     throw new Problem('engine_failed', `${name} was killed by ${signal}, perhaps for lack of memory.`);
   }

@@ -6,7 +6,7 @@ import { Problem } from '../../problem.ts';
 import type { Edit } from '../edits.ts';
 import { noFooterNote } from '../scripts.ts';
 import { isToolError, noteStrayLine, strayLine } from '../stray-output.ts';
-import { dumpHeader, type Header, readHeader, sandboxLine } from './header.ts';
+import { byteOrderMark, dumpHeader, type Header, readHeader, sandboxLine } from './header.ts';
 
 export interface Dump extends Header {
   madeAt?: number;
@@ -15,6 +15,7 @@ export interface Dump extends Header {
   /** It holds the server's own accounts. */
   hasSystemTables: boolean;
   createsDatabase: boolean;
+  storageEngines: Set<string>;
   edits: Edit[];
 }
 
@@ -62,6 +63,7 @@ export async function readDump(path: string, notes: Notes): Promise<Dump> {
     definers: new Set(),
     hasSystemTables: false,
     createsDatabase: false,
+    storageEngines: new Set(),
     edits: [],
   };
   const { footer } = header;
@@ -71,7 +73,8 @@ export async function readDump(path: string, notes: Notes): Promise<Dump> {
   let footers = 0;
   let inRoutine = false;
   for await (const line of linesOf(path, ({ text }) => text !== '' && !/^(\(|INSERT )/.test(text))) {
-    const { text, number, start, end } = line;
+    const { number, start, end } = line;
+    const text = line.text.replace(byteOrderMark, '');
     if (text.startsWith('DELIMITER ')) inRoutine = text.trim() !== 'DELIMITER ;';
     const account = definer.exec(text)?.[1];
     if (account) dump.definers.add(Buffer.from(account, 'latin1').toString());
@@ -87,6 +90,8 @@ export async function readDump(path: string, notes: Notes): Promise<Dump> {
     if (sandboxLine.test(text)) dump.edits.push({ start, end, text: '' });
     if (text.startsWith('USE `mysql`;')) dump.hasSystemTables = true;
     if (text.startsWith('CREATE DATABASE ')) dump.createsDatabase = true;
+    const storageEngine = /^\).* ENGINE=(\w+)/.exec(text)?.[1];
+    if (storageEngine) dump.storageEngines.add(storageEngine);
 
     if (dumpHeader.test(text)) headers += 1;
     if (footer?.test(text)) {

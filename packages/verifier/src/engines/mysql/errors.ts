@@ -19,6 +19,7 @@ const ownWords: Record<number, string> = {
   0: 'a client command',
   1062: 'a duplicate key',
   1064: 'a syntax error',
+  1180: 'rows that their table refuses, as for a duplicate key',
   1231: 'a value that a setting does not take',
   1292: 'an invalid value',
   1366: 'an invalid value',

@@ -7,13 +7,14 @@ export interface Header {
   footer?: RegExp;
 }
 
+export const byteOrderMark = /^\xef\xbb\xbf/;
 export const dumpHeader = /^-- (MySQL|MariaDB) dump \d/m;
 export const sandboxLine = /^\/\*M?!999999\\- enable the sandbox mode \*\//m;
 
 const savesCharacterSet = /^\/\*!40101 SET @OLD_CHARACTER_SET_CLIENT=/m;
 
 export function readHeader(head: Buffer): Header {
-  const whole = head.toString('latin1');
+  const whole = head.toString('latin1').replace(byteOrderMark, '');
   if (whole.slice(0, 100).includes('\0')) return {};
   // Further on, such lines could be the rows of another engine's dump.
   const text = whole.slice(0, whole.search(/^(CREATE|INSERT|COPY) |$(?![\s\S])/m));

@@ -35,6 +35,7 @@ export async function restore(flavour: Flavour, job: RestoreJob): Promise<Restor
   const target = `${flavour.title} ${seriesOf(version)}`;
   const isNewer = origin === flavour && compareVersions(version, dump.serverVersion ?? version) > 0;
   try {
+    await noteSubstitutes(dump, server, job);
     const error = await load(dump, server, job);
     if (error) throw await blame(error, job, source === target ? undefined : { source, target, isNewer });
     if (source !== target)
@@ -48,6 +49,25 @@ export async function restore(flavour: Flavour, job: RestoreJob): Promise<Restor
     throw new Problem('restore_failed', `The restored server refuses a query: ${error.message}.`);
   }
 }
+
+/** A dump's own settings let the server take its default storage engine for one that it lacks, without a word. */
+async function noteSubstitutes(
+  { storageEngines }: Dump,
+  server: Server,
+  { notes }: RestoreJob,
+): Promise<void> {
+  const rows = await server.query(
+    "SELECT lower(engine) FROM information_schema.engines WHERE support IN ('YES', 'DEFAULT')",
+  );
+  const missing = [...storageEngines].filter((name) => !rows.flat().includes(name.toLowerCase()));
+  if (missing.length === 0) return;
+  notes.repairs.push(
+    `Used InnoDB for the storage engines that are not installed here: ${listed(missing)}. A real recovery needs them.`,
+  );
+}
+
+/** Older servers, and MariaDB, take this for a comment. */
+const withoutRedoLog = '/*!80021 ALTER INSTANCE DISABLE INNODB REDO_LOG */;';
 
 async function load(
   dump: Dump,
@@ -71,7 +91,9 @@ async function load(
   const standIns = accounts.map(
     (account) => `CREATE USER IF NOT EXISTS ${account}; GRANT ALL ON *.* TO ${account};`,
   );
-  await server.query([`CREATE DATABASE IF NOT EXISTS ${quoted(database)};`, ...standIns].join('\n'));
+  await server.query(
+    [withoutRedoLog, `CREATE DATABASE IF NOT EXISTS ${quoted(database)};`, ...standIns].join('\n'),
+  );
 
   const input = tap(readEdited(path, dump.edits), (chunk) => advance(chunk.length));
   const { ok, stderr } = await server.client([`--database=${database}`], { input, maxOutput: 0 });

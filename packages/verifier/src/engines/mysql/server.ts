@@ -17,6 +17,8 @@ const settings = [
   '--innodb-doublewrite=0',
   '--innodb-flush-log-at-trx-commit=0',
   '--innodb-use-native-aio=0',
+  // Dumps turn unique_checks off, and a duplicate key could then hide in this buffer.
+  '--loose-innodb-change-buffering=none',
   `--innodb-buffer-pool-size=${Math.min(Math.max(Math.floor(memory / 4 / 2 ** 27), 1), 8) * 128}M`,
   '--max-allowed-packet=1G',
   '--local-infile=0',

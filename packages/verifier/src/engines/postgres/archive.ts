@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-import { readHead } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
 
 export interface ArchiveHeader {
@@ -16,20 +14,22 @@ export interface ArchiveHeader {
 const firstReaders: Record<number, number> = { 14: 12, 15: 16, 16: 17 };
 
 /** A pg_restore that is too old cannot even say which version made an archive, so this reads the header itself. */
-export async function readArchiveHeader(path: string, isFolder: boolean): Promise<ArchiveHeader> {
-  const head = await readHead(isFolder ? join(path, 'toc.dat') : path);
+export function parseArchiveHeader(head: Buffer): ArchiveHeader {
   const [, minor = 0, , intSize = 0] = head.subarray('PGDMP'.length);
   let position = 11 + (minor >= 15 ? 1 : 1 + intSize);
 
-  function int(): number {
-    position += 1 + intSize;
+  function skip(length: number): void {
+    position += length;
     if (position > head.length) throw new Problem('backup_truncated', 'The archive ends inside its header.');
+  }
+  function int(): number {
+    skip(1 + intSize);
     if (intSize !== 4) throw new Problem('backup_corrupt', "The archive's header is damaged.");
     return head.readUInt32LE(position - intSize);
   }
   function text(): string {
     const length = int();
-    position += length;
+    skip(length);
     return head.toString('utf8', position - length, position);
   }
 

@@ -15,7 +15,9 @@ import { firstError, machineProblem } from './server-log.ts';
 export async function recoverBaseBackup(job: RestoreJob): Promise<Loaded> {
   const read = (name: string) => readFile(join(job.path, name), 'latin1').catch(() => undefined);
   const version = (await read('PG_VERSION'))?.trim();
-  if (!version) throw new Problem('backup_truncated', 'The base backup lacks its PG_VERSION file.');
+  if (!version || !existsSync(join(job.path, 'global/pg_control'))) {
+    throw new Problem('backup_truncated', `The base backup lacks ${version ? 'pg_control' : 'PG_VERSION'}.`);
+  }
 
   const installations = await findInstallations(job.wantedVersion);
   const installation = installations.find(({ major }) => major === majorOf(version));
@@ -26,6 +28,13 @@ export async function recoverBaseBackup(job: RestoreJob): Promise<Loaded> {
   const server = new Server(installation, job);
 
   const label = await read('backup_label');
+  if (label?.includes('INCREMENTAL FROM LSN')) {
+    throw new Problem(
+      'format_unsupported',
+      'The base backup is incremental, and cannot be restored without those before it.',
+      'Combine them with pg_combinebackup, and verify the result.',
+    );
+  }
   const [, startTime, zone = ''] = /^START TIME: (\S+ \S+) (\S+)/m.exec(label ?? '') ?? [];
   if (startTime) job.madeAt(Date.parse(`${startTime}Z`), { zoneUnknown: !/^(UTC|GMT)$/.test(zone) });
   if (!label)

@@ -8,9 +8,11 @@ import { run } from '../../programs/run.ts';
 import { isCompanion, isPartial } from '../../sources/names.ts';
 import type { RestoreJob } from '../engine.ts';
 import { noFooterNote } from '../scripts.ts';
-import { archiveProblem, readArchiveHeader } from './archive.ts';
+import { archiveProblem, parseArchiveHeader } from './archive.ts';
+import { isDirectoryDump } from './formats.ts';
 import { type Installation, majorOf, needsVersion } from './installations.ts';
 import { readScript, type Script } from './script.ts';
+import { unquote } from './statements.ts';
 
 export interface Dump {
   path: string;
@@ -51,9 +53,23 @@ export async function readDumps(job: RestoreJob, reader: Installation): Promise<
       job.notes.warnings.push(`${name} is not a finished dump, and was not restored.`);
     }
   }
+  refuseRepeats(dumps);
   // The roles come first.
   return dumps.sort(
     (a, b) => Number(b.format === 'postgres-dumpall') - Number(a.format === 'postgres-dumpall'),
+  );
+}
+
+function refuseRepeats(dumps: Dump[]): void {
+  const names = dumps.flatMap(({ script, database = [] }) =>
+    script.databases.length > 0 ? script.databases.map(({ tokens }) => unquote(tokens[2] ?? '')) : database,
+  );
+  const repeated = names.find((name, index) => names.indexOf(name) < index);
+  if (repeated === undefined) return;
+  throw new Problem(
+    'format_unsupported',
+    `The folder holds two dumps of the database ${repeated}.`,
+    'Point the source at the files of one backup run.',
   );
 }
 
@@ -63,8 +79,7 @@ const dumpEndings = /(\.(sql|dump|dmp|backup|bak|pgdump|custom|tar|gz|zst|xz|bz2
 async function memberFormat(path: string): Promise<string | undefined> {
   if (isPartial(path) || isCompanion(path)) return undefined;
   if ((await stat(path)).isDirectory()) {
-    const names = await readdir(path);
-    return names.some((name) => /^(toc|\d+)\.dat/.test(name)) ? 'postgres-directory' : undefined;
+    return isDirectoryDump(await readdir(path)) ? 'postgres-directory' : undefined;
   }
   const isNamedDump = dumpEndings.test(basename(path));
   try {
@@ -92,11 +107,14 @@ async function readArchive(
   job: RestoreJob,
   reader: Installation,
 ): Promise<Dump> {
-  const header = await readArchiveHeader(path, format === 'postgres-directory').catch((error) => {
-    throw error.code === 'ENOENT'
-      ? new Problem('backup_truncated', 'The dump lacks toc.dat, which pg_dump writes last.')
-      : error;
-  });
+  const head = await readHead(format === 'postgres-directory' ? join(path, 'toc.dat') : path).catch(
+    (error) => {
+      throw error.code === 'ENOENT'
+        ? new Problem('backup_truncated', 'The dump lacks toc.dat, which pg_dump writes last.')
+        : error;
+    },
+  );
+  const header = parseArchiveHeader(head);
   const { sourceVersion, dumperVersion, madeAt, database } = header;
   if (header.leastMajor > reader.major) {
     throw needsVersion(

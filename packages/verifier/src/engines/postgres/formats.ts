@@ -1,5 +1,5 @@
 import { startsWith } from '../../bytes.ts';
-import type { Folder } from '../../fetch/folder.ts';
+import type { Folder, Member } from '../../fetch/folder.ts';
 import { isTar } from '../../fetch/tar.ts';
 import { isPartial } from '../../sources/names.ts';
 
@@ -14,14 +14,26 @@ export function dumpFormat(head: Buffer): string | undefined {
 }
 
 export async function stageFolder(folder: Folder): Promise<string | undefined> {
-  // A tar dump is a directory dump in an archive.
-  if (await folder.has('toc.dat')) return 'postgres-directory';
-  if ((await folder.has('PG_VERSION')) && (await folder.has('global/pg_control')))
-    return 'postgres-basebackup';
-
-  const names = (await folder.members()).map(({ name }) => name);
-  if (names.some((name) => /^base\.tar(\.|$)/.test(name))) return stageBaseTars(folder, names);
+  const names = await namesIn(folder);
+  if (isDirectoryDump(names)) return 'postgres-directory';
+  if (names.some((name) => /^(base|pg_wal)\.tar(\.|$)/.test(name))) return stageBaseTars(folder, names);
+  if (isDataDirectory(names)) return 'postgres-basebackup';
   return stageDumps(folder);
+}
+
+async function namesIn(folder: Folder): Promise<string[]> {
+  return (await folder.members()).map(({ name }) => name);
+}
+
+/** A tar dump is one too, once unpacked. One that was interrupted lacks toc.dat, and must not pass as ordinary files. */
+export function isDirectoryDump(names: string[]): boolean {
+  const isData = (name: string) => /^(\d+\.dat|blob_\d+\.dat|blobs(_\d+)?\.toc)(\.(gz|lz4|zst))?$/.test(name);
+  return names.includes('toc.dat') || (names.length > 0 && names.every(isData));
+}
+
+/** pg_basebackup writes the label first and pg_control last, so an interrupted one is known too. */
+function isDataDirectory(names: string[]): boolean {
+  return names.includes('backup_label') || (names.includes('PG_VERSION') && names.includes('global'));
 }
 
 /** pg_basebackup names its archives, and each has its place in the data directory. */
@@ -47,7 +59,7 @@ async function stageDumps(folder: Folder): Promise<string | undefined> {
   for (const name of files) {
     hasGlobals ||= /^globals\b/.test(name) || dumpFormat(await folder.head(name)) === 'postgres-dumpall';
   }
-  if (!hasGlobals || !(await holdsDump(folder, files))) return undefined;
+  if (!hasGlobals || !(await holdsDump(folder, members))) return undefined;
 
   for (const name of files) {
     if (isTar(await folder.head(name))) await folder.untar(name, `${name}.d`);
@@ -56,7 +68,10 @@ async function stageDumps(folder: Folder): Promise<string | undefined> {
   return 'postgres-folder';
 }
 
-async function holdsDump(folder: Folder, files: string[]): Promise<boolean> {
-  for (const name of files) if (dumpFormat(await folder.head(name))) return true;
+async function holdsDump(folder: Folder, members: Member[]): Promise<boolean> {
+  for (const { name, isFolder } of members) {
+    if (isFolder ? isDirectoryDump(await namesIn(folder.folder(name))) : dumpFormat(await folder.head(name)))
+      return true;
+  }
   return false;
 }

@@ -1,5 +1,6 @@
 // Splits a script as psql does, so that rows and function bodies are never taken for statements.
 import { closeSync, openSync, readSync } from 'node:fs';
+import { isFollowedByRows } from './statements.ts';
 
 interface Span {
   /** Its bytes as Latin-1, cut short if there are very many. */
@@ -93,7 +94,6 @@ class Cursor implements Disposable {
   }
 }
 
-const copyFromScript = /^\\?copy\b[\s\S]*\bfrom\s+stdin\b/i;
 const stringSetting = /^set\s+standard_conforming_strings\s*(?:=|to)\s*'?(\w+)/i;
 
 /** `isStray` is asked about lines that start between statements. */
@@ -115,7 +115,7 @@ export function* lex(path: string, isStray: (line: string) => boolean): Generato
 
     const setting = stringSetting.exec(text)?.[1];
     if (setting) backslashEscapes = /^(off|false)$/i.test(setting);
-    if (copyFromScript.test(text) && !skipRows(cursor))
+    if (isFollowedByRows(text) && !skipRows(cursor))
       yield { kind: 'cut', text, line, start, end: cursor.position };
   }
 }

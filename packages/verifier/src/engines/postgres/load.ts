@@ -59,13 +59,6 @@ export async function loadArchive(dump: Dump, server: Server, job: RestoreJob): 
   const { script, database = defaultDatabase } = dump;
   const [creation] = script.databases;
   if (database !== 'postgres' && database !== 'template1') {
-    if ((await listDatabases(server, adminDatabase)).includes(database)) {
-      throw new Problem(
-        'format_unsupported',
-        `The folder holds two dumps of the database ${database}.`,
-        'Point the source at the files of one backup run.',
-      );
-    }
     const statement =
       creation && Buffer.from(await adaptCreation(server, creation, job.notes), 'latin1').toString();
     await execute(server, adminDatabase, statement ?? plainCreation(database, script.encoding));

@@ -18,8 +18,13 @@ export function firstError(log: string): ServerError | undefined {
   const [, state = '', message = ''] = match;
   const table = /^\w{5} CONTEXT: {2}COPY ([^,\n]+), line (\d+)/m.exec(log.slice(match.index));
   const place = table ? `, in row ${table[2]} of ${table[1]}` : '';
-  return { state, text: `${withoutData(state, message)} (SQLSTATE ${state})${place}` };
+  // A function may raise any text, under any state.
+  const isRaised = /^\w{5} CONTEXT: {2}PL\/pgSQL .* at (RAISE|ASSERT)$/m.test(log.slice(match.index));
+  const text = isRaised ? withheld : withoutData(state, message);
+  return { state, text: `${text} (SQLSTATE ${state})${place}` };
 }
+
+const withheld = 'an error whose text may quote data';
 
 function withoutData(state: string, message: string): string {
   if (
@@ -28,8 +33,7 @@ function withoutData(state: string, message: string): string {
   ) {
     return message.slice(0, 500);
   }
-  // A function may raise any text at all.
-  if (!/^(22|42|XX)/.test(state)) return 'an error whose text may quote data';
+  if (!/^(22|42|XX)/.test(state)) return withheld;
   return /^[A-Za-z ,/-]*/.exec(message)?.[0].trim() || 'invalid data';
 }
 
@@ -46,7 +50,7 @@ export function machineProblem({ state, text }: ServerError): Problem | undefine
     return new Problem('locale_missing', `The backup needs a locale that is not installed: ${text}.`);
   }
   const lacksCode =
-    /extension .*(is not available|control file|must be (pre)?loaded)|could not (access|load|open) (file|library|\w+ file)|preload|not supported by this build|unsupported XML feature|compression method .* not supported|security label provider/;
+    /extension .*(is not available|control file|must be (pre)?loaded)|could not (access file|load library|open [\w-]+ file)|shared_preload_libraries|not supported by this build|unsupported XML feature|compression method .* not supported|security label provider/;
   if (lacksCode.test(text)) {
     return new Problem('extension_missing', `The backup needs an extension that is not installed: ${text}.`);
   }

@@ -81,6 +81,15 @@ export function rolesUsedBy(tokens: string[]): string[] {
     .map(unquote);
 }
 
+/** Whether it is a COPY that reads from the script itself. */
+export function isFollowedByRows(text: string): boolean {
+  if (!/^\\?copy\b/i.test(text)) return false;
+  const tokens = tokensOf(text);
+  // A query can only be copied out.
+  if (tokens[tokens.indexOf('copy') + 1] === '(') return false;
+  return tokens.some((word, at) => word === 'stdin' && tokens[at - 1] === 'from');
+}
+
 const runsProgram = /\bcopy\b[^;]*\b(?:to|from)\s+program\b/i;
 
 export function isCopyProgram(text: string, tokens: string[]): boolean {
@@ -99,7 +108,7 @@ const harmlessCommands =
 export function isHarmlessCommand(text: string): boolean {
   if (isConnect(text)) return !/[`\\]/.test(text.slice(1).replace(/"[^"]*"|'[^'\\]*'/g, ''));
   if (/[`\\]/.test(text.slice(1))) return false;
-  return harmlessCommands.test(text) || /^\\(g\s*$|copy\s[^|]*\sfrom\s+stdin\b)/i.test(text);
+  return harmlessCommands.test(text) || /^\\g\s*$/.test(text) || isFollowedByRows(text);
 }
 
 export function isConnect(text: string): boolean {

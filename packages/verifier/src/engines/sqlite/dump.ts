@@ -25,7 +25,8 @@ export async function loadDump({ path, format, notes, advance }: RestoreJob, she
 }
 
 function explain(stderr: string): Problem {
-  const cause = describeError(stderr);
+  // A value that has lost its quotes is taken for a column.
+  const cause = describeError(stderr).replace(/^(no such column):.*/, '$1');
   const message = `Line ${/line (\d+)/.exec(stderr)?.[1] ?? '?'} of the dump does not load: ${cause}.`;
   if (cause.endsWith('in safe mode')) return new Problem('backup_unsafe', message);
   if (cause === 'no such function: unistr') {

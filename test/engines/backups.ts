@@ -1,0 +1,67 @@
+// Backups made by the real tools, and the ways in which they go bad.
+import { execFile } from 'node:child_process';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import { inject } from 'vitest';
+import { folderWith } from '../support/folder.ts';
+import { isolated } from '../support/isolated.ts';
+import { lacksPrograms } from '../support/requirements.ts';
+
+/** It is in the rows, keys and files of every backup, and may never come out. */
+export const marker = 'PLANTEDMARKER';
+
+const makers = {
+  postgres: { script: 'postgres.sh', programs: ['initdb'] },
+  mysql: { script: 'mysql.sh', programs: ['mysqld', 'mysqldump'] },
+  mariadb: { script: 'mysql.sh', programs: ['mariadbd', 'mariadb-dump'] },
+  sqlite: { script: 'sqlite.sh', programs: ['sqlite3'] },
+  redis: { script: 'redis.sh', programs: ['redis-server'] },
+  valkey: { script: 'redis.sh', programs: ['valkey-server'] },
+  etcd: { script: 'etcd.sh', programs: ['etcd', 'etcdctl'] },
+  files: { script: 'files.sh', programs: ['tar'] },
+};
+
+export const lacksEngine = (engine) => lacksPrograms('bwrap', 'flock', ...makers[engine].programs);
+
+/** The path of one of the backups that the engine's script makes. The script runs once, for whoever asks first. */
+export async function backup(engine, name) {
+  const folder = join(inject('backups'), engine);
+  mkdirSync(folder, { recursive: true });
+  const once = ['bash', '-c', '[ -e .made ] || { "$@" && touch .made; }', 'once'];
+  const script = ['bash', '-euo', 'pipefail', join(import.meta.dirname, 'backups', makers[engine].script)];
+  await promisify(execFile)('flock', ['.', ...once, ...isolated, ...script, engine], {
+    cwd: folder,
+    env: { PATH: `${process.env.PATH}:/usr/sbin`, LC_ALL: 'C', TZ: 'UTC', HOME: '/dev/shm', marker },
+  });
+  return join(folder, name);
+}
+
+export function copyOf(path) {
+  const copy = join(folderWith(), basename(path));
+  cpSync(path, copy, { recursive: true });
+  return copy;
+}
+
+/** A copy of a backup in which `change` has rewritten one file, read as Latin-1. */
+export function changed(path, change, inside = '') {
+  const copy = copyOf(path);
+  const before = readFileSync(join(copy, inside), 'latin1');
+  const after = change(before);
+  if (after === before) throw new Error(`The change leaves ${join(path, inside)} as it was.`);
+  writeFileSync(join(copy, inside), after, 'latin1');
+  return copy;
+}
+
+export function fileWith(content) {
+  return join(folderWith({ backup: content }), 'backup');
+}
+
+export const cutInHalf = (text) => text.slice(0, text.length / 2);
+
+/** Cuts where a line ends, so that what is left may still be valid. */
+export const cutAfterLine = (part) => (text) => text.slice(0, text.indexOf('\n', text.lastIndexOf(part)) + 1);
+
+export const changeOneByte = (text) => text.replace(`${marker}-7`, `${marker}-X`);
+
+export const asSavedOnWindows = (text) => `\xef\xbb\xbf${text.replaceAll('\n', '\r\n')}`;

@@ -1,0 +1,41 @@
+source "$(dirname "$0")/shop.sh"
+server=(--no-defaults --datadir=/dev/shm/data --socket=/dev/shm/socket --skip-networking --performance-schema=OFF)
+connection=(--no-defaults --socket=/dev/shm/socket --user=root --default-character-set=utf8mb4)
+
+if [ "$1" = mysql ]; then
+  mysqld "${server[@]}" --initialize-insecure --auto-generate-certs=OFF
+  mysqld "${server[@]}" --mysqlx=OFF --auto-generate-certs=OFF &
+  sql() { mysql "${connection[@]}" "$@"; }
+  dump() { mysqldump "${connection[@]}" "$@"; }
+else
+  mariadb-install-db "${server[@]}" --auth-root-authentication-method=normal --skip-test-db --force
+  mariadbd "${server[@]}" &
+  sql() { mariadb "${connection[@]}" "$@"; }
+  dump() { mariadb-dump "${connection[@]}" "$@"; }
+fi
+until sql --execute='DO 1'; do kill -0 $! && sleep 0.1 || exit; done
+
+sql --execute='CREATE DATABASE shop'
+shop | sql shop
+dump shop >shop.sql
+dump shop --no-data >schema.sql
+dump shop --skip-comments >uncommented.sql
+
+# What a server that has been in use for years collects.
+sql <<'SQL'
+CREATE USER app@'%';
+GRANT ALL ON *.* TO app@'%';
+CREATE DATABASE `old shop`;
+USE `old shop`;
+CREATE TABLE `it's ``odd``; né` (note text, raw blob);
+INSERT INTO `it's ``odd``; né` VALUES
+  ('one\n\\! touch ran\n', x'00ff0d0a5c'), ('\n-- Dump completed on 2001-01-01  0:00:00\n', NULL), ('system ls', NULL);
+CREATE TABLE log (line text);
+CREATE DEFINER = app@'%' VIEW notes AS SELECT note FROM `it's ``odd``; né`;
+CREATE DEFINER = app@'%' TRIGGER logged AFTER INSERT ON `it's ``odd``; né` FOR EACH ROW INSERT INTO log VALUES ('new');
+CREATE DEFINER = app@'%' PROCEDURE advice() SELECT '
+Warning: not from the dump tool';
+CREATE EVENT tidy ON SCHEDULE EVERY 1 SECOND STARTS '2037-01-01' DO DELETE FROM log;
+SQL
+dump --routines --events --databases 'old shop' >old.sql
+dump --routines --events --all-databases --flush-privileges >server.sql

@@ -1,0 +1,71 @@
+// What every engine owes its users. A new engine adds a script to backups/, and its samples here.
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { engines } from '@restoreproof/verifier/engines/registry';
+import { describe, expect, test } from 'vitest';
+import { folderWith } from '../support/folder.ts';
+import { backup, changed, cutInHalf, lacksEngine } from './backups.ts';
+import { cannotTell, fails, passes } from './verify.ts';
+
+const shop = (prefix) => ({
+  tables: 2,
+  totalRows: 250,
+  rows: { [`${prefix}customers`]: 50, [`${prefix}orders`]: 200 },
+});
+const rdb = { good: 'shop.rdb', empty: 'empty.rdb', facts: { tables: 2, rows: { db0: 200, db3: 50 } } };
+
+const samples = {
+  postgres: { good: 'shop.dump', empty: 'schema.dump', facts: shop('public.') },
+  mysql: { good: 'shop.sql', empty: 'schema.sql', facts: shop('shop.') },
+  mariadb: { good: 'shop.sql', empty: 'schema.sql', facts: shop('shop.') },
+  sqlite: { good: 'shop.db', empty: 'schema.db', facts: shop('') },
+  redis: rdb,
+  valkey: rdb,
+  etcd: { good: 'shop.db', empty: 'empty.db', facts: { tables: 1, rows: { keys: 200 } } },
+  files: { good: 'site.tar', empty: 'empty.tar', facts: { files: 22, bytes: 350 } },
+};
+
+test('every registered engine has samples', () => {
+  expect(Object.keys(samples).sort()).toEqual(engines.map(({ name }) => name).sort());
+});
+
+for (const [engine, { good, empty, facts }] of Object.entries(samples)) {
+  describe.skipIf(lacksEngine(engine))(engine, () => {
+    const hasServer = engine !== 'files';
+
+    test('knows a good backup by its content, counts it exactly and leaves it as it was', async () => {
+      const bytes = readFileSync(await backup(engine, good));
+      const path = `${folderWith({ 'misleading.txt': bytes })}/misleading.txt`;
+
+      const evidence = await passes(path);
+
+      expect(evidence).toMatchObject({
+        engine: { name: engine, version: hasServer ? expect.stringMatching(/^\d+\.\d+/) : null },
+        backup: { bytes: bytes.length, sha256: createHash('sha256').update(bytes).digest('hex') },
+        facts: { complete: true, ...facts },
+        sandbox: 'bubblewrap',
+        repairs: [],
+        warnings: [],
+      });
+      expect(readFileSync(path).equals(bytes)).toBe(true);
+    });
+
+    test('fails half a backup, even where an empty one may pass', async () => {
+      const path = changed(await backup(engine, good), cutInHalf);
+      expect(await fails(path, { allowEmpty: true })).toMatch(/^backup_truncated/);
+    });
+
+    test('fails an empty backup, unless the plan allows it', async () => {
+      const path = await backup(engine, empty);
+      expect(await fails(path)).toMatch(/^backup_empty.*allowEmpty/);
+      await passes(path, { allowEmpty: true });
+    });
+
+    if (!hasServer) return;
+
+    test('blames a version that is not installed on the machine', async () => {
+      const reason = await cannotTell(await backup(engine, good), { engineVersion: 99 });
+      expect(reason).toMatch(/^version_mismatch.*Install \w+ 99/);
+    });
+  });
+}

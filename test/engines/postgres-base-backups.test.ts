@@ -1,0 +1,68 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { backup, changed, changeOneByte, copyOf, cutInHalf, lacksEngine } from './backups.ts';
+import { cannotTell, fails, passes } from './verify.ts';
+
+const made = (name) => backup('postgres', name);
+
+async function withChangedRow() {
+  const table = readFileSync(await made('customers.path'), 'utf8').trim();
+  return changed(await made('base'), changeOneByte, table);
+}
+
+describe.skipIf(lacksEngine('postgres'))('a PostgreSQL base backup', () => {
+  test.for(['base', 'base-tars'])('%s recovers, and is counted', async (name) => {
+    const evidence = await passes(await made(name));
+    expect(evidence.backup.format).toContain('postgres-basebackup');
+    expect(evidence.facts.rows).toEqual({ 'shop.public.customers': 50, 'shop.public.orders': 200 });
+    expect(evidence.warnings).toEqual([]);
+    expect(evidence.notProved).toEqual([expect.stringContaining('archived WAL')]);
+  });
+
+  test('restores its tablespaces, and reports a collation of another version', async () => {
+    const { facts, warnings, notProved } = await passes(await made('base-old'));
+    expect(facts.rows['"old shop"."Sales; 2024"."it\'s ""odd"", né"']).toBe(6);
+    expect(warnings).toEqual([expect.stringMatching(/Database shop.*2\.17.*REINDEX/)]);
+    expect(notProved).toContain('The indexes on text in database shop.');
+  });
+
+  test('fails on a changed byte, by its manifest', async () => {
+    expect(await fails(await withChangedRow())).toMatch(/^backup_corrupt.*manifest.*checksum mismatch/);
+  });
+
+  test('fails on a changed byte by the index check, where it has no manifest', async () => {
+    const path = await withChangedRow();
+    rmSync(join(path, 'backup_manifest'));
+    expect(await fails(path)).toMatch(/^backup_corrupt.*index check.*customers_name_key/);
+  });
+
+  test('fails with half of an archive', async () => {
+    const path = changed(await made('base-tars'), cutInHalf, 'base.tar.gz');
+    expect(await fails(path)).toMatch(/^backup_truncated/);
+  });
+
+  test.for([
+    ['base', ['global/pg_control', 'backup_manifest']],
+    ['base', ['PG_VERSION', 'global', 'backup_manifest']],
+    ['base-tars', ['base.tar.gz']],
+  ])('%s fails without %j, and does not pass as ordinary files', async ([name, lost]) => {
+    const path = copyOf(await made(name));
+    for (const part of lost) rmSync(join(path, part), { recursive: true });
+    expect(await fails(path)).toMatch(/^backup_truncated/);
+  });
+
+  test('fails without its WAL', async () => {
+    expect(await fails(await made('base-without-wal'))).toMatch(/^restore_failed.*--wal-method=stream/);
+  });
+
+  test('gets no verdict if it is incremental', async () => {
+    expect(await cannotTell(await made('base-incremental'))).toMatch(/^format_unsupported.*pg_combinebackup/);
+  });
+
+  test('asks for the version that made it', async () => {
+    const path = copyOf(await made('base'));
+    writeFileSync(join(path, 'PG_VERSION'), '9.6\n');
+    expect(await cannotTell(path)).toMatch(/^version_mismatch.*Install PostgreSQL 9\.6/);
+  });
+});

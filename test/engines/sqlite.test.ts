@@ -1,0 +1,79 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import {
+  asSavedOnWindows,
+  backup,
+  changed,
+  changeOneByte,
+  copyOf,
+  cutAfterLine,
+  lacksEngine,
+  marker,
+} from './backups.ts';
+import { cannotTell, fails, passes } from './verify.ts';
+
+const made = (name) => backup('sqlite', name);
+const shopRows = { customers: 50, orders: 200 };
+
+describe.skipIf(lacksEngine('sqlite'))('SQLite', () => {
+  test('a changed byte fails, though every page is well-formed', async () => {
+    expect(await fails(changed(await made('shop.db'), changeOneByte))).toMatch(/^backup_corrupt.*index/);
+  });
+
+  test('the write-ahead log is replayed on a copy', async () => {
+    const folder = copyOf(await made('live'));
+    const contents = () => readdirSync(folder).map((name) => readFileSync(join(folder, name), 'base64'));
+    const before = contents();
+    expect((await passes(join(folder, 'shop.db'))).facts.rows).toEqual(shopRows);
+    expect(contents()).toEqual(before);
+  });
+
+  test('a damaged write-ahead log fails, though SQLite would pass over it', async () => {
+    const folder = changed(await made('live'), changeOneByte, 'shop.db-wal');
+    expect(await fails(join(folder, 'shop.db'))).toMatch(/^backup_corrupt.*-wal/);
+  });
+
+  test('a database in WAL mode without its log passes with a warning', async () => {
+    expect((await passes(await made('closed.db'))).warnings).toEqual([expect.stringContaining('-wal')]);
+  });
+
+  test.for(['old.db', 'old.sql'])(
+    '%s keeps odd names and rows as text, and has a search index',
+    async (name) => {
+      const { facts } = await passes(await made(name));
+      expect(facts.rows).toEqual({ '"it\'s ""odd""; né"': 2, '".shell touch ran"': 0, search: 1 });
+    },
+  );
+
+  test("an index under the application's own collation is reported as unchecked", async () => {
+    const { warnings } = await passes(await made('application.db'));
+    expect(warnings).toEqual([expect.stringMatching(/folded.*by_word/)]);
+  });
+
+  test('a dump passes, also from a Windows editor', async () => {
+    const path = await made('shop.sql');
+    for (const dump of [path, changed(path, asSavedOnWindows)]) {
+      expect(await passes(dump)).toMatchObject({
+        backup: { format: 'sqlite-dump' },
+        facts: { rows: shopRows },
+      });
+    }
+  });
+
+  test.for([
+    ['is cut between statements', cutAfterLine(marker), /^backup_truncated/],
+    ['ends in ROLLBACK', (text) => text.replace('COMMIT;', 'ROLLBACK; -- due to errors'), /^backup_corrupt/],
+    ['repeats a key', (text) => text.replace(`${marker}-7'`, `${marker}-8'`), /^restore_failed.*UNIQUE/],
+    ['has lost a quote', (text) => text.replace(`'${marker}-7'`, `${marker}-7`), /^restore_failed: Line \d+/],
+    ['runs a command', (text) => text.replace('\n', '\n.shell touch ran\n'), /^backup_unsafe: Line 2 /],
+    ['opens a file', (text) => text.replace('\n', "\nATTACH 'other' AS other;\n"), /^backup_unsafe: Line 2 /],
+  ])('a dump that %s fails', async ([, change, reason]) => {
+    expect(await fails(changed(await made('shop.sql'), change))).toMatch(reason);
+  });
+
+  test("a dump that needs the application's collation gets no verdict", async () => {
+    const path = changed(await made('shop.sql'), (text) => text.replace('UNIQUE', 'COLLATE folded UNIQUE'));
+    expect(await cannotTell(path)).toMatch(/^extension_missing.*folded/);
+  });
+});
