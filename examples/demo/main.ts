@@ -115,8 +115,9 @@ async function demo(): Promise<boolean> {
     console.log((await receiver.waitFor(expectedWebhooks)).join('\n'));
 
     if (options.serve) {
-      heading(`The console is at ${env.RESTOREPROOF_URL}. Ctrl-C stops it.`);
-      console.log(`Sign in with this token, or use it with ./dev cli:`);
+      heading('The console is up until you press Ctrl-C. This link fills in the token:');
+      console.log(`  ${env.RESTOREPROOF_URL}/#token=${token}`);
+      console.log('To use ./dev cli in another terminal:');
       console.log(`  export RESTOREPROOF_URL=${env.RESTOREPROOF_URL} RESTOREPROOF_TOKEN=${token}`);
       await ended;
     } else {

@@ -14,7 +14,10 @@ describe.skipIf(lacksPrograms('chromium'))('the console', () => {
 
   beforeAll(async () => {
     [system, browser] = await Promise.all([startSystem(), launchBrowser()]);
-    await system.api.apply({ plans: [{ name: 'orders', source, schedule: '0 0 29 2 *' }] });
+    await system.api.apply({
+      plans: [{ name: 'orders', source, schedule: '0 0 29 2 *' }],
+      channels: [{ name: 'oncall', type: 'webhook', url: 'https://hooks.example.com/restore' }],
+    });
   });
 
   afterAll(() => Promise.all([browser?.close(), system?.stop()]));
@@ -57,6 +60,7 @@ describe.skipIf(lacksPrograms('chromium'))('the console', () => {
       [`checks/${id}`]: 'Timeline',
       workers: 'spare',
       'workers/spare': 'Details',
+      channels: 'oncall',
     };
     for (const [address, text] of Object.entries(pages)) {
       await page.goto(`/projects/default/${address}`);
@@ -96,7 +100,8 @@ describe.skipIf(lacksPrograms('chromium'))('the console', () => {
     await page.getByLabel('Labels').fill('site=fra');
     await page.getByLabel('Capacity').fill('3');
     await button(page, 'Add worker').click();
-    const file = await download(page, button(page, 'Download frankfurt.identity.json'));
+    const file = await download(page, button(page, 'Download the identity file'));
+    await sees(page, "This identity reaches Redis only from the scheduler's own machine.");
     await button(page, 'Close').click();
 
     const row = async () => (await cellsOf(page, 'Workers'))[0].slice(0, 4);
@@ -111,6 +116,11 @@ describe.skipIf(lacksPrograms('chromium'))('the console', () => {
     await writeFile(identity, file.text);
     await system.startExecutor({ identity, capacity: 5 });
     await expect.poll(row).toEqual(['frankfurt site=fra', 'Online', 'Accepting', '0 of 3']);
+
+    await link(page, 'frankfurt').click();
+    await sees(page, 'Details');
+    const capacities = (await page.getByRole('definition').allInnerTexts()).slice(1, 4);
+    expect(capacities).toEqual(['3', '3', '5']);
   });
 
   test('says that what it shows is old while the server is away', async () => {

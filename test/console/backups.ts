@@ -1,9 +1,9 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 
 /** Writes a SQLite backup with so many rows in each table, and gives it as a plan's source. */
-export function sqliteBackup(folder, name, tables) {
+export function sqliteBackup(folder, name, tables, hoursOld = 0) {
   const path = join(folder, 'backups', `${name}.sqlite`);
   mkdirSync(join(folder, 'backups'), { recursive: true });
   rmSync(path, { force: true });
@@ -15,6 +15,9 @@ export function sqliteBackup(folder, name, tables) {
       with recursive ids(id) as (select 1 union all select id + 1 from ids where id < ${rows})
       select id, hex(randomblob(16)) as note from ids`);
   }
+
+  const madeAt = new Date(Date.now() - hoursOld * 3_600_000);
+  utimesSync(path, madeAt, madeAt);
   return { type: 'file', path };
 }
 

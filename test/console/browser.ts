@@ -55,6 +55,15 @@ export const region = (page, name) => page.getByRole('region', { name, exact: tr
 /** Waits until the text is there. */
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 
+/** Goes to a control with Tab alone, and presses Enter on it. */
+export async function pressByKeyboard(page, control) {
+  for (let tabs = 0; !(await control.evaluate((element) => element.matches(':focus-visible'))); tabs++) {
+    if (tabs === 50) throw new Error(`Tab does not reach ${control}.`);
+    await page.keyboard.press('Tab');
+  }
+  await page.keyboard.press('Enter');
+}
+
 /** The text of each cell, row by row. */
 export function cellsOf(page, table) {
   return (

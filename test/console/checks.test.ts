@@ -1,8 +1,20 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { freePort } from '../support/ports.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { startSystem } from '../support/system.ts';
 import { endlessAssertion, sqliteBackup } from './backups.ts';
-import { button, cellsOf, download, launchBrowser, link, newPage, region, sees, signIn } from './browser.ts';
+import {
+  button,
+  cellsOf,
+  download,
+  launchBrowser,
+  link,
+  newPage,
+  pressByKeyboard,
+  region,
+  sees,
+  signIn,
+} from './browser.ts';
 
 describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
   let system;
@@ -30,7 +42,7 @@ describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
     });
 
   test('signs in, runs a check, reads why it waits and watches it pass', async () => {
-    await addPlan('orders', { orders: 1200, customers: 34 }, { assert: [{ tables: { min: 2 } }] });
+    await addPlan('orders', { orders: 1200, customers: 34 }, { assert: [{ restoreTime: { max: '1h' } }] });
     await system.api.post('workers/local/drain');
     const page = await open('/');
 
@@ -43,10 +55,16 @@ describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
     await sees(region(page, 'Summary'), 'Passed: this backup restores');
     await sees(region(page, 'Summary'), '1,234 rows in 2 tables came back');
     await sees(region(page, 'Timeline'), 'Attempt 1: slot released');
+    const [[, , , asserted]] = await cellsOf(page, 'Assertions');
 
     await link(page, 'Open the plan').click();
     await sees(page, 'Proven for');
     await page.getByRole('img', { name: 'Rows in 1 check, from 1,234 to 1,234' }).waitFor();
+    // The chart draws the assertion's limit, so it has to measure what the assertion does.
+    await page
+      .getByRole('img', { name: `Restore time in 1 check, from ${asserted} to ${asserted}` })
+      .waitFor();
+    await sees(page, 'at most 1h');
   });
 
   test("follows a notification's link to a failed check, and reads why", async () => {
@@ -76,6 +94,19 @@ describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
     await expect.poll(async () => (await cellsOf(page, 'Plans'))[0]?.[0]).toBe('Failing');
   });
 
+  test('reads the cause of each attempt of a check that could not tell', async () => {
+    const source = { type: 'https', url: `https://127.0.0.1:${await freePort()}/crm.sqlite` };
+    await system.api.apply({ plans: [{ name: 'crm', source, attempts: 2, backoff: '1ms' }] });
+    const { id, executions } = await system.api.run('crm');
+
+    const page = await open(`/projects/default/checks/${id}`);
+    await sees(region(page, 'Summary'), 'Infrastructure error: this says nothing about the backup');
+    expect((await cellsOf(page, 'Attempts')).map((cells) => cells.slice(0, 3))).toEqual([
+      ['1', 'local', executions[0].reason.message],
+      ['2', 'local', executions[1].reason.message],
+    ]);
+  });
+
   test("sees a running check's progress and its slot, and cancels it", async () => {
     await addPlan('endless', { events: 10 }, { assert: [endlessAssertion] });
     await system.api.enqueue('endless');
@@ -92,9 +123,12 @@ describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
   });
 
   test('drains a worker by keyboard, and the change is recorded', async () => {
-    const page = await open('/projects/default/workers/local');
+    const page = await open('/');
 
-    await button(page, 'Drain').press('Enter');
+    await pressByKeyboard(page, link(page, 'Workers'));
+    await pressByKeyboard(page, link(page, 'local'));
+    await sees(page, 'Effective capacity');
+    await pressByKeyboard(page, button(page, 'Drain'));
     await sees(region(page, 'Summary'), 'Draining: it finishes what it has');
     await sees(page, 'Online');
     expect(await system.api.get('workers/local')).toMatchObject({ online: true, accepting: false });

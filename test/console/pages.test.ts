@@ -73,6 +73,7 @@ describe.skipIf(lacksPrograms('chromium'))('with something on every page', () =>
 
     const healths = (await cellsOf(page, 'Plans')).map(([health]) => health);
     expect([...new Set(healths)]).toEqual(['Failing', 'Stale', 'Unproven', 'Proven']);
+    await sees(page.getByRole('row', { name: 'wiki' }), 'The newest backup that passed is too old.');
   });
 
   test('the signed evidence that is downloaded verifies offline', async () => {

@@ -1,9 +1,6 @@
-import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePort } from '../support/ports.ts';
 import { sqliteBackup } from './backups.ts';
-
-const hour = 3_600_000;
 
 /**
  * Gives every page something to show, from real checks of real backups: plans of each health, a check of each verdict,
@@ -19,17 +16,12 @@ export async function setScene(system, { receiver, rounds }) {
   await api.post('tokens', { name: 'auditor', role: 'viewer' });
   await api.post('tokens', { name: 'nightly-backup', role: 'trigger', plans: ['orders'] });
 
-  function backUp(name, tables, hoursOld) {
-    const source = sqliteBackup(directory, name, tables);
-    const madeAt = new Date(Date.now() - hoursOld * hour);
-    utimesSync(source.path, madeAt, madeAt);
-    return source;
-  }
-
+  const backUp = (name, tables, hoursOld) => sqliteBackup(directory, name, tables, hoursOld);
   const backups = {
     orders: (round) =>
-      backUp('orders', { orders: 20_000 + 900 * round, customers: 3100 + 40 * round, coupons: 12 }, 3),
-    billing: (round) => backUp('billing', { invoices: 8200 + 150 * round, payments: 7900, refunds: 41 }, 5),
+      backUp('orders', { orders: 20_000 + 900 * round, customers: 3100 + 40 * round, coupons: 12 }, 3.3),
+    billing: (round) =>
+      backUp('billing', { invoices: 8200 + 150 * round, payments: 7900, refunds: 41 }, 25.2),
     wiki: () => backUp('wiki', { pages: 640 }, 62),
   };
   const assert = [
@@ -66,7 +58,7 @@ export async function setScene(system, { receiver, rounds }) {
     backups.billing(round);
     [passed] = await Promise.all([api.run('orders'), api.run('billing')]);
   }
-  backUp('billing', { invoices: 2100, payments: 7900 }, 1);
+  backUp('billing', { invoices: 2100, payments: 7900 }, 1.2);
   const [failed] = await Promise.all([api.run('billing'), api.run('wiki')]);
 
   await api.post(`checks/${await api.enqueue('ledger')}/cancel`);

@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { startReceiver } from '../support/receiver.ts';
 import { startSystem } from '../support/system.ts';
-import { launchBrowser, signIn, visit } from './browser.ts';
+import { button, launchBrowser, sees, signIn, visit } from './browser.ts';
+import { addFleet } from './fleet.ts';
 import { setScene } from './scene.ts';
 
 const folder = process.argv[2];
@@ -17,14 +18,30 @@ const settings = {
 
 const [system, browser, receiver] = await Promise.all([startSystem(), launchBrowser(), startReceiver()]);
 try {
-  const pages = await setScene(system, { receiver, rounds: 14 });
+  const pages = await setScene(system, { receiver, rounds: 20 });
+  await addFleet(system, 20);
   for (const [setting, options] of Object.entries(settings)) {
     const page = await browser.newPage({ baseURL: system.url, deviceScaleFactor: 2, ...options });
-    await signIn(page, system.token, '/');
+    const photograph = (name) =>
+      page.screenshot({ path: join(folder, `${name}-${setting}.png`), fullPage: true });
+
+    await visit(page, '/');
+    await photograph('sign-in');
+    await signIn(page, system.token, '/projects/empty');
+    await sees(page, 'add the first plan');
+    await photograph('first-plan');
+
     for (const [name, address] of Object.entries(pages)) {
       await visit(page, `/projects/default${address}`);
-      await page.screenshot({ path: join(folder, `${name}-${setting}.png`), fullPage: true });
+      await photograph(name);
     }
+
+    await visit(page, '/projects/default/workers');
+    await button(page, 'Add a worker').click();
+    await page.getByLabel('Name').fill(`oslo-${setting}`);
+    await button(page, 'Add worker').click();
+    await sees(page, 'is offered only now');
+    await photograph('new-worker');
     await page.close();
   }
 } finally {

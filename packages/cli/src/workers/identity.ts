@@ -1,6 +1,7 @@
 // Gets a worker's identity from the server into a file, and says what to do with it.
 import { readEnvironment } from '@restoreproof/chassis/environment';
 import type { IssuedIdentity, WorkerView } from '@restoreproof/workflows/api/worker';
+import { identityWarnings } from '@restoreproof/workflows/identity-warnings';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import type { Client } from '../client/client.ts';
@@ -57,16 +58,8 @@ export function issueIdentity(
       redisUser,
     });
     await file.writeFile(`${JSON.stringify(identity, null, 2)}\n`);
-    return { ...issued, identityFile, warnings: isLocal(identity.redisUrl) ? [onlyLocal] : [] };
+    return { ...issued, identityFile, warnings: identityWarnings(identity) };
   });
-}
-
-const onlyLocal =
-  "This identity reaches Redis only from the scheduler's own machine. For a worker elsewhere, set " +
-  'RESTOREPROOF_WORKER_REDIS_PUBLIC_URL on the scheduler and rotate the identity.';
-
-function isLocal(redisUrl: string): boolean {
-  return /unix:|@(localhost|127\.[\d.]+|\[::1\])([:/]|$)/.test(redisUrl);
 }
 
 export function installLines(saved: SavedIdentity): Text[] {

@@ -3,9 +3,13 @@ import { changeCaller } from '../api/cache.ts';
 import { post } from '../api/client.ts';
 import { Field, Form } from '../ui/form.tsx';
 import logo from './logo.svg';
+import { takeOfferedToken } from './offered-token.ts';
+
+let offeredToken = takeOfferedToken();
 
 async function signIn({ token }: Record<string, string>) {
   changeCaller(await post<TokenView>('/v1/sign-in', { token }));
+  offeredToken = undefined;
 }
 
 export function SignIn() {
@@ -21,6 +25,7 @@ export function SignIn() {
             name="token"
             type="password"
             autoComplete="current-password"
+            defaultValue={offeredToken}
             required
             autoFocus
           />

@@ -26,16 +26,22 @@ export function Pager({ nextCursor }: { nextCursor: string | null }) {
   if (!cursor && !nextCursor) return null;
 
   function showNext(button: HTMLElement) {
-    setParameters({ ...Object.fromEntries(parameters), cursor: nextCursor ?? '' });
+    if (!nextCursor) return;
+    setParameters({ ...Object.fromEntries(parameters), cursor: nextCursor });
     button.closest('.panel')?.scrollIntoView();
   }
 
   return (
     <div className="pager">
-      <button type="button" disabled={!cursor} onClick={() => setCursor('')}>
+      {/* A disabled button would lose the keyboard's focus. */}
+      <button type="button" aria-disabled={!cursor} onClick={() => setCursor('')}>
         First page
       </button>
-      <button type="button" disabled={!nextCursor} onClick={({ currentTarget }) => showNext(currentTarget)}>
+      <button
+        type="button"
+        aria-disabled={!nextCursor}
+        onClick={({ currentTarget }) => showNext(currentTarget)}
+      >
         Next page
       </button>
     </div>

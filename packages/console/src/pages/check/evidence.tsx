@@ -81,7 +81,7 @@ export function BackupFacts({
     <Panel title="Backup">
       <Facts
         facts={{
-          Location: backup ? <span className="mono">{backup.location}</span> : 'None was found',
+          Location: backup ? <span className="mono">{backup.location}</span> : 'No backup was fetched',
           Made: backup?.createdAt && <Moment at={backup.createdAt} />,
           Format: backup?.format,
           Size: typeof backup?.bytes === 'number' && formatSize(backup.bytes),
@@ -90,10 +90,13 @@ export function BackupFacts({
           Sandbox: sandbox,
           Files: facts.files !== undefined && formatCount(facts.files),
           'Restored size': facts.bytes !== undefined && formatSize(facts.bytes),
-          Counts: !facts.complete && 'Incomplete: the restore did not finish, or only its totals were kept',
-          'Fetch time': formatDuration(timings.fetchMs),
-          'Restore time': formatDuration(timings.restoreMs),
-          'Assert time': formatDuration(timings.assertMs),
+          Counts:
+            backup &&
+            !facts.complete &&
+            'Incomplete: the restore did not finish, or only its totals were kept',
+          Fetching: formatDuration(timings.fetchMs),
+          Restoring: backup && formatDuration(timings.restoreMs),
+          Asserting: backup && formatDuration(timings.assertMs),
         }}
       />
     </Panel>

@@ -44,7 +44,8 @@ export function Tables({ rows, lastPassCheckId }: Props) {
               Against the <Link href={project.page('checks', lastPassCheckId)}>last pass</Link>
             </span>
           )}
-          {!isCompared && !lastPass.isFetching && <span>No earlier pass to compare with</span>}
+          {lastPassCheckId === null && <span>No earlier pass to compare with</span>}
+          {!isCompared && lastPass.isFetched && <span>The last pass's counts could not be read</span>}
           {counts.length > tablesShown && (
             <SearchBox label="Search tables" value={search} onChange={setSearch} />
           )}

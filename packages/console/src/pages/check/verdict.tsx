@@ -54,7 +54,7 @@ function whatWasProved({ facts, assertions, repairs, timings }: Evidence): strin
     files !== undefined && plural(files, 'file'),
   ];
   const sentences = [
-    `${totals.filter(Boolean).join(' in ') || 'It'} came back in ${formatDuration(timings.restoreMs)}.`,
+    `${totals.filter(Boolean).join(' in ') || 'It'} came back in ${formatDuration(timings.fetchMs + timings.restoreMs)}.`,
     assertions.length > 0 && `${plural(assertions.length, 'assertion')} held.`,
     repairs.length > 0 && `It took ${plural(repairs.length, 'repair')}, which a real recovery will need too.`,
   ];

@@ -102,9 +102,18 @@ function PlanTable({ plans }: { plans: PlanView[] }) {
   );
 }
 
-function PlanName({ plan: { name, reason, definition } }: { plan: PlanView }) {
+/** What is wrong, or else what the plan is. */
+function noteOn({ health, reason, lastPass, definition }: PlanView): string {
+  if (reason) return reason.message;
+  if (health === 'stale')
+    return lastPass ? 'The newest backup that passed is too old.' : 'No check passed in time.';
+  return definition.description ?? locationOf(definition.source);
+}
+
+function PlanName({ plan }: { plan: PlanView }) {
   const project = useProject();
-  const note = reason?.message ?? definition.description ?? locationOf(definition.source);
+  const { name } = plan;
+  const note = noteOn(plan);
   return (
     <>
       <Link className="name" href={project.page('plans', name)}>

@@ -41,8 +41,9 @@ export function Chart({ title, points, limits, format }: Series) {
       <figcaption>
         <span className="muted">{title}</span>
         <strong>{format(shown.value)}</strong>
-        {limits.map(({ side, value }) => (
+        {limits.map(({ side, value, forNextCheck }) => (
           <span key={side} className="limit-key">
+            {forNextCheck && 'next: '}
             {side === 'max' ? 'at most' : 'at least'} {format(value)}
           </span>
         ))}
@@ -62,7 +63,14 @@ export function Chart({ title, points, limits, format }: Series) {
           <polyline className="line" points={line} />
         </svg>
         {limits.map((limit) => (
-          <line key={limit.side} className="limit" x1="0" x2="100%" y1={y(limit)} y2={y(limit)} />
+          <line
+            key={limit.side}
+            className="limit"
+            x1={limit.forNextCheck ? '85%' : 0}
+            x2="100%"
+            y1={y(limit)}
+            y2={y(limit)}
+          />
         ))}
         <circle className="dot" cx={`${x(shown)}%`} cy={y(shown)} r={shown.passed ? 3.5 : 0} />
         {points
@@ -82,7 +90,7 @@ export function Chart({ title, points, limits, format }: Series) {
         ) : (
           <>
             <span>{formatEnd(first.at)}</span>
-            <span>{span > 0 && formatEnd(last.at)}</span>
+            {span > 0 && <span>{formatEnd(last.at)}</span>}
           </>
         )}
       </div>

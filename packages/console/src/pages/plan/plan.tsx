@@ -67,7 +67,8 @@ export function PlanPage({ name }: { name: string }) {
   );
 }
 
-function staleness({ staleAt }: PlanView) {
+function staleness({ health, staleAt }: PlanView) {
+  if (health === 'stale') return {};
   if (!staleAt) return { 'Goes stale': 'Never' };
   return Date.parse(staleAt) > Date.now()
     ? { 'Goes stale': <Due at={staleAt} /> }

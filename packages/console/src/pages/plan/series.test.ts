@@ -56,7 +56,7 @@ test('each chart has the tightest limit of its kind', () => {
 
   expect(charts['Restore time'].limits).toEqual([{ side: 'max', value: 600_000 }]);
   expect(charts['Backup age when checked'].limits).toEqual([{ side: 'max', value: 93_600_000 }]);
-  expect(charts.Rows.limits).toEqual([{ side: 'min', value: 900 }]);
+  expect(charts.Rows.limits).toEqual([{ side: 'min', value: 900, forNextCheck: true }]);
 });
 
 test('a backup of files charts its files', () => {

@@ -13,6 +13,8 @@ export interface Point {
 export interface Limit {
   side: 'min' | 'max';
   value: number;
+  /** It moves with each pass, so the checks before were held to other values. */
+  forNextCheck?: boolean;
 }
 
 export interface Series {
@@ -64,7 +66,9 @@ export function seriesOf({ definition, baseline }: PlanView, checks: CheckSummar
       title: counted === 'files' ? 'Files' : 'Rows',
       points: points((measures) => measures[counted]),
       limits: [
-        ...tightest('min', [...floors, ...bounds.flatMap(({ min, equals }) => equals ?? min ?? [])]),
+        ...tightest('min', [...floors, ...bounds.flatMap(({ min, equals }) => equals ?? min ?? [])]).map(
+          (limit) => ({ ...limit, forNextCheck: floors.includes(limit.value) }),
+        ),
         ...tightest(
           'max',
           bounds.flatMap(({ max }) => max ?? []),

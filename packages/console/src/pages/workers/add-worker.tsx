@@ -1,4 +1,5 @@
 import type { IssuedIdentity, WorkerRequest } from '@restoreproof/workflows/api/worker';
+import { identityWarnings } from '@restoreproof/workflows/identity-warnings';
 import { useState } from 'react';
 import { post } from '../../api/client.ts';
 import { useProject } from '../../shell/project.ts';
@@ -60,11 +61,16 @@ function NewIdentity({ issued: { identity } }: { issued: IssuedIdentity }) {
       <button
         type="button"
         className="primary"
+        // biome-ignore lint/a11y/noAutofocus: the button that had the focus has just left the dialog.
+        autoFocus
         onClick={() => saveFile(file, `${JSON.stringify(identity, null, 2)}\n`)}
       >
-        Download {file}
+        Download the identity file
       </button>
-      <p>To run it in Kubernetes, from a checkout of Restoreproof:</p>
+      {identityWarnings(identity).map((warning) => (
+        <p key={warning}>{warning}</p>
+      ))}
+      <p>To run it in Kubernetes, from a checkout of Restoreproof and with the name of your image:</p>
       <CodeBlock label="The command for Kubernetes">{helmCommand.join(' \\\n  ')}</CodeBlock>
       <p>
         To run it on a machine, put <code>identity: {file}</code> in a <code>worker.yaml</code>, and run:

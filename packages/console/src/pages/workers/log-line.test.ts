@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
 import { readLogLine } from './log-line.ts';
 
-test('a JSON line keeps all of its fields', () => {
+test('a JSON line keeps the fields that tell it from the others', () => {
   const line = {
     level: 'warn',
     time: '2026-03-01T05:00:00.000Z',
+    service: 'executor',
     msg: 'no room',
     plan: 'orders',
     err: { code: 28 },

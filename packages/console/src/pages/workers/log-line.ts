@@ -9,7 +9,8 @@ export interface LogLine {
 /** Takes one of the executor's JSON lines apart. Any other line is its own message. */
 export function readLogLine(line: string): LogLine {
   try {
-    const { time, level, msg, ...rest } = JSON.parse(line);
+    // Every line names the same service.
+    const { time, level, msg, service: _, ...rest } = JSON.parse(line);
     if (typeof msg !== 'string') return { message: line };
     const fields = Object.entries(rest).map(
       ([name, value]) => `${name}=${typeof value === 'string' ? value : JSON.stringify(value)}`,

@@ -30,7 +30,7 @@ export function HeldSlots({ workers }: { workers: WorkerView[] }) {
             },
             workers.length > 1 && { title: 'Worker', cell: ({ worker }) => worker },
             { title: 'State', cell: ({ state }) => sentenceCase(state) },
-            { title: 'Waits for', kind: 'wide', cell: ({ waitsFor }) => waitsFor },
+            { title: 'Waits for', kind: 'text', cell: ({ waitsFor }) => waitsFor },
             { title: 'Held for', kind: 'number', cell: ({ reservedAt }) => <Age since={reservedAt} /> },
           ]}
         />
