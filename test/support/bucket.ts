@@ -10,11 +10,18 @@ import { until } from './wait.ts';
 
 const credentials = { accessKeyId: 'tester', secretAccessKey: 'the-secret-of-a-test' };
 
-const identity = {
-  name: 'tester',
-  credentials: [{ accessKey: credentials.accessKeyId, secretKey: credentials.secretAccessKey }],
-  actions: ['Admin', 'Read', 'Write', 'List'],
-};
+/** Keys by their ids. They share one secret. */
+const rights = { tester: ['Admin', 'Read', 'Write', 'List'], reader: ['Read', 'List'], getter: ['Read'] };
+
+const identities = Object.entries(rights).map(([name, actions]) => ({
+  name,
+  credentials: [{ accessKey: name, secretKey: credentials.secretAccessKey }],
+  actions,
+}));
+
+export function bucketClient(endpoint) {
+  return new S3Client({ endpoint, credentials, region: 'us-east-1', forcePathStyle: true });
+}
 
 /** A real S3 server with one empty bucket. */
 export async function startBucket(bucket, { host = '127.0.0.1' } = {}) {
@@ -25,7 +32,7 @@ export async function startBucket(bucket, { host = '127.0.0.1' } = {}) {
   }
 
   const folder = await mkdtemp(join(tmpdir(), 'restoreproof-bucket-'));
-  await writeFile(join(folder, 's3.json'), JSON.stringify({ identities: [identity] }));
+  await writeFile(join(folder, 's3.json'), JSON.stringify({ identities }));
   const settings = {
     ...ports,
     ip: host,
@@ -48,7 +55,7 @@ export async function startBucket(bucket, { host = '127.0.0.1' } = {}) {
   }
 
   const endpoint = `http://${host}:${ports['s3.port']}`;
-  const client = new S3Client({ endpoint, credentials, region: 'us-east-1', forcePathStyle: true });
+  const client = bucketClient(endpoint);
   const create = () => client.send(new CreateBucketCommand({ Bucket: bucket }));
   await until('the bucket', create, { intervalMs: 250 }).catch(async (error) => {
     await stop();

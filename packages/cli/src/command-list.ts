@@ -12,6 +12,7 @@ type Entry = [summary: string, load: () => Promise<CommandFile>];
 export const commandList: Record<string, Record<string, Entry>> = {
   'Without a server:': {
     verify: ['restore one backup here, and check what came back', () => import('./commands/verify.ts')],
+    init: ['verify one backup, and write a plan from what it holds', () => import('./commands/init.ts')],
     validate: ['check configuration files', () => import('./commands/validate.ts')],
   },
   'With a server:': {

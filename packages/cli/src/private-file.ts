@@ -1,7 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { type FileHandle, lstat, open, rename, rm } from 'node:fs/promises';
+import { access, constants, type FileHandle, lstat, open, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { UsageError } from './exit.ts';
 import { fileError } from './file-error.ts';
+
+/** Refuses a path that is taken or has no folder, so that a command can say so before its work. */
+export async function requireRoomFor(path: string, { replace }: { replace: boolean }): Promise<void> {
+  const present = await lstat(path).catch(() => undefined);
+  if (present && !present.isFile()) throw new UsageError(`${path} is not a plain file. Choose another name.`);
+  if (present && !replace)
+    throw new UsageError(`${path} exists already. Move it away, or choose another name.`);
+
+  await access(dirname(path), constants.W_OK).catch((error) => {
+    throw fileError('write', path, error);
+  });
+}
 
 /**
  * Writes a file that only its owner can read, whole or not at all. The file is opened before `write` runs, so a
@@ -12,10 +25,7 @@ export async function writePrivateFile<Result>(
   { replace }: { replace: boolean },
   write: (file: FileHandle) => Promise<Result>,
 ): Promise<Result> {
-  const present = await lstat(path).catch(() => undefined);
-  if (present && !present.isFile()) throw new UsageError(`${path} is not a plain file. Choose another name.`);
-  if (present && !replace)
-    throw new UsageError(`${path} exists already. Move it away, or choose another name.`);
+  await requireRoomFor(path, { replace });
 
   const draft = `${path}.${randomUUID().slice(0, 8)}.partial`;
   await using file = await open(draft, 'wx', 0o600).catch((error) => {

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { Plan } from '@restoreproof/workflows/schemas/plan';
 import type { Task } from '@restoreproof/workflows/schemas/task';
 import { sizeBytes } from '@restoreproof/workflows/units';
@@ -35,7 +36,8 @@ export function define(command: Command): void {
     const task = plan ? taskOf(plan) : taskFrom(argument ?? '', options);
     const planLimit = plan?.resources?.scratch;
     const scratchLimit = options.scratchLimit ?? (planLimit === undefined ? undefined : sizeBytes(planLimit));
-    const evidence = await verifyHere({ ...task, backup: options.backup }, { ...options, scratchLimit });
+    const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
+    const evidence = await verifyHere({ ...task, backup }, { ...options, scratchLimit });
     show(evidence, evidenceLines);
     process.exitCode = exitCodeOf(evidence.verdict);
   });

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { mkdtemp } from 'node:fs/promises';
 import { constants, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -35,6 +36,13 @@ export function runOptions(command: Command): void {
     .option('--no-sandbox', 'restore without bubblewrap; only for a backup that you trust');
 }
 
+/** Removes the folder, which holds the decrypted backup, if this process is killed: its input then ends. */
+function sweeperOf(scratch: string): Disposable {
+  // The second try is for a restore that was still writing.
+  const script = 'read -r _; rm -rf "$0"; sleep 1; rm -rf "$0"';
+  return spawn('/bin/sh', ['-c', script, scratch], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+}
+
 /** Runs one check in this process. A signal ends it, and still leaves nothing behind. */
 export async function verifyHere(task: Task, options: RunOptions): Promise<Evidence> {
   const stop = new AbortController();
@@ -46,6 +54,7 @@ export async function verifyHere(task: Task, options: RunOptions): Promise<Evide
     throw fileError('write', parent, error);
   });
 
+  using _sweeper = sweeperOf(scratch);
   using line = new LiveLine();
   const evidence = await verifyLocally(
     { ...task, timeout: options.timeout ?? task.timeout },

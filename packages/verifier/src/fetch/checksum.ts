@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import { type Chunks, tap } from '../bytes.ts';
+import { type Chunks, startsWith, tap } from '../bytes.ts';
 import type { Notes } from '../evidence.ts';
 import { Problem } from '../problem.ts';
 import type { FileContent } from '../sources/source.ts';
@@ -15,6 +15,13 @@ interface Checksum {
   digest: string;
 }
 
+/** `sha256sum` starts a line with a backslash when it has escaped the name. */
+function unescaped(line: string): string {
+  const escapes: Record<string, string> = { n: '\n', r: '\r' };
+  if (!line.startsWith('\\')) return line;
+  return line.slice(1).replace(/\\(.)/g, (_, letter) => escapes[letter] ?? letter);
+}
+
 /** Reads the output of `sha256sum`, `sha256sum --tag` and `openssl dgst`, or a digest alone. */
 export function digestIn(
   text: string,
@@ -23,14 +30,18 @@ export function digestIn(
   isOwnFile: boolean,
 ): string | undefined {
   const digest = `(?<digest>[0-9a-fA-F]{${hexDigits[algorithm]}})`;
-  const forms = [`^\\\\?${digest}(?:\\s+\\*?(?<path>.*))?$`, `^[\\w-]+ ?\\((?<path>.*)\\) ?= ${digest}$`].map(
-    (form) => new RegExp(form),
+  const forms = [`^${digest}(?:\\s+\\*?(?<path>.*))?$`, `^[\\w-]+ ?\\((?<path>.*)\\) ?= ${digest}$`].map(
+    (form) => new RegExp(form, 's'),
   );
   const entries = text
     .split('\n')
-    .flatMap((line) => forms.map((form) => form.exec(line.trim())?.groups))
+    .flatMap((line) => forms.map((form) => form.exec(unescaped(line.trim()))?.groups))
     .filter((entry) => entry !== undefined);
-  const named = entries.find(({ path }) => posix.basename(path ?? '') === name);
+  // A list of a whole tree may hold the same name in several folders.
+  const namesakes = entries.filter(({ path }) => posix.basename(path ?? '') === name);
+  const named =
+    namesakes.findLast(({ path }) => posix.dirname(path ?? '') === '.') ??
+    (new Set(namesakes.map(({ path }) => path)).size === 1 ? namesakes.at(-1) : undefined);
   // A backup is often renamed after its checksum was taken.
   return (named ?? (isOwnFile && entries.length === 1 ? entries[0] : undefined))?.digest?.toLowerCase();
 }
@@ -59,7 +70,9 @@ async function startOf(chunks: Chunks): Promise<string> {
     length += chunk.length;
     if (length > maxChecksumFileBytes) break;
   }
-  return Buffer.concat(read).toString();
+  const bytes = Buffer.concat(read);
+  // PowerShell's `>` writes UTF-16.
+  return bytes.toString(startsWith(bytes, '\xff\xfe') ? 'utf16le' : 'utf8');
 }
 
 /** The file's bytes. At their end it reports their digest, and throws if a checksum file disagrees. */

@@ -4,6 +4,7 @@ import { type Chunks, startsWith } from '../bytes.ts';
 import { errorCode, Problem } from '../problem.ts';
 import { requireProgram } from '../programs/find.ts';
 import { lastLine, outputOf } from '../programs/run.ts';
+import type { Reading } from './reading.ts';
 import type { Wrapper } from './unwrap.ts';
 
 function damaged(name: string, detail: string): Problem {
@@ -12,17 +13,16 @@ function damaged(name: string, detail: string): Problem {
     : new Problem('backup_corrupt', `The ${name} stream is damaged: ${lastLine(detail)}`);
 }
 
-async function* gunzip(chunks: Chunks): Chunks {
+async function* gunzip(input: Reading): Chunks {
   const inflater = createGunzip({ chunkSize: 256 * 1024 });
-  const fed = new Promise((resolve) => pipeline(chunks, inflater, resolve));
   try {
-    yield* inflater;
+    yield* pipeline(input, inflater, () => {});
   } catch (error) {
     throw errorCode(error)?.startsWith('Z_') ? damaged('gzip', (error as Error).message) : error;
   }
-  // zlib ends quietly at bytes that are not gzip, and then the rest of the file would go unchecked.
-  const failure = await fed;
-  if (failure) throw failure instanceof Problem ? failure : damaged('gzip', 'other data follows its end');
+  // zlib ends quietly at a zero after a member. That is right for padding, and wrong for a blanked block.
+  await input.finish();
+  if (input.dataEnd > inflater.bytesWritten) throw damaged('gzip', 'other data follows its end');
 }
 
 function byProgram(name: string, magic: RegExp, ...args: string[]): Wrapper {

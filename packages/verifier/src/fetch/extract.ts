@@ -22,6 +22,15 @@ function safePath(path: string): string {
   return innerPath(path);
 }
 
+/** It may be a database or a part of one, and without its holes it cannot be told from any other file. */
+function sparseFile(path: string): Problem {
+  return new Problem(
+    'format_unsupported',
+    `The archive holds ${JSON.stringify(path)} as a sparse file, which cannot be unpacked here.`,
+    'To check the archive as files, set the engine to files. For a database, make it without --sparse.',
+  );
+}
+
 /**
  * Reads every entry in full, and returns the path of their inventory. With a `target`, it also writes the folders
  * and files there. Symbolic links and devices are listed and never made, so no path can lead out of `target`.
@@ -67,15 +76,14 @@ async function take(
   }
 
   if (entry.type === 'file') {
+    if (destination && entry.sparse) throw sparseFile(path);
     const hash = createHash('sha256');
     let bytes = 0;
     const chunks = tap(entry.chunks, (chunk) => {
       hash.update(chunk);
       bytes += chunk.length;
     });
-    await (destination && !entry.sparse
-      ? workspace.write(destination, chunks)
-      : drain(chunks, workspace.signal));
+    await (destination ? workspace.write(destination, chunks) : drain(chunks, workspace.signal));
     if (!entry.sparse) return { type: 'file', bytes, sha256: hash.digest('hex') };
     workspace.notes.notProved.push(
       'The full size and the checksum of sparse files: only their data was read.',

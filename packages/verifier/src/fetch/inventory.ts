@@ -25,6 +25,16 @@ export class Inventory {
   }
 }
 
+/** Copies the records at and below `folder` into a new inventory, and returns its path. */
+export async function inventoryOf(folder: string, whole: string, path: string): Promise<string> {
+  const part = new Inventory(path);
+  for await (const record of readInventory(whole)) {
+    if (`${record.path}/`.startsWith(`${folder}/`)) await part.add(record);
+  }
+  await part.flush();
+  return path;
+}
+
 export function readInventory(path: string): AsyncIterable<FileRecord> {
   return jsonLines(createReadStream(path));
 }

@@ -14,6 +14,7 @@ import { checkedChunks } from './checksum.ts';
 import { drain, extract } from './extract.ts';
 import { Folder, type Member } from './folder.ts';
 import { InsideFinder } from './inside.ts';
+import { inventoryOf } from './inventory.ts';
 import { isDamagedBackup, recognise, recogniseByContent } from './recognise.ts';
 import { isTar, tarEntries } from './tar.ts';
 import { unwrap } from './unwrap.ts';
@@ -123,8 +124,9 @@ async function stageTree(entries: AsyncIterable<Entry>, format: string, outer: L
   // A tree that is known to be plain files is only read, so it needs no scratch space.
   const root = task.engine === 'files' ? undefined : workspace.newPath();
   const finder = outer.inside ? new InsideFinder(outer.inside) : undefined;
-  const inventory = await extract(only(entries, finder), root, workspace);
+  const extracted = await extract(only(entries, finder), root, workspace);
   const chosen = finder?.found() ?? '';
+  const inventory = chosen ? await inventoryOf(chosen, extracted, workspace.newPath()) : extracted;
   if (!root) return staged(outer, 'files', format, inventory);
 
   const level = { ...outer, inside: undefined, containers: [format, ...outer.containers] };

@@ -1,6 +1,7 @@
 import { type Chunks, startsWith } from '../bytes.ts';
 import { errorCode, Problem } from '../problem.ts';
 import type { Entry } from '../sources/source.ts';
+import { Reading } from './reading.ts';
 
 const blockSize = 512;
 
@@ -8,32 +9,11 @@ export function isTar(head: Buffer): boolean {
   return startsWith(head, 'ustar', 257);
 }
 
-/** Counts a stream's bytes, and sees where its last byte other than zero lies. */
-class Gauge {
-  length = 0;
-  dataEnd = 0;
-
-  see(chunk: Buffer): void {
-    let end = chunk.length;
-    while (end > 0 && chunk[end - 1] === 0) end -= 1;
-    if (end > 0) this.dataEnd = this.length + end;
-    this.length += chunk.length;
-  }
-}
-
 /** An archive's entries. Unlike tar itself, it insists on the end marker, and on nothing but zeros after it. */
 export async function* tarEntries(chunks: Chunks): AsyncIterable<Entry> {
   const { TarReader } = await import('tar/core');
-  const gauge = new Gauge();
-  const source = chunks[Symbol.asyncIterator]();
-  async function next() {
-    const result = await source.next();
-    if (!result.done) gauge.see(result.value);
-    return result;
-  }
-
-  // Without a `return`, the reader cannot close the stream before its checksums are checked.
-  const reader = new TarReader({ [Symbol.asyncIterator]: () => ({ next }) }, { strict: true });
+  const input = new Reading(chunks);
+  const reader = new TarReader(input, { strict: true });
   try {
     for await (const entry of reader) {
       const { path, type } = entry;
@@ -46,13 +26,13 @@ export async function* tarEntries(chunks: Chunks): AsyncIterable<Entry> {
   } catch (error) {
     throw explain(error);
   }
-  while (!(await next()).done);
+  await input.finish();
 
   const entriesEnd = reader.parser.position;
-  if (gauge.length - Math.max(entriesEnd, gauge.dataEnd) < blockSize) {
+  if (input.length - Math.max(entriesEnd, input.dataEnd) < blockSize) {
     throw new Problem('backup_truncated', 'The tar archive has no end marker, so entries may be missing.');
   }
-  if (gauge.dataEnd > entriesEnd) {
+  if (input.dataEnd > entriesEnd) {
     throw new Problem(
       'backup_corrupt',
       `The tar archive has a blank header at byte ${entriesEnd}, and more data after it.`,

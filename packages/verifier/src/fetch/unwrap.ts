@@ -2,12 +2,13 @@ import { type Chunks, type Peeked, peek } from '../bytes.ts';
 import { Problem } from '../problem.ts';
 import { ciphers } from './ciphers.ts';
 import { compressions } from './compressions.ts';
+import { Reading } from './reading.ts';
 
 /** A compression or a cipher. */
 export interface Wrapper {
   name: string;
   recognise(head: Buffer): boolean;
-  open(chunks: Chunks, privateFolder: string): Chunks;
+  open(input: Reading, privateFolder: string): Chunks;
 }
 
 export interface Unwrapped extends Peeked {
@@ -36,6 +37,16 @@ export async function unwrap(chunks: Chunks, privateFolder: string): Promise<Unw
         `The backup is compressed or encrypted more than ${maxLayers} times.`,
       );
     }
-    current = await peek(wrapper.open(current.chunks, privateFolder));
+    current = await peek(opened(wrapper, current.chunks, privateFolder));
+  }
+}
+
+async function* opened(wrapper: Wrapper, chunks: Chunks, privateFolder: string): Chunks {
+  const input = new Reading(chunks);
+  try {
+    yield* wrapper.open(input, privateFolder);
+    await input.finish();
+  } finally {
+    await input.close();
   }
 }

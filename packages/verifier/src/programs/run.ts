@@ -70,15 +70,24 @@ interface StreamOptions extends RunOptions {
   explain(exit: Exit): Error;
   /** For a failure that the program reports and still exits with 0. */
   failsOn?: RegExp;
+  /** For a failure that the program reports and would go on retrying. */
+  givesUpOn?: RegExp;
 }
 
 /** A program's output. If the program fails, the stream ends in the problem that `explain` makes of it. */
 export async function* outputOf(program: string, args: string[], options: StreamOptions): Chunks {
   const child = startChild(program, args, options);
   const checkInput = feed(child, options.input);
+  const { givesUpOn } = options;
+  let said = '';
+  child.process.stderr.on('data', (text: string) => {
+    said = (said + text).slice(-8192);
+    if (givesUpOn?.test(said)) child.stop();
+  });
   try {
     yield* child.process.stdout;
     const exit = await child.exit;
+    if (child.process.killed && givesUpOn) throw options.explain(exit);
     checkInput();
     blameMachine(program, exit);
     if (exit.code !== 0 || options.failsOn?.test(exit.stderr)) throw options.explain(exit);

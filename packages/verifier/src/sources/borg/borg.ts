@@ -7,6 +7,7 @@ import { outputOf } from '../../programs/run.ts';
 import { matches, withoutCredentials } from '../names.ts';
 import { openSnapshot, type Snapshot } from '../snapshot.ts';
 import type { ListBackups } from '../source.ts';
+import { ToolLog } from '../tool-log.ts';
 
 export const listBackups: ListBackups<'borg'> = async (
   { repository, archive = '*', inside },
@@ -56,12 +57,7 @@ export const listBackups: ListBackups<'borg'> = async (
 
 /** Borg exits with 2 for a wrong password and for damage alike, so its log tells them apart. */
 function explain({ stderr }: Exit): Problem {
-  const messages = stderr.split('\n').flatMap((line) => {
-    const message = /"message": ("(?:[^"\\]|\\.)*")/.exec(line)?.[1];
-    return message ? [JSON.parse(message) as string] : [line];
-  });
-  const lines = messages.flatMap((message) => message.split('\n')).filter((line) => /^\S/.test(line));
-  const lineWith = (pattern: RegExp) => lines.find((line) => pattern.test(line))?.slice(0, 600);
+  const log = new ToolLog(stderr);
 
   if (/Passphrase|PasscommandFailure|Keyfile\w+Error|RepoKeyNotFound/.test(stderr)) {
     return new Problem(
@@ -70,12 +66,12 @@ function explain({ stderr }: Exit): Problem {
       'Set BORG_PASSPHRASE, and BORG_KEY_FILE for a key that is kept apart.',
     );
   }
-  const refusal = lineWith(/Permission denied|Host key verification failed|path not allowed/i);
+  const refusal = log.lineWith(/Permission denied|Host key verification failed|path not allowed/i);
   if (refusal) return new Problem('source_denied', `Borg was refused: ${refusal}`);
   if (/Repository\.(DoesNotExist|InvalidRepository)"/.test(stderr)) {
     return new Problem('no_backup', 'There is no Borg repository at the source.');
   }
-  const damage = lineWith(
+  const damage = log.lineWith(
     /IntegrityError|integrity|not found in repository|ObjectNotFound|FileNotFoundError|damaged|CheckNeeded|Inconsistency|no manifest/i,
   );
   if (damage) {
@@ -85,5 +81,5 @@ function explain({ stderr }: Exit): Problem {
       'Run `borg check --verify-data`, and take a new backup.',
     );
   }
-  return new Problem('source_unreachable', `Borg says: ${lineWith(/./)}`);
+  return new Problem('source_unreachable', `Borg says: ${log.lineWith(/./)}`);
 }

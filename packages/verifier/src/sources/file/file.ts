@@ -1,4 +1,4 @@
-import { createReadStream, type Stats } from 'node:fs';
+import { createReadStream, type PathLike, type Stats } from 'node:fs';
 import { glob, opendir, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Chunks } from '../../bytes.ts';
@@ -58,27 +58,30 @@ function openFile(path: string): FileContent {
 
 function openFolder(root: string): TreeContent {
   const reader = new Reader();
-  async function* walk(folder: string): AsyncIterable<Entry> {
-    await reader.watch(join(root, folder));
-    for (const entry of await readdir(join(root, folder), { withFileTypes: true }).catch(rethrow)) {
-      const path = join(folder, entry.name);
-      if (entry.isFile()) yield { path, type: 'file', chunks: reader.read(join(root, path)) };
+  // By bytes, since a name need not be UTF-8.
+  async function* walk(folder: Buffer, prefix: string): AsyncIterable<Entry> {
+    await reader.watch(folder);
+    for (const entry of await readdir(folder, { withFileTypes: true, encoding: 'buffer' }).catch(rethrow)) {
+      const file = Buffer.concat([folder, Buffer.from('/'), entry.name]);
+      const path = prefix + entry.name.toString();
+      if (entry.isFile()) yield { path, type: 'file', chunks: reader.read(file) };
       else yield { path, type: entry.isDirectory() ? 'folder' : 'other' };
-      if (entry.isDirectory()) yield* walk(path);
+      if (entry.isDirectory()) yield* walk(file, `${path}/`);
     }
   }
-  return { kind: 'tree', format: 'folder', entries: walk(''), checkUnchanged: () => reader.checkUnchanged() };
+  const entries = walk(Buffer.from(root), '');
+  return { kind: 'tree', format: 'folder', entries, checkUnchanged: () => reader.checkUnchanged() };
 }
 
 /** Reads files, and remembers how each looked beforehand. */
 class Reader {
-  readonly #seen = new Map<string, string>();
+  readonly #seen = new Map<PathLike, string>();
 
-  async watch(path: string): Promise<void> {
+  async watch(path: PathLike): Promise<void> {
     this.#seen.set(path, await fingerprint(path));
   }
 
-  async *read(path: string): Chunks {
+  async *read(path: PathLike): Chunks {
     await this.watch(path);
     try {
       yield* createReadStream(path, { highWaterMark: 256 * 1024 });
@@ -95,12 +98,12 @@ class Reader {
   }
 }
 
-async function fingerprint(path: string): Promise<string> {
+async function fingerprint(path: PathLike): Promise<string> {
   const stats = await statIfThere(path);
   return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
-function statIfThere(path: string): Promise<Stats | undefined> {
+function statIfThere(path: PathLike): Promise<Stats | undefined> {
   const absent = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
   return stat(path).catch((error) => (absent.includes(error.code) ? undefined : rethrow(error)));
 }

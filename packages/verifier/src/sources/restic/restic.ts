@@ -7,9 +7,13 @@ import { outputOf } from '../../programs/run.ts';
 import { withoutCredentials } from '../names.ts';
 import { openSnapshot, type Snapshot } from '../snapshot.ts';
 import type { ListBackups } from '../source.ts';
+import { ToolLog } from '../tool-log.ts';
 
 /** restic passes over a snapshot that it cannot read, which may be the newest. */
 const failsOn = /^Ignoring "|could not load snapshot/m;
+
+/** restic would knock at a store that is down for a quarter of an hour. This is its third try. */
+const givesUpOn = /(^\w+\(<config\/.*retrying after.*\n){3}/m;
 
 export const listBackups: ListBackups<'restic'> = async (
   { repository, host, tags = [], inside },
@@ -19,7 +23,12 @@ export const listBackups: ListBackups<'restic'> = async (
   const env = { RESTIC_REPOSITORY: repository, RESTIC_REPOSITORY_FILE: undefined };
   // Without a lock it reads a locked or read-only repository, and writes nothing to it.
   const restic = (...args: string[]) =>
-    outputOf(program, ['--no-lock', '--cache-dir', privateFolder, ...args], { env, explain, failsOn });
+    outputOf(program, ['--no-lock', '--cache-dir', privateFolder, ...args], {
+      env,
+      explain,
+      failsOn,
+      givesUpOn,
+    });
 
   function snapshot(id: string): Snapshot {
     return {
@@ -58,35 +67,37 @@ const damaged =
 
 /** Before 0.17, restic exits with 1 for everything. */
 function explain({ stderr }: Exit): Problem {
-  const lines = stderr.split('\n').map((line) => line.trim());
-  const lineWith = (pattern: RegExp) => lines.findLast((line) => pattern.test(line))?.slice(0, 600);
+  const log = new ToolLog(stderr);
 
-  if (lineWith(/wrong password|no key found|empty password|unable to read password|[Rr]esolving password/)) {
+  if (
+    log.lineWith(/wrong password|no key found|empty password|unable to read password|[Rr]esolving password/)
+  ) {
     return new Problem(
       'key_missing',
       'No given password opens the restic repository.',
       'Set RESTIC_PASSWORD or RESTIC_PASSWORD_FILE.',
     );
   }
-  if (lineWith(/unsupported repository version/)) {
+  if (log.lineWith(/unsupported repository version/)) {
     return new Problem(
       'version_mismatch',
       'The repository needs a newer restic.',
       'Install the restic that the backup job uses.',
     );
   }
-  if (lineWith(denied)) return new Problem('source_denied', `restic was refused: ${lineWith(denied)}`);
-  if (lineWith(unreachable))
-    return new Problem('source_unreachable', `restic says: ${lineWith(unreachable)}`);
-  if (lineWith(/repository does not exist|unable to open config file.*(no such file|not exist)/)) {
+  if (log.lineWith(denied))
+    return new Problem('source_denied', `restic was refused: ${log.lineWith(denied)}`);
+  if (log.lineWith(unreachable))
+    return new Problem('source_unreachable', `restic says: ${log.lineWith(unreachable)}`);
+  if (log.lineWith(/repository does not exist|unable to open config file.*(no such file|not exist)/)) {
     return new Problem('no_backup', 'There is no restic repository at the source.');
   }
-  if (lineWith(damaged)) {
+  if (log.lineWith(damaged)) {
     return new Problem(
       'backup_corrupt',
-      `The restic repository is damaged: ${lineWith(damaged)}`,
+      `The restic repository is damaged: ${log.lineWith(damaged)}`,
       'Run `restic check --read-data`, repair what it finds, and take a new backup.',
     );
   }
-  return new Problem('source_unreachable', `restic says: ${lineWith(/Fatal/) ?? lineWith(/./)}`);
+  return new Problem('source_unreachable', `restic says: ${log.lineWith(/Fatal/) ?? log.lineWith(/./)}`);
 }

@@ -1,0 +1,144 @@
+// The plan that `init` writes: loose enough for the next backup to pass, and tight enough to notice a loss.
+import { fixedStart, isGlob } from '@restoreproof/verifier/sources/names';
+import type { Assertion } from '@restoreproof/workflows/schemas/assertion';
+import type { Evidence, Facts } from '@restoreproof/workflows/schemas/evidence';
+import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Task } from '@restoreproof/workflows/schemas/task';
+import { formatDuration, formatSize, millisecondsIn } from '@restoreproof/workflows/units';
+import { counted } from '../output/phrases.ts';
+import { flowYaml } from './flow-yaml.ts';
+
+interface Findings {
+  name: string;
+  task: Task;
+  /** Of a check that passed. */
+  evidence: Evidence;
+  run: { timeout?: string; scratchLimit?: number };
+  now: number;
+}
+
+const tablesAsserted = 5;
+const maxAgeHours = 36;
+const maxTableNameLength = 512;
+
+export function firstPlan({ name, task, evidence, run, now }: Findings): string {
+  const { source, engineVersion, allowEmpty } = task;
+  const settings = [
+    ...sourceLines(source),
+    `engine: ${evidence.engine?.name}`,
+    ...versionLines(engineVersion, evidence),
+    ...(allowEmpty ? ['allowEmpty: true'] : []),
+    ...(run.timeout ? [`timeout: ${run.timeout}`] : []),
+    ...(run.scratchLimit ? [`resources: { scratch: ${run.scratchLimit} }`] : []),
+    '# Choose a time after the backup job ends. It is in UTC, unless you add a timezone.',
+    'schedule: "0 5 * * *"',
+    '# notify: [oncall]',
+    'assert:',
+    ...indented([...contentLines(evidence.facts), ...ageLines(evidence, now), ...timeLines(evidence)], 2),
+  ];
+  return [
+    '# Written by `restoreproof init`. Try it with `verify -f`, and send it to a server with `apply -f`.',
+    'version: 1',
+    'plans:',
+    `  - name: ${flowYaml(name)}`,
+    ...indented(settings, 4),
+    '',
+  ].join('\n');
+}
+
+function locationOf(source: Source): string {
+  if ('path' in source) return source.path;
+  return 'url' in source ? source.url : source.repository;
+}
+
+/** The first word of the backup's name, or else of the nearest folder's: `shop` for `shop-2026-03-01.dump`. */
+export function planNameFor(source: Source): string {
+  const parts = fixedStart(locationOf(source)).split('/');
+  const words = parts.map((part) => /^[a-z]+([-_][a-z]+)*/i.exec(part.slice(0, 63))?.[0]);
+  return words.findLast(Boolean) ?? 'backup';
+}
+
+function indented(lines: string[], spaces: number): string[] {
+  return lines.map((line) => ' '.repeat(spaces) + line);
+}
+
+function sourceLines(source: Source): string[] {
+  const isOneName = (source.type === 'file' || source.type === 's3') && !isGlob(locationOf(source));
+  const given = Object.entries(source).filter(([, value]) => value !== undefined);
+  return [
+    ...(isOneName
+      ? ['# If each backup gets a new name, write a glob such as shop-*.dump. The newest is taken.']
+      : []),
+    ...(source.type === 'https' && source.url.includes('?')
+      ? ['# If the query is a signature, it is a secret: keep this file out of Git.']
+      : []),
+    'source:',
+    ...given.map(([key, value]) => `  ${key}: ${flowYaml(value)}`),
+    "  # secret: backups # the worker's set of credentials and keys, where the source needs any",
+  ];
+}
+
+function versionLines(wanted: Task['engineVersion'], { engine }: Evidence): string[] {
+  if (wanted !== undefined) return [`engineVersion: "${wanted}"`];
+  const used = /^\d+(\.\d+)?/.exec(engine?.version ?? '')?.[0];
+  return used
+    ? [`# engineVersion: "${used}" # this check's; Kubernetes needs production's, or an image`]
+    : [];
+}
+
+function item(assertion: Assertion, comment: string): string {
+  const [kind, settings] = Object.entries(assertion)[0] ?? [];
+  return `- ${kind}: ${flowYaml(settings)} # ${comment}`;
+}
+
+/** Four fifths, cut to two digits so that nobody takes it for a measurement. */
+function mostOf(found: number): number {
+  const share = Math.max(1, Math.floor(found * 0.8));
+  const step = 10 ** Math.max(0, String(share).length - 2);
+  return Math.min(found, share - (share % step));
+}
+
+function contentLines({ tables = 0, rows = {}, files, bytes = 0 }: Facts): string[] {
+  const shrinkage = item({ shrinkage: { max: '10%' } }, 'against the last pass on a server');
+  if (files !== undefined) {
+    return [
+      item({ files: { min: mostOf(files) } }, `found ${counted(files, 'file')}`),
+      item({ size: { min: mostOf(bytes) } }, `in bytes; found ${formatSize(bytes)}`),
+      shrinkage,
+      `# ${item({ exists: { path: 'etc/app.conf' } }, 'name a file that you could not do without')}`,
+    ];
+  }
+
+  const largest = Object.entries(rows)
+    .filter(([table, count]) => count > 0 && table.length <= maxTableNameLength)
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, tablesAsserted);
+  const newestRow = { table: largest[0]?.[0] ?? 'orders', column: 'created_at', maxAge: `${maxAgeHours}h` };
+  return [
+    item({ tables: { min: tables } }, 'as many as were found'),
+    ...largest.map(([table, count]) =>
+      item({ rows: { table, min: mostOf(count) } }, `found ${counted(count, 'row')}`),
+    ),
+    shrinkage,
+    `# ${item({ newestRow }, 'in SQL, notices a fresh dump of stale data')}`,
+  ];
+}
+
+/** Left as a comment where it would fail today. */
+function ageLines({ backup }: Evidence, now: number): string[] {
+  const assertion = { backupAge: { max: `${maxAgeHours}h` } };
+  const age = backup?.createdAt ? now - Date.parse(backup.createdAt) : undefined;
+  if (age === undefined || age < -millisecondsIn.m) {
+    return [`# ${item(assertion, 'off, as this backup has no date, or one in the future')}`];
+  }
+  if (age > (maxAgeHours - 1) * millisecondsIn.h) {
+    return [`# ${item(assertion, `off, as this backup is already ${formatDuration(age)} old`)}`];
+  }
+  return [item(assertion, 'for a daily backup')];
+}
+
+function timeLines({ timings: { fetchMs, restoreMs } }: Evidence): string[] {
+  const took = fetchMs + restoreMs;
+  const minutes = Math.max(5, Math.ceil((3 * took) / millisecondsIn.m));
+  return [item({ restoreTime: { max: `${minutes}m` } }, `took ${formatDuration(took)}`)];
+}
