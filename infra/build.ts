@@ -34,6 +34,17 @@ await build({
   logLevel: 'warning',
 });
 
+// Every local check starts this in its sandbox, and one CommonJS file loads faster than shared chunks.
+await build({
+  absWorkingDir: root,
+  entryPoints: ['packages/verifier/src/local/restore-main.ts'],
+  outfile: join(dist, 'restore.cjs'),
+  bundle: true,
+  platform: 'node',
+  target: 'node24',
+  logLevel: 'warning',
+});
+
 // Makes dist/ a whole program wherever it is copied.
 await writeFile(join(dist, 'package.json'), '{ "type": "module" }\n');
 

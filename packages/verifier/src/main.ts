@@ -4,8 +4,9 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Task } from '@restoreproof/workflows/schemas/task';
 import { writeHandover } from './handover.ts';
-import { endChildren } from './programs/children.ts';
-import { evidenceLines, progressLine, summaryOf } from './report-lines.ts';
+import { exitOnSigterm } from './programs/children.ts';
+import { evidenceLines, print, progressLine } from './report-lines.ts';
+import { summaryOf } from './report-summary.ts';
 import { restore } from './restore/restore.ts';
 
 const usage = `Usage, with the task as JSON in RESTOREPROOF_TASK:
@@ -21,7 +22,6 @@ const { positionals, values } = parseArgs({
     summary: { type: 'string' },
     'scratch-limit': { type: 'string' },
     'no-sandbox': { type: 'boolean' },
-    attached: { type: 'boolean' },
   },
 });
 const [command] = positionals;
@@ -42,15 +42,6 @@ async function validTask(): Promise<Task> {
   return data ?? refuse(`RESTOREPROOF_TASK is not a valid task: ${error.message}`);
 }
 
-function print(text: string): Promise<unknown> {
-  return new Promise((done) => process.stdout.write(text, done));
-}
-
-/** As a container's first process, it would otherwise ignore the signal. */
-function exitOnSigterm(): void {
-  process.once('SIGTERM', () => endChildren().then(() => process.exit(143)));
-}
-
 async function runFetch(scratch: string): Promise<void> {
   exitOnSigterm();
   const { fetchBackup } = await import('./fetch/fetch.ts');
@@ -60,9 +51,6 @@ async function runFetch(scratch: string): Promise<void> {
 
 async function runRestore(scratch: string): Promise<void> {
   exitOnSigterm();
-  // The parent holds the other end of stdin, which closes however the parent dies.
-  if (values.attached) process.stdin.resume().once('end', () => process.kill(process.pid, 'SIGTERM'));
-
   // Fetching has validated the same task, and zod would double the time that a small restore takes.
   const evidence = await restore(givenTask(), scratch, (progress) => print(progressLine(progress)));
   await print(evidenceLines(evidence));

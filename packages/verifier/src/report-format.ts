@@ -7,7 +7,8 @@ import {
   progressSchema,
 } from '@restoreproof/workflows/schemas/evidence';
 import { z } from 'zod';
-import { evidenceJsonIn, linesAfter, progressPrefix, sha256 } from './report-lines.ts';
+import { evidenceJsonIn, linesAfter, progressPrefix } from './report-lines.ts';
+import { sha256 } from './report-summary.ts';
 
 const summarySchema = z.object({ sha256: z.string(), evidence: evidenceSchema });
 

@@ -16,6 +16,7 @@ export interface Engine {
   companions?: Record<string, string[]>;
   /** Every installed program that it may run. The sandbox shows these, with their libraries. */
   programs(): string[];
+  /** Imports its code when it is called, so that no check waits for that of other engines to load. */
   restore(job: RestoreJob): Promise<Restored>;
 }
 

@@ -23,10 +23,10 @@ interface Options {
   signal: AbortSignal;
 }
 
-/** This code runs from a bundle, which lies beside verifier.js. */
+/** This code runs from a bundle, which lies beside restore.cjs. */
 const dist = import.meta.dirname;
 
-/** Runs `verifier.js restore`, and resolves once nothing of it is left. */
+/** Runs restore.cjs, and resolves once nothing of it is left. */
 export async function restoreInProcess(task: Task, options: Options): Promise<Evidence> {
   const { scratch, programs, signal } = options;
   signal.throwIfAborted();
@@ -90,7 +90,7 @@ function unconfined(scratch: string): Launch {
   }
   return {
     program: process.execPath,
-    args: [join(dist, 'verifier.js'), 'restore', '--attached', '--scratch', scratch],
+    args: [join(dist, 'restore.cjs'), scratch],
   };
 }
 
@@ -103,14 +103,7 @@ function inSandbox(scratch: string, programs: string[]): Launch {
   const bundle = readableBundle(scratch);
   if (isRoot()) giveToNobody(scratch);
   return sandboxed({
-    command: [
-      process.execPath,
-      '/restoreproof/verifier.js',
-      'restore',
-      '--attached',
-      '--scratch',
-      '/scratch',
-    ],
+    command: [process.execPath, '/restoreproof/restore.cjs', '/scratch'],
     programs,
     readable: [
       { source: bundle, target: '/restoreproof' },
@@ -123,7 +116,7 @@ function inSandbox(scratch: string, programs: string[]): Launch {
 
 /** Root's umask may have closed the bundle to the user that the sandbox runs as. */
 function readableBundle(scratch: string): string {
-  const isOpen = statSync(dist).mode & 0o001 && statSync(join(dist, 'verifier.js')).mode & 0o004;
+  const isOpen = statSync(dist).mode & 0o001 && statSync(join(dist, 'restore.cjs')).mode & 0o004;
   if (isOpen || !isRoot()) return dist;
   cpSync(dist, join(scratch, 'bundle'), { recursive: true });
   return join(scratch, 'bundle');

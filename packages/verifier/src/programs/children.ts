@@ -61,3 +61,8 @@ export function startChild(program: string, args: string[], options: ChildOption
 export async function endChildren(): Promise<void> {
   await Promise.all([...running].map((child) => child.stop()));
 }
+
+/** As a container's first process, ours would otherwise ignore the signal. */
+export function exitOnSigterm(): void {
+  process.once('SIGTERM', () => endChildren().then(() => process.exit(143)));
+}

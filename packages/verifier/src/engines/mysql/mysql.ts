@@ -2,7 +2,6 @@ import { findPrograms } from '../../programs/find.ts';
 import type { Engine } from '../engine.ts';
 import { type Flavour, flavours } from './flavours.ts';
 import { readHeader } from './header.ts';
-import { restore } from './restore.ts';
 
 function engineFor(flavour: Flavour): Engine {
   return {
@@ -11,7 +10,7 @@ function engineFor(flavour: Flavour): Engine {
     recognise: (head) => (readHeader(head).flavour === flavour.name ? `${flavour.name}-dump` : undefined),
     scriptFormat: `${flavour.name}-script`,
     programs: () => [...flavour.servers, ...flavour.clients].flatMap((name) => findPrograms(name)),
-    restore: (job) => restore(flavour, job),
+    restore: async (job) => (await import('./restore.ts')).restore(flavour, job),
   };
 }
 

@@ -16,6 +16,9 @@ import { machineProblem, type ServerError } from './server-log.ts';
 /** Where a dump goes that names no database. */
 export const defaultDatabase = 'restored';
 
+/** A foreign key between large tables is checked faster by merging them, as hashing misses the CPU's cache. */
+const loadSettings = '-c client_min_messages=error -c enable_hashjoin=off';
+
 export async function loadScript(dump: Dump, server: Server, job: RestoreJob): Promise<void> {
   const { script } = dump;
   const edits = [...script.edits];
@@ -41,7 +44,7 @@ export async function loadScript(dump: Dump, server: Server, job: RestoreJob): P
   }
 
   const { ok, stderr, error } = await server.attempt('psql', [...psqlOptions, '--file=-'], {
-    env: { PGDATABASE: database, PGCLIENTENCODING: 'UTF8', PGOPTIONS: '-c client_min_messages=error' },
+    env: { PGDATABASE: database, PGCLIENTENCODING: 'UTF8', PGOPTIONS: loadSettings },
     input: tap(readEdited(dump.path, edits), (chunk) => job.advance(chunk.length)),
     maxOutput: 0,
   });
@@ -66,7 +69,9 @@ export async function loadArchive(dump: Dump, server: Server, job: RestoreJob): 
   if (script.createsPublicSchema) await execute(server, database, 'DROP SCHEMA public');
 
   const args = ['--exit-on-error', '--no-tablespaces', `--jobs=${parallelJobs}`, '--dbname=', dump.path];
-  const { ok, stderr, error } = await server.attempt('pg_restore', args, { env: { PGDATABASE: database } });
+  const { ok, stderr, error } = await server.attempt('pg_restore', args, {
+    env: { PGDATABASE: database, PGOPTIONS: loadSettings },
+  });
   if (!ok) {
     // An archive that breaks off also makes the server complain of the rows that it was sent.
     const readable = await server.run('pg_restore', ['--file=/dev/null', dump.path]);

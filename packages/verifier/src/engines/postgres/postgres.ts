@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { Engine } from '../engine.ts';
 import { dumpFormat, stageFolder } from './formats.ts';
 import { installedFolders } from './installations.ts';
-import { restore } from './restore.ts';
 
 export const postgres: Engine = {
   name: 'postgres',
@@ -10,5 +9,5 @@ export const postgres: Engine = {
   stageFolder,
   scriptFormat: 'postgres-script',
   programs: () => installedFolders().map((folder) => join(folder, 'postgres')),
-  restore,
+  restore: async (job) => (await import('./restore.ts')).restore(job),
 };

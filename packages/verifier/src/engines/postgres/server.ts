@@ -25,6 +25,7 @@ const settings = {
   fsync: 'off',
   synchronous_commit: 'off',
   full_page_writes: 'off',
+  wal_init_zero: 'off',
   autovacuum: 'off',
   jit: 'off',
   shared_buffers: megabytes(1 / 8, 16, 512),
@@ -61,6 +62,7 @@ export class Server {
     const data = join(this.#job.workFolder, 'data');
     this.#passwdEntry = await passwdEntry(this.#job.workFolder);
     const options = ['--no-sync', '--auth=trust', '--encoding=UTF8', '--locale=C', `--username=${superuser}`];
+    if (this.installation.major >= 18) options.push('--no-data-checksums');
     const { ok, stderr } = await this.run('initdb', [...options, '--pgdata', data]);
     if (!ok) throw new Problem('engine_failed', `initdb failed: ${stderr.trim().slice(0, 500)}`);
 

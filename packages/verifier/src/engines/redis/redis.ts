@@ -1,7 +1,7 @@
 import { findPrograms } from '../../programs/find.ts';
 import type { Engine } from '../engine.ts';
 import { readHeader } from './header.ts';
-import { type Product, restore } from './restore.ts';
+import type { Product } from './restore.ts';
 
 function engineFor(product: Product): Engine {
   return {
@@ -9,7 +9,7 @@ function engineFor(product: Product): Engine {
     family: 'redis',
     recognise: (head) => (readHeader(head)?.product === product.name ? 'rdb' : undefined),
     programs: () => ['server', 'cli'].flatMap((part) => findPrograms(`${product.name}-${part}`)),
-    restore: (job) => restore(product, job),
+    restore: async (job) => (await import('./restore.ts')).restore(product, job),
   };
 }
 

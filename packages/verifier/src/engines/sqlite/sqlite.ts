@@ -1,7 +1,6 @@
 import { startsWith } from '../../bytes.ts';
 import { findPrograms } from '../../programs/find.ts';
 import type { Engine } from '../engine.ts';
-import { restore } from './restore.ts';
 
 export const sqlite: Engine = {
   name: 'sqlite',
@@ -15,5 +14,5 @@ export const sqlite: Engine = {
   scriptFormat: 'sqlite-script',
   companions: { sqlite: ['-wal', '-journal'] },
   programs: () => findPrograms('sqlite3').slice(0, 1),
-  restore,
+  restore: async (job) => (await import('./restore.ts')).restore(job),
 };
