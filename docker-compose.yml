@@ -4,7 +4,7 @@ name: restoreproof
 x-build: &build
   context: .
   dockerfile: infra/images/Dockerfile
-  args: [BASE_IMAGE]
+  args: [BASE_IMAGE, PREBUILT]
 
 x-container: &container
   image: restoreproof:compose
@@ -75,6 +75,9 @@ services:
   reporter:
     <<: *service
     command: reporter --port 7420
+    environment:
+      <<: *environment
+      RESTOREPROOF_PUBLIC_URL: http://${LISTEN_ADDRESS:-127.0.0.1}:7420
 
   executor:
     <<: *service

@@ -75,7 +75,7 @@ const controlPlane = z.strictObject({
     publicUrl: z.string().regex(/^(rediss?(\+cluster|\+sentinel)?:\/\/[^@]+)?$/),
   }),
   scheduler: z.strictObject({ ...deployment, service }),
-  reporter: z.strictObject(deployment),
+  reporter: z.strictObject({ ...deployment, signingKeySecret: nameOrNone }),
 });
 
 const worker = z.strictObject({

@@ -6,11 +6,12 @@
 # Any Debian image with Node 24 on its PATH.
 ARG BASE_IMAGE=node:24-trixie-slim
 
-# A dist/ that is there already is taken as it is, which needs no package registry.
 FROM $BASE_IMAGE AS build
+# `true` takes the dist/ that is there, which needs no package registry. Never by default: it may be an old one.
+ARG PREBUILT=false
 WORKDIR /source
 COPY . .
-RUN test -f dist/restoreproof.js || { npm ci --ignore-scripts && npm run build; }
+RUN [ "$PREBUILT" = true ] || { rm -rf dist && npm ci --ignore-scripts && npm run build; }
 
 FROM $BASE_IMAGE AS tools
 COPY infra/images/install-packages infra/images/*-packages.txt /usr/share/restoreproof/

@@ -26,6 +26,7 @@ async function startEngine() {
   for (const [, name, value] of stdout.matchAll(/(\w+)=(\S+)/g)) process.env[name] = value;
   Object.assign(process.env, {
     BASE_IMAGE: images.base,
+    PREBUILT: 'true',
     REDIS_IMAGE: images.redis,
     MAIL_IMAGE: mailImage,
     LISTEN_ADDRESS: process.env.TESTCONTAINERS_HOST_OVERRIDE,
@@ -117,7 +118,12 @@ describe.skipIf(lacks(`root, cgroup v1 and ${programs.join(', ')}`, canStart))('
   // The engine reaches no package registry, so this step of the Dockerfile runs beside it, on the installed packages.
   test('sends Docker all that it takes to build the program in a fresh clone', async () => {
     const folder = folderWith();
-    const stage = ['--target=build', '--build-arg=BASE_IMAGE', '--file=infra/images/Dockerfile'];
+    const stage = [
+      '--target=build',
+      '--build-arg=BASE_IMAGE',
+      '--build-arg=PREBUILT',
+      '--file=infra/images/Dockerfile',
+    ];
     const { stdout: image } = await run('docker', ['build', '--quiet', ...stage, root], { cwd: root });
     const { stdout: container } = await run('docker', ['create', image.trim(), 'true']);
     await run('docker', ['cp', `${container.trim()}:/source/.`, folder]);

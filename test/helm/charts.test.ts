@@ -99,6 +99,20 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
     ).toContainEqual(expect.objectContaining({ mountPath: '/etc/restoreproof/secrets/oncall' }));
   });
 
+  test("give channels' Secrets to the release's project alone, and never the signing key", async () => {
+    const filesWith = async (reporter) => {
+      const objects = await render(controlPlaneChart, { project: 'shop', reporter });
+      const [{ env }] = podOf(find(objects, 'Deployment', 'restoreproof-reporter')).containers;
+      return env.filter(({ name }) => name.includes('FILE')).map(({ value }) => value);
+    };
+    expect(await filesWith({ signingKeySecret: 'key' })).toEqual([
+      'shop=/etc/restoreproof/secrets',
+      '/etc/restoreproof/signing/key.pem',
+    ]);
+    const env = [{ name: 'RESTOREPROOF_CHANNEL_FILES', value: '/etc/restoreproof/secrets/{project}' }];
+    expect(await filesWith({ env })).toEqual([env[0].value]);
+  });
+
   test('run no Redis and make no token where you bring your own', async () => {
     const objects = await render(controlPlaneChart, {
       redis: { existingSecret: 'state' },

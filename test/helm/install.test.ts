@@ -1,6 +1,6 @@
 // One installation, followed from its first revision to its removal. The tests run in order.
 import { execFile } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, describe, expect, inject, test } from 'vitest';
@@ -9,6 +9,7 @@ import { images, kubectlFor } from '../support/cluster.ts';
 import { folderWith } from '../support/folder.ts';
 import { runCommand } from '../support/processes.ts';
 import { startReceiver } from '../support/receiver.ts';
+import { until } from '../support/wait.ts';
 import { provideBackups, releaseFile } from './backups.ts';
 import { controlPlaneChart, helm, root, workerChart } from './helm.ts';
 import { forwardScheduler } from './port-forward.ts';
@@ -19,7 +20,7 @@ const jobNamespace = 'restoreproof-worker-jobs';
 
 const planFor = (name) => ({
   name,
-  source: { type: 'file', volume: 'backups', path: `${name}.sql` },
+  source: { type: 'file', volume: 'backups', path: `${name}.sql`, secret: 'store' },
   engine: 'postgres',
   engineVersion: '17',
   assert: [{ rows: { table: 'orders', min: 5 } }],
@@ -32,6 +33,8 @@ const oncall = {
   url: { file: '/etc/restoreproof/secrets/oncall/url' },
   events: ['check.finished'],
 };
+
+const ok = (link) => ({ link, status: 'ok' });
 
 describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_000 }, () => {
   const kubectl = kubectlFor(kubeconfig);
@@ -56,14 +59,14 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
 
   afterAll(() => Promise.all([forward, ...receivers].map((server) => server?.stop())));
 
-  async function putSecret(name, stringData) {
+  async function putSecret(name, stringData, where = namespace) {
     const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData };
-    await kubectl(['-n', namespace, 'apply', '--server-side', '--force-conflicts', '-f', '-'], secret);
+    await kubectl(['-n', where, 'apply', '--server-side', '--force-conflicts', '-f', '-'], secret);
   }
 
   async function pointChannelAtNewReceiver() {
     receivers.unshift(await startReceiver(inject('hostAddress')));
-    await putSecret('oncall', { url: receivers[0].url });
+    await putSecret('oncall', { url: `${receivers[0].url}PLANTED-hook` });
   }
 
   /** Gives the check's id once its restore has begun, and a function that lets it go on. */
@@ -113,7 +116,7 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     });
   });
 
-  test('passes a check, on a worker from the command that `workers add` prints', async () => {
+  test('gets a worker from the command that `workers add` prints', async () => {
     const kubernetes = {
       engineImages: { postgres: images.postgres },
       volumes: { backups: { claim: 'backups' } },
@@ -132,9 +135,36 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
       env: { ...process.env, KUBECONFIG: kubeconfig },
     });
     await provideBackups(kubectl, jobNamespace);
+    await api.untilRead('workers/main', ({ accepting }) => accepting);
+  });
 
+  test('lets doctor find a missing Secret, and that NetworkPolicies are not enforced here', async () => {
+    // On a busy machine a probe may run out of time, and doctor then says to try again.
+    const diagnose = async () => {
+      const { stdout } = await cli(['doctor', '--plan=shop', '--json']);
+      return !stdout.includes('only slow, try again') && JSON.parse(stdout);
+    };
+    const { findings } = await until('a whole diagnosis', diagnose, { timeoutMs: 400_000 });
+    expect(findings).toMatchObject([
+      ...['scheduler', 'Redis', 'reporter', 'last apply', 'worker main'].map(ok),
+      ...['main: permissions', 'main: job namespace', 'main: Pods'].map(ok),
+      {
+        link: 'main: NetworkPolicies',
+        status: 'warning',
+        message: expect.stringContaining('not enforced'),
+      },
+      ok('main: StorageClass'),
+      { link: 'main: Secret of shop', status: 'broken', remedy: expect.stringContaining('Secret store') },
+    ]);
+    await putSecret('store', { RESTIC_PASSWORD: 'PLANTED-source' }, jobNamespace);
+  });
+
+  test('passes a check of a plan from the values, and tells its channel', async () => {
     const check = await api.run('shop');
     expect(check).toMatchObject({ status: 'passed', evidence: { facts: { rows: { 'public.orders': 5 } } } });
+    expect(check.evidence.warnings).toContainEqual(
+      expect.stringContaining('does not enforce NetworkPolicies'),
+    );
     await expect.poll(() => receivers[0].ofType('check.finished')).toHaveLength(1);
   });
 
@@ -203,7 +233,10 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     api = apiClient(forward.url, token);
     await api.untilRead('workers/main', () => true, { timeoutMs: 180_000 });
     expect((await api.run('shop')).status).toBe('passed');
-    await expect.poll(() => receivers[0].ofType('check.finished')).not.toEqual([]);
+    await until('a message at the new URL', async () => {
+      await cli(['channels', 'test', 'oncall']);
+      return receivers[0].received.length > 0;
+    });
 
     expect(await podIds()).toEqual(before);
     for (const { status } of await podsOf('scheduler,reporter,executor')) {
@@ -211,8 +244,44 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     }
   });
 
-  test('leaves the job namespace deletable when it is uninstalled during a check', async () => {
-    await startHeldCheck();
+  test("gives a support bundle with a running check's objects, the log from before a restart, and no secret", async () => {
+    const { id } = await startHeldCheck();
+    await inRelease('exec', 'deployment/restoreproof-worker', '--', 'sh', '-c', 'kill 1');
+    const hasRestarted = async () => {
+      const [{ restartCount, ready }] = (await podsOf('executor'))[0].status.containerStatuses;
+      return restartCount === 1 && ready;
+    };
+    await expect.poll(hasRestarted, { timeout: 225_000, interval: 500 }).toBe(true);
+    await api.untilRead('workers/main', ({ accepting }) => accepting);
+
+    const cwd = folderWith();
+    expect(await cli(['support-bundle', id, '-o', 'bundle.json'], cwd)).toMatchObject({ code: 0 });
+    const text = readFileSync(join(cwd, 'bundle.json'), 'utf8');
+    const { missing, checks, workers } = JSON.parse(text);
+    const ofCheck = { metadata: { labels: { 'restoreproof.dev/check': id } } };
+    expect({ missing, checks }).toMatchObject({ missing: [], checks: [{ id, status: 'running' }] });
+    expect(workers[0].platform).toMatchObject({
+      version: { gitVersion: expect.stringMatching(/^v1\./) },
+      'network-plugin': expect.any(String),
+      'executor-pod': { containerStatuses: [{ restartCount: 1 }] },
+      'previous-log': expect.arrayContaining([expect.stringContaining(id)]),
+      jobs: [ofCheck],
+      pods: [ofCheck],
+      claims: [{ status: { phase: 'Bound' } }],
+    });
+    expect(workers[0].platform.policies).toHaveLength(2);
+
+    const secret = async (name, key) => atob((await get(`secret/${name}`)).data[key]);
+    const secrets = [
+      'PLANTED',
+      token,
+      await secret('restoreproof-redis', 'password'),
+      new URL(JSON.parse(await secret('restoreproof-worker', 'identity')).redisUrl).password,
+    ];
+    expect(secrets.filter((planted) => text.includes(planted))).toEqual([]);
+  });
+
+  test('leaves the job namespace deletable when it is uninstalled during that check', async () => {
     const finalizers = ['get', 'jobs,pods', '-o', 'jsonpath={.items[*].metadata.finalizers}'];
     expect(await kubectl(['-n', jobNamespace, ...finalizers])).toContain('restoreproof');
 

@@ -28,7 +28,8 @@ adminToken:
   # A Secret with the key `token`. Without one, the chart makes a token and keeps it across upgrades.
   existingSecret: ""
 
-# Secrets that channels may read, as { file: /etc/restoreproof/secrets/NAME/KEY }.
+# Secrets that this project's channels may read, as { file: /etc/restoreproof/secrets/NAME/KEY }.
+# To give some to other projects, set RESTOREPROOF_CHANNEL_FILES in reporter.env.
 channelSecrets: []
 
 redis:
@@ -62,6 +63,9 @@ scheduler:
 
 reporter:
   replicas: 1
+  # A Secret with an Ed25519 private key as `key.pem`. Without one, a key is made and kept in Redis.
+  signingKeySecret: ""
+  # More variables. RESTOREPROOF_PUBLIC_URL, the console's address, puts links into messages.
   env: []
   resources:
     requests: { cpu: 50m, memory: 128Mi }

@@ -1,4 +1,6 @@
 {{- $component := list $ "reporter" }}
+{{- $ownVariables := list }}
+{{- range .Values.reporter.env }}{{ $ownVariables = append $ownVariables .name }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -21,17 +23,31 @@ spec:
           ports: [{ name: http, containerPort: 7421 }]
           env:
             {{- include "restoreproof.serviceEnv" . | nindent 12 }}
+            {{- if not (has "RESTOREPROOF_CHANNEL_FILES" $ownVariables) }}
+            - name: RESTOREPROOF_CHANNEL_FILES
+              value: {{ printf "%s=/etc/restoreproof/secrets" .Values.project | quote }}
+            {{- end }}
+            {{- if .Values.reporter.signingKeySecret }}
+            - name: RESTOREPROOF_SIGNING_KEY_FILE
+              value: /etc/restoreproof/signing/key.pem
+            {{- end }}
             {{- with .Values.reporter.env }}{{ toYaml . | nindent 12 }}{{ end }}
           {{- include "restoreproof.container" . | nindent 10 }}
           {{- include "restoreproof.httpProbes" . | nindent 10 }}
           resources: {{- toYaml .Values.reporter.resources | nindent 12 }}
           volumeMounts:
             {{- include "restoreproof.serviceMounts" . | nindent 12 }}
+            {{- if .Values.reporter.signingKeySecret }}
+            - { name: signing, mountPath: /etc/restoreproof/signing, readOnly: true }
+            {{- end }}
             {{- range $index, $secret := .Values.channelSecrets }}
             - { name: secret-{{ $index }}, mountPath: /etc/restoreproof/secrets/{{ $secret }}, readOnly: true }
             {{- end }}
       volumes:
         {{- include "restoreproof.serviceVolumes" . | nindent 8 }}
+        {{- with .Values.reporter.signingKeySecret }}
+        - { name: signing, secret: { secretName: {{ quote . }} } }
+        {{- end }}
         {{- range $index, $secret := .Values.channelSecrets }}
         # Optional, so that one missing Secret does not silence every channel.
         - { name: secret-{{ $index }}, secret: { secretName: {{ quote $secret }}, optional: true } }

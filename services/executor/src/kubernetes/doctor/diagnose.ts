@@ -117,15 +117,16 @@ async function checkPodsAndPolicies({ probes, view, context, deadline }: Probing
   }
 }
 
-function planFailure({ name, source }: Plan, error: unknown): Finding {
+/** A cause comes in the container's state or, a moment earlier and in other words, in an event. */
+export function planFailure({ name, source }: Plan, error: unknown): Finding {
   if (error instanceof StartRefused) {
     return { link: `plan ${name}`, status: 'broken', message: error.message, remedy: error.reason.remedy };
   }
   const { message } = error as Error;
-  if (/^CreateContainerConfigError.*secret/.test(message)) {
+  if (/secret "[^"]+" not found/.test(message)) {
     return failure(`Secret of ${name}`, error, `Create the Secret ${source.secret} in the job namespace.`);
   }
-  if (/^\w*Image|^The restore container/.test(message)) {
+  if (/^\w*Image|^Failed: .*(pull image|ImagePull)|^The restore container/.test(message)) {
     return failure(
       `image of ${name}`,
       error,
