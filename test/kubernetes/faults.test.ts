@@ -3,6 +3,7 @@ import { randomId } from '@restoreproof/chassis/ids';
 import { commandQueue, observationQueue } from '@restoreproof/chassis/queue-names';
 import { executionWorkload } from '@restoreproof/executor/kubernetes/execution-workload';
 import { jobOf } from '@restoreproof/executor/kubernetes/manifests';
+import { jobNamespaceRules } from '@restoreproof/executor/kubernetes/prerequisites';
 import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes/settings';
 import { planSchema } from '@restoreproof/workflows/schemas/plan';
 import { Queue } from 'bullmq';
@@ -139,14 +140,17 @@ describe.skipIf(!cluster)('one right verdict, and nothing left behind', { timeou
     expect(await api.settled(id, slowly)).toMatchObject(passedWhole);
   });
 
-  test('a finished Pod is deleted while the executor is down, and its verdict stands without the log', async () => {
+  test('a finished Pod is deleted while the executor is down, and its verdict stands without the log', async (context) => {
     const { id, pod } = await restoring();
     await executor.kill();
     await site.letGo(pod);
     await restoreEnded();
     await site.kubectl(['delete', 'pod', pod.metadata.name, '--wait=false']);
-    const log = () => site.kubectl(['logs', pod.metadata.name, '--container', 'restore']).catch(() => '');
-    await until('the log to go', async () => !(await log()).includes('evidence'), slowly);
+    // A node drops a deleted Pod's log when it sees fit. Without the right to read it, it is gone for certain.
+    const grant = (rules) =>
+      site.kubectl(['patch', 'role', 'executor', '--type', 'merge', '-p', JSON.stringify({ rules })]);
+    await grant(jobNamespaceRules.filter(({ resources }) => !resources.includes('pods/log')));
+    context.onTestFinished(() => grant(jobNamespaceRules));
     await executor.restart();
 
     expect(await api.settled(id, slowly)).toMatchObject({

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { randomId } from '@restoreproof/chassis/ids';
-import { Api } from '@restoreproof/executor/kubernetes/api';
+import { Api, tolerate } from '@restoreproof/executor/kubernetes/api';
 import {
   floorPolicy,
   jobNamespaceLabels,
@@ -157,6 +157,14 @@ export async function createSite(cluster, { wide = false } = {}) {
     },
 
     async remove() {
+      // After a test that failed, finalizers would keep the namespace for ever.
+      for (const kind of ['jobs', 'pods'] as const) {
+        for (const object of await site.admin.list(kind, { labelSelector: 'restoreproof.dev/execution' })) {
+          await site.admin
+            .merge(kind, object, { metadata: { finalizers: null } })
+            .catch(tolerate('NotFound'));
+        }
+      }
       await site.admin.close();
       await asAdmin(['delete', 'namespace', namespace, '--wait=false']);
       await rm(folder, { recursive: true });

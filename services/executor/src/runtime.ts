@@ -7,7 +7,7 @@ export type WorkloadStatus =
   /** A live read found nothing of this execution. */
   | { state: 'absent' }
   /** Created, and the verifier has not begun. `waitingFor` is the platform's own reason, where it gives one. */
-  | { state: 'pending'; createdAt: number; waitingFor?: string }
+  | { state: 'pending'; waitingFor?: string }
   | { state: 'running'; handle: Handle; progress?: Progress }
   | { state: 'finished'; handle: Handle; evidence: Evidence }
   /** A live read shows that it has ended, and no evidence will come. */

@@ -4,10 +4,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { folderWith } from '../../../../test/support/folder.ts';
 import { Api, tolerate } from './api.ts';
+import { ClusterView } from './cluster-view.ts';
 import { networkProbes } from './doctor/probe-workloads.ts';
+import { floorPolicy } from './prerequisites.ts';
 import { kubernetesSettingsSchema } from './settings.ts';
 import { Workloads } from './workloads.ts';
 
@@ -32,14 +34,15 @@ async function apiWith(answer) {
         method,
         url,
         port: socket.remotePort,
+        closed: once(response, 'close'),
         body: JSON.parse((await text(request)) || 'null'),
       };
       calls.push(call);
       const [status, body, headers] = answer(call, calls.length) ?? [];
-      if (status)
-        response
-          .writeHead(status, { 'content-type': 'application/json', ...headers })
-          .end(JSON.stringify(body));
+      if (!status) return;
+      response.writeHead(status, { 'content-type': 'application/json', ...headers });
+      response.write(`${JSON.stringify(body)}\n`);
+      if (!url.includes('watch=true')) response.end();
     },
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -103,6 +106,38 @@ test('a watch that has expired ends with an error, and names no version to resum
 
   await expect(api.watch('pods', 'a=b', new AbortController().signal).next()).rejects.toThrow('too old');
   expect(calls[0].url).not.toContain('resourceVersion');
+});
+
+test('a watch that is left gives up its connection, and a later abort harms nothing', async () => {
+  const { api, calls } = await apiWith(() => [200, { type: 'ADDED', object: { kind: 'Pod' } }]);
+  const closing = new AbortController();
+  const watch = api.watch('pods', 'a=b', closing.signal);
+
+  expect((await watch.next()).value).toEqual({ kind: 'Pod' });
+  await watch.return(undefined);
+  await calls[0].closed;
+  closing.abort();
+});
+
+test('a worker is blocked once its view of the cluster is stale, until it is read again', async () => {
+  let isUp = true;
+  const { api } = await apiWith(({ url }) =>
+    isUp ? [200, url === '/version' ? { gitVersion: 'v1.34.0' } : floorPolicy] : [503, { message: 'Away.' }],
+  );
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const view = new ClusterView(api, 'jobs');
+  await view.refresh();
+
+  isUp = false;
+  await expect(view.refresh()).rejects.toThrow('Away.');
+  expect(view.status()).toEqual({ version: 'v1.34.0' });
+  vi.setSystemTime(Date.now() + 46_000);
+  expect(view.status().blocked).toBe('Kubernetes has not been read for over 45s. Away.');
+
+  isUp = true;
+  await view.refresh();
+  expect(view.status().blocked).toBeUndefined();
 });
 
 test('the policy is sent first and whole, then a suspended Job, then a resume that names its UID', async () => {

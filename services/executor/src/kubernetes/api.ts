@@ -1,7 +1,5 @@
 // The client library reads the kubeconfig and authenticates. Its generated calls are not used: they open a connection
 // each, have no deadline, and silently drop the fields that they do not know.
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import {
   type CoreV1Event,
@@ -156,10 +154,15 @@ export class Api {
     const { body } = await this.#send(this.path(kind), { query, signal, deadlineMs });
     if (!body) return;
 
-    for await (const line of createInterface({ input: Readable.fromWeb(body) })) {
-      const { type, object } = JSON.parse(line);
-      if (type === 'ERROR') throw new ApiError(object.code, object);
-      yield object;
+    // Not readline: once its lines are no longer read, an error of the stream would end the process.
+    let rest = '';
+    for await (const text of body.pipeThrough(new TextDecoderStream())) {
+      const lines = `${rest}${text}`.split('\n');
+      rest = lines.pop() ?? '';
+      for (const { type, object } of lines.map((line) => JSON.parse(line))) {
+        if (type === 'ERROR') throw new ApiError(object.code, object);
+        yield object;
+      }
     }
   }
 

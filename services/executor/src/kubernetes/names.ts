@@ -9,7 +9,7 @@ export const labels = {
 };
 
 export const annotations = {
-  /** By the executor's clock, which also keeps the start deadline. */
+  /** By the executor's clock, so that an age does not depend on the cluster's. */
   createdAt: `${domain}/created-at`,
   /** A Job's `Gate`. */
   gate: `${domain}/gate`,

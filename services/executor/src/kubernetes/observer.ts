@@ -4,7 +4,6 @@ import type { Handle } from '@restoreproof/workflows/schemas/assignment';
 import type { Evidence, Progress } from '@restoreproof/workflows/schemas/evidence';
 import type { WorkloadStatus } from '../runtime.ts';
 import {
-  createdAtOf,
   failedContainer,
   handleOf,
   hasEnded,
@@ -46,7 +45,6 @@ export class Observer {
       return { state: 'running', handle: handleOf(pod), progress: await this.#progressIn(pod) };
     return {
       state: 'pending',
-      createdAt: createdAtOf(pod),
       waitingFor: await whyPodWaits(this.#workloads, id, pod),
     };
   }
@@ -64,7 +62,6 @@ export class Observer {
     if (reason) return { state: 'lost', reason };
     return {
       state: 'pending',
-      createdAt: createdAtOf(job),
       waitingFor: await whyJobHasNoPod(this.#workloads, job),
     };
   }
