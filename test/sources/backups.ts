@@ -1,7 +1,7 @@
 // Small backups, made with the real tools.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
@@ -9,6 +9,8 @@ import { afterAll } from 'vitest';
 import { rowContents } from './markers.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'restoreproof-test-'));
+// Some tests act as another user.
+chmodSync(root, 0o755);
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
 /** A folder that holds these files, by relative path, until the last test of the file has ended. */

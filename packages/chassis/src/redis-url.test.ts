@@ -29,7 +29,7 @@ test('each form gives its own target', () => {
   ]);
 });
 
-test('any user and password survive the trip through a URL, and change nothing else', () => {
+test('any user and password survive the trip through a URL, and change nothing else', async () => {
   const text = fc.string({ unit: 'grapheme', minLength: 1 });
   const property = fc.property(fc.constantFrom(...urls), text, text, (url, username, password) => {
     const target = parseRedisUrl(url);
@@ -38,7 +38,7 @@ test('any user and password survive the trip through a URL, and change nothing e
       options: { ...target.options, username, password },
     });
   });
-  fc.assert(property, { seed: 20_260_101 });
+  await fc.assert(property, { seed: 20_260_101 });
 });
 
 test.each([

@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { expect } from 'vitest';
 import { folderOf, tool } from '../backups.ts';
 import { secret } from '../markers.ts';
 import { copyOf, damage, largestFileIn, stateOf } from './folder-state.ts';
@@ -41,4 +43,10 @@ export function holding({ older, newest, foreign }) {
     // In place of an ssh that cannot connect.
     unreachable: () => ({ args: ['borg:ssh://backups.invalid/shop'], environment: { BORG_RSH: 'false' } }),
   };
+}
+
+/** Leaves the lock of a backup job that was killed. */
+export function lock(path) {
+  expect(() => tool('borg', ['with-lock', path, 'sh', '-c', 'kill -9 $PPID'])).toThrow();
+  expect(readdirSync(path)).toContain('lock.exclusive');
 }

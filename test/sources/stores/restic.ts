@@ -1,3 +1,7 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { until } from '../../support/wait.ts';
 import { folderOf, tool } from '../backups.ts';
 import { secret } from '../markers.ts';
 import { copyOf, damage, largestFileIn, stateOf } from './folder-state.ts';
@@ -44,4 +48,13 @@ export function holding({ older, newest, foreign }) {
     refused: () => ({ args, environment: { RESTIC_PASSWORD: `wrong-${secret}` }, code: 'key_missing' }),
     unreachable: async () => ({ args: [`restic:rest:http://me:${secret}@${await brokenServer()}/`] }),
   };
+}
+
+/** Leaves the lock of a backup job that was killed. */
+export async function lock(path) {
+  const env = { PATH: process.env.PATH, RESTIC_PASSWORD: secret };
+  const job = spawn('restic', ['--repo', path, '--no-cache', 'backup', '--stdin'], { env });
+  await until('the lock', () => readdirSync(`${path}/locks`).some((name) => /^\w{64}$/.test(name)));
+  job.kill('SIGKILL');
+  await once(job, 'exit');
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer as createHttpsServer } from 'node:https';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { folderOf, tool } from '../backups.ts';
 
 /** It lasts as long as the test file's process. */
@@ -18,7 +18,7 @@ export function brokenServer() {
 
 export async function httpsServer(answer) {
   const cwd = folderOf();
-  const request = 'req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=backups';
+  const request = `req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=${basename(cwd)}`;
   tool('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1'], { cwd });
   const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)));
   const origin = `https://${await addressOf(createHttpsServer({ key, cert }, answer))}`;

@@ -12,12 +12,12 @@ describe("users' text", () => {
     expect(harmless('a\x1b[2J\r\nPASSED\x9b\u202e é')).toBe('a\\u001b[2J\\r\\nPASSED\\u009b\\u202e é');
   });
 
-  test('is still the same JSON once it is harmless', () => {
+  test('is still the same JSON once it is harmless', async () => {
     const property = fc.property(fc.string({ unit: 'binary' }), (text) => {
       expect(JSON.parse(harmless(JSON.stringify(text)))).toBe(text);
       expect(harmless(text)).not.toMatch(/\p{Cc}/u);
     });
-    fc.assert(property, { seed: 20_261 });
+    await fc.assert(property, { seed: 20_261 });
   });
 });
 

@@ -80,7 +80,7 @@ function sourceLines(source: Source): string[] {
 
 function versionLines(wanted: Task['engineVersion'], { engine }: Evidence): string[] {
   if (wanted !== undefined) return [`engineVersion: "${wanted}"`];
-  const used = /^\d+(\.\d+)?/.exec(engine?.version ?? '')?.[0];
+  const used = /^\d+/.exec(engine?.version ?? '')?.[0];
   return used
     ? [`# engineVersion: "${used}" # this check's; Kubernetes needs production's, or an image`]
     : [];

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseTime } from './queries.ts';
 
-test('a time reads the same in every way that engines print it', () => {
+test('a time reads the same in every way that engines print it', async () => {
   const property = fc.property(fc.integer({ min: 2e8, max: 4e9 }), (seconds) => {
     const local = (hours) => new Date((seconds + hours * 3600) * 1000).toISOString().slice(0, 19);
     const spellings = [
@@ -15,7 +15,7 @@ test('a time reads the same in every way that engines print it', () => {
     ];
     for (const spelling of spellings) expect(parseTime(spelling), spelling).toBeCloseTo(seconds * 1000, 0);
   });
-  fc.assert(property, { seed: 20_260_101, numRuns: 200 });
+  await fc.assert(property, { seed: 20_260_101, numRuns: 200 });
 });
 
 test.for(['', '200', 'infinity', '0000-00-00 00:00:00', 'yesterday'])('%j is no time', (value) => {

@@ -46,6 +46,8 @@ async function* decryptGpg(input: Chunks, privateFolder: string): Chunks {
 
   // gpg's agent ends by itself when its home folder is removed.
   const home = GPG_PRIVATE_KEY || !GNUPGHOME ? privateFolder : GNUPGHOME;
+  // A new agent would spend a second on timing how hard to protect a key that it holds for one check.
+  if (home === privateFolder) await writeFile(join(home, 'gpg-agent.conf'), 's2k-count 65536\n');
   const passphrase = await secretFile(privateFolder, GPG_PASSPHRASE ?? '');
   const options = [
     '--homedir',

@@ -1,8 +1,9 @@
 // Turns what a source gives into something that one engine can restore with its own programs alone.
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
 import type { Task } from '@restoreproof/workflows/schemas/task';
-import { type Chunks, tap } from '../bytes.ts';
+import { type Chunks, type Peeked, tap } from '../bytes.ts';
 import { engineNamed, engines } from '../engines/registry.ts';
 import { listed } from '../evidence.ts';
 import type { Staged } from '../handover.ts';
@@ -89,7 +90,7 @@ async function stageFile(
       `${content.name} is one file, and the files engine takes a folder or an archive.`,
     );
   }
-  const { engine, format } = recognise(head, task.engine);
+  const { engine, format } = await recogniseStream({ head, chunks }, outer);
   if (inside) {
     throw new Problem(
       'format_unsupported',
@@ -106,6 +107,16 @@ async function stageFile(
     if (companion) await workspace.write(path + ending, companion);
   }
   return result;
+}
+
+/** A damaged stream may give noise before it gives its own error, which says more. */
+async function recogniseStream({ head, chunks }: Omit<Peeked, 'close'>, { task, workspace }: Staging) {
+  try {
+    return recognise(head, task.engine);
+  } catch (error) {
+    if ((error as Problem).code === 'backup_unrecognised') await drain(chunks, workspace.signal);
+    throw error;
+  }
 }
 
 async function* only(entries: AsyncIterable<Entry>, finder: InsideFinder | undefined): AsyncIterable<Entry> {
@@ -133,6 +144,13 @@ async function stageTree(entries: AsyncIterable<Entry>, format: string, outer: L
   const parent = new Folder(dirname(join(root, chosen)), workspace);
   const name = basename(join(root, chosen));
   if (await parent.has(name)) return stageFile(parent.open(name), level);
+  if (!existsSync(join(root, chosen))) {
+    throw new Problem(
+      'format_unsupported',
+      `${chosen} is a link or a device in the backup, and links are not followed.`,
+      'Name the file itself, or use a glob.',
+    );
+  }
 
   const database = await stageDatabaseIn(parent.folder(name), level);
   return database ?? staged(outer, 'files', format, inventory);

@@ -19,16 +19,16 @@ test.each([36, '36', '0s', '-1h', '1M', '1,5h', '11000d'])('the duration %o is r
   expect(durationSchema.safeParse(input).error.issues[0].message).toMatch(/^Expected a duration/);
 });
 
-test('a duration that was written for people reads back, less only its small units', () => {
+test('a duration that was written for people reads back, less only its small units', async () => {
   const property = fc.property(fc.integer({ min: 1, max: 2 ** 36 }), (milliseconds) => {
     const read = durationMs(durationSchema.parse(formatDuration(milliseconds)));
     expect(read).toBeLessThanOrEqual(milliseconds);
     expect(milliseconds - read).toBeLessThan(Math.max(1000, milliseconds / 24));
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
-test('a size counts in thousands, and with an i in 1024s', () => {
+test('a size counts in thousands, and with an i in 1024s', async () => {
   const units = fc.constantFrom(
     ['kB', 1e3],
     ['MB', 1e6],
@@ -40,5 +40,5 @@ test('a size counts in thousands, and with an i in 1024s', () => {
   const property = fc.property(fc.nat(10_000), units, (amount, [unit, bytes]) => {
     expect(sizeBytes(sizeSchema.parse(`${amount}${unit}`))).toBe(amount * bytes);
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { clientError } from './errors.ts';
 
-test('no row reaches the text of an error', () => {
+test('no row reaches the text of an error', async () => {
   const errors = fc.constantFrom(
     (row) => `ERROR 1062 (23000) at line 7: Duplicate entry '${row}' for key 'name'`,
     (row) => `ERROR 1064 (42000) at line 7: You have an error in your SQL syntax near '${row}'`,
@@ -15,5 +15,5 @@ test('no row reaches the text of an error', () => {
     expect(text).not.toContain('secret');
     expect(line).toBe(7);
   });
-  fc.assert(property, { seed: 20_260_101, numRuns: 200 });
+  await fc.assert(property, { seed: 20_260_101, numRuns: 200 });
 });

@@ -29,7 +29,7 @@ const fields = fc.record({
   database: fc.string({ unit: 'grapheme' }),
 });
 
-test('reads the header of every format version', () => {
+test('reads the header of every format version', async () => {
   const property = fc.property(fields, (given) => {
     expect(parseArchiveHeader(headerOf(given))).toMatchObject({
       database: given.database,
@@ -38,19 +38,19 @@ test('reads the header of every format version', () => {
       dumperVersion: '17.2',
     });
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
-test('a header that is cut anywhere is truncated', () => {
+test('a header that is cut anywhere is truncated', async () => {
   const property = fc.property(fields.map(headerOf), fc.nat(), (header, at) => {
     expect(() => parseArchiveHeader(header.subarray(0, at % header.length))).toThrow(
       /ends inside its header/,
     );
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
-test('a changed byte never crashes the reader', () => {
+test('a changed byte never crashes the reader', async () => {
   const property = fc.property(fields.map(headerOf), fc.nat(), fc.nat(255), (header, at, value) => {
     header[at % header.length] = value;
     try {
@@ -59,5 +59,5 @@ test('a changed byte never crashes the reader', () => {
       expect(error).toBeInstanceOf(Problem);
     }
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });

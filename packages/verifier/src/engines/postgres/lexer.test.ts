@@ -60,7 +60,7 @@ const part = fc.oneof(
   })),
 );
 
-test('finds exactly the pieces that a script was made of, at their lines, whatever they quote', () => {
+test('finds exactly the pieces that a script was made of, at their lines, whatever they quote', async () => {
   const property = fc.property(fc.array(part), (parts) => {
     let script = '';
     const expected = parts.map(({ kind, text, after }) => {
@@ -70,18 +70,18 @@ test('finds exactly the pieces that a script was made of, at their lines, whatev
     });
     expect(piecesOf(script)).toEqual(expected);
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
-test('rows that are cut anywhere are reported as cut', () => {
+test('rows that are cut anywhere are reported as cut', async () => {
   const property = fc.property(fc.array(row), fc.nat(), (rows, at) => {
     const data = `\n${rows.join('')}\\`;
     expect(piecesOf(`COPY t FROM stdin;${data.slice(0, at % (data.length + 1))}`).at(-1).kind).toBe('cut');
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
-test('any bytes end in pieces that are in order and within the file', () => {
+test('any bytes end in pieces that are in order and within the file', async () => {
   const property = fc.property(fc.oneof(awkward, fc.string({ unit: 'binary-ascii' })), (script) => {
     let position = 0;
     for (const { start, end } of piecesOf(script).filter(({ kind }) => kind !== 'cut')) {
@@ -90,7 +90,7 @@ test('any bytes end in pieces that are in order and within the file', () => {
     }
     expect(position).toBeLessThanOrEqual(script.length);
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
 test('a mark may lie across the edge of the part of the file that is in memory', () => {

@@ -28,7 +28,7 @@ const kept = [
 ];
 const parts = fc.array(fc.constantFrom(...skipped, ...kept));
 
-test('a dump that is cut anywhere after its header is truncated', () => {
+test('a dump that is cut anywhere after its header is truncated', async () => {
   const property = fc.property(fc.array(fc.constantFrom(...kept)), fc.nat(), (body, at) => {
     const rest = body.join('') + footer;
     expect(read(header + rest).hasHeader).toBe(true);
@@ -36,7 +36,7 @@ test('a dump that is cut anywhere after its header is truncated', () => {
       expect.objectContaining({ code: 'backup_truncated' }),
     );
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
 test('edits leave every row, and every line number, as it was', async () => {

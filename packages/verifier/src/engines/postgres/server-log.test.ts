@@ -4,7 +4,7 @@ import { firstError, machineProblem } from './server-log.ts';
 
 const seeded = { seed: 20_260_101, numRuns: 200 };
 
-test('no row reaches the text of an error', () => {
+test('no row reaches the text of an error', async () => {
   const logs = fc.constantFrom(
     (row) =>
       `22P02 ERROR:  invalid input syntax for type integer: "${row}"\n22P02 CONTEXT:  COPY t, line 3: "${row}"`,
@@ -17,7 +17,7 @@ test('no row reaches the text of an error', () => {
   const property = fc.property(logs, fc.string(), (log, more) => {
     expect(firstError(log(`secret${more}secret`)).text).not.toContain('secret');
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
 test.for([

@@ -11,7 +11,7 @@ const name = fc.string({
 });
 const asBytes = (text) => Buffer.from(text).toString('latin1');
 
-test('finds the role that a statement needs, whatever it and the object are called', () => {
+test('finds the role that a statement needs, whatever it and the object are called', async () => {
   const templates = fc.constantFrom(
     (role, object) => `ALTER TABLE ${object} OWNER TO ${role};`,
     (role, object) => `GRANT SELECT, UPDATE ON TABLE ${object} TO ${role} WITH GRANT OPTION;`,
@@ -26,7 +26,7 @@ test('finds the role that a statement needs, whatever it and the object are call
     const statement = asBytes(template(quoteIdentifier(role), quoteIdentifier(object)));
     expect(rolesUsedBy(tokensOf(statement))).toEqual([role]);
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
 test.for([

@@ -19,7 +19,7 @@ const fields = fc.record({
   seconds: fc.integer({ min: 1, max: 2 ** 31 - 1 }),
 });
 
-test('reads the product, its version and the time, whatever follows', () => {
+test('reads the product, its version and the time, whatever follows', async () => {
   const property = fc.property(fields, fc.uint8Array(), (given, rest) => {
     expect(readHeader(Buffer.concat([headerOf(given), rest]))).toEqual({
       product: given.kind[1],
@@ -27,12 +27,12 @@ test('reads the product, its version and the time, whatever follows', () => {
       madeAt: given.seconds * 1000,
     });
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
-test('a header that is cut gives no time', () => {
+test('a header that is cut gives no time', async () => {
   const property = fc.property(fields.map(headerOf), fc.nat(), (header, at) => {
     expect(readHeader(header.subarray(0, at % header.length))?.madeAt).toBeUndefined();
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });

@@ -8,6 +8,7 @@ import { matches, withoutCredentials } from '../names.ts';
 import { openSnapshot, type Snapshot } from '../snapshot.ts';
 import type { ListBackups } from '../source.ts';
 import { ToolLog } from '../tool-log.ts';
+import { viewOf } from './view.ts';
 
 export const listBackups: ListBackups<'borg'> = async (
   { repository, archive = '*', inside },
@@ -15,7 +16,7 @@ export const listBackups: ListBackups<'borg'> = async (
 ) => {
   const program = requireProgram('borg');
   const env = {
-    BORG_REPO: repository,
+    BORG_REPO: await viewOf(repository, `${privateFolder}/repository`),
     BORG_CACHE_DIR: `${privateFolder}/cache`,
     BORG_SECURITY_DIR: `${privateFolder}/security`,
     // Borg would ask at the terminal, and would give times in the local zone.
@@ -33,7 +34,7 @@ export const listBackups: ListBackups<'borg'> = async (
     const location = `::${name.replace(/[{}]/g, '$&$&')}`;
     return {
       format: 'borg',
-      file: (path) => borg('extract', '--stdout', location, `pf:${path}`),
+      file: (path) => borg('extract', '--stdout', location, `pp:${path}`),
       tar: (path) => borg('export-tar', location, '-', ...(path ? [`pp:${path}`] : [])),
       async *paths() {
         const entries = jsonLines<{ path: string; type: string }>(borg('list', '--json-lines', location));

@@ -1,0 +1,27 @@
+import { copyFile, mkdir, readdir, symlink } from 'node:fs/promises';
+import { isAbsolute, join } from 'node:path';
+import { errorCode, Problem } from '../../problem.ts';
+
+const bookkeeping = /^(config|README|(index|hints|integrity)\.\d+)$/;
+
+/**
+ * Even to read, Borg rewrites an index that is lost, damaged or behind a running job. So it is shown a repository on
+ * this machine through `folder`, which holds a link to the data and copies of the rest. Returns what to open.
+ */
+export async function viewOf(repository: string, folder: string): Promise<string> {
+  // Of a folder that cannot be listed, Borg says best what is wrong.
+  const names = isAbsolute(repository) ? await readdir(repository).catch((): string[] => []) : [];
+  if (!names.includes('data')) return repository;
+
+  await mkdir(folder);
+  await symlink(join(repository, 'data'), join(folder, 'data'));
+  for (const name of names.filter((candidate) => bookkeeping.test(candidate))) {
+    await copyFile(join(repository, name), join(folder, name)).catch((error) => {
+      if (errorCode(error) === 'EACCES')
+        throw new Problem('source_denied', `${repository}/${name} may not be read.`);
+      // A running job has replaced it.
+      if (errorCode(error) !== 'ENOENT') throw error;
+    });
+  }
+  return folder;
+}

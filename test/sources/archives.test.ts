@@ -1,0 +1,152 @@
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { cut, fileOf, flipped, folderOf, gzip, sha256, shop, tarOf, tool } from './backups.ts';
+import { verifyPlan } from './command.ts';
+import { expectContent, fetched, outcomeOf } from './fetching.ts';
+
+const database = shop(3);
+const site = { 'index.html': 'home', 'img/logo.png': 'x'.repeat(5000) };
+const tarIn = (cwd, ...args) => tool('tar', ['--create', ...args], { cwd });
+
+describe('a tar archive', () => {
+  test('restores as files, which assertions can see', async () => {
+    const evidence = await verifyPlan({
+      source: { type: 'file', path: fileOf(gzip(tarOf(site))) },
+      assert: [{ checksum: { path: '/index.html', sha256: sha256('home') } }],
+    });
+    expect(evidence).toEndAs('passed');
+    expect(evidence.facts).toEqual({ complete: true, files: 2, bytes: 5004 });
+  });
+
+  const whole = tarOf(site, '--blocking-factor=1');
+  const lastHeader = whole.indexOf('./index.html');
+  test.each([
+    ['when cut inside a file', cut(whole), 'backup_truncated'],
+    ['when cut between files', whole.subarray(0, lastHeader), 'backup_truncated'],
+    ['with a changed header', flipped(whole, lastHeader + 3), 'backup_corrupt'],
+    ['with a blanked header', Buffer.from(whole).fill(0, lastHeader, lastHeader + 512), 'backup_corrupt'],
+  ])('fails %s', async (_, bytes, code) => {
+    expect(await outcomeOf(fileOf(bytes))).toBe(code);
+  });
+
+  test.each(['gnu', 'pax'])('keeps odd names as text in the %s format', async (format) => {
+    const names = [
+      '$(touch x)',
+      '--help',
+      'a\nb',
+      'a\u2028b',
+      'back\\slash',
+      "it's *",
+      `${'long/'.repeat(40)}é 日本`,
+      '..dots',
+    ];
+    const archive = tarOf(Object.fromEntries(names.map((name) => [name, 'text'])), `--format=${format}`);
+    expect(await (await fetched(fileOf(archive))).files()).toEqual(names.sort());
+  });
+
+  test('with a sparse file never passes a database off as files', async () => {
+    const folder = folderOf({ 'shop.db': database });
+    truncateSync(join(folder, 'shop.db'), 10_000_000);
+    const archive = fileOf(tarIn(folder, '--sparse', 'shop.db'));
+    expect(await outcomeOf(archive)).toBe('format_unsupported');
+    expect((await fetched(archive, { engine: 'files' })).notProved.join()).toContain('sparse');
+  });
+
+  test('counts its entries against the scratch limit, unless it is only read', async () => {
+    const archive = fileOf(tarOf(Object.fromEntries(Array.from({ length: 50 }, (_, name) => [name, 'x']))));
+    expect(await outcomeOf(archive, { scratchLimit: 100_000 })).toBe('scratch_full');
+    expect(await outcomeOf(archive, { scratchLimit: 100_000, engine: 'files' })).toBe('files');
+  });
+});
+
+describe('nothing leaves the scratch folder', () => {
+  const renamed = (to) =>
+    fileOf(tarIn(folderOf({ a: 'text', b: 'text' }), '-P', `--transform=s,^a$,${to},`, 'a', 'b'));
+
+  test('by a path that climbs', async () => {
+    const { outcome, scratch } = await fetched(renamed('x/../../../escaped'));
+    expect(outcome).toBe('backup_unsafe');
+    expect(readdirSync(join(scratch, '..'))).toEqual(['scratch']);
+  });
+
+  test('by an absolute path', async () => {
+    const target = join(folderOf(), 'escaped');
+    expect(await (await fetched(renamed(target))).files()).toContain(target.slice(1));
+    expect(existsSync(target)).toBe(false);
+  });
+
+  test('by a file under a symbolic link', async () => {
+    const [outside, folder] = [folderOf(), folderOf({ file: 'text' })];
+    symlinkSync(outside, join(folder, 'link'));
+    const archive = tarIn(folder, '--transform=s,^file$,link/escaped,', 'link', 'file');
+    expect(await (await fetched(fileOf(archive))).files()).toEqual(['link/escaped']);
+    expect(readdirSync(outside)).toEqual([]);
+  });
+
+  test('and no link brings a file in', async () => {
+    const outside = fileOf(database);
+    const folder = folderOf({ a: 'text' });
+    symlinkSync(outside, join(folder, 'soft'));
+    linkSync(join(folder, 'a'), join(folder, 'hard'));
+    const linkedTo = (target) =>
+      fileOf(tarIn(folder, '-P', `--transform=s,^a$,${target},RSh`, 'a', 'hard', 'soft'));
+
+    for (const inside of ['soft', 'hard']) {
+      expect(await outcomeOf(linkedTo(outside), { inside })).toBe('format_unsupported');
+    }
+    expect(await outcomeOf(folder, { inside: 'soft' })).toBe('format_unsupported');
+    expect(await outcomeOf(linkedTo(`../../../../../..${outside}`))).toBe('backup_unsafe');
+  });
+});
+
+describe('a database in an archive', () => {
+  test('is restored when it is alone', async () => {
+    await expectContent(fileOf(tarOf({ 'var/backups/shop.db.gz': gzip(database) })), database);
+  });
+
+  test('is found by a path or a glob, where the last name wins', async () => {
+    const archive = fileOf(
+      tarOf({ ...site, 'db/1.db': shop(1), 'db/2.db': database, 'db/3.db.partial': 'x' }),
+    );
+    await expectContent(archive, database, { inside: '/db/2.db' });
+    await expectContent(archive, database, { inside: 'db/*' });
+    expect(await outcomeOf(archive, { inside: 'db/4.db' })).toBe('no_backup');
+  });
+
+  test('is not guessed among several, nor passed over in silence', async () => {
+    expect(await outcomeOf(fileOf(tarOf({ 'a.db': database, 'b.db': database })))).toBe('engine_unknown');
+    const { notProved } = await fetched(fileOf(tarOf({ ...site, 'shop.db': database })));
+    expect(notProved.join()).toContain('shop.db');
+  });
+
+  test('is checked against the checksum file beside it', async () => {
+    const archive = tarOf({ 'db/shop.db': database, 'db/SHA256SUMS': `${sha256('other')}  shop.db\n` });
+    expect(await outcomeOf(fileOf(archive), { inside: 'db/shop.db' })).toBe('backup_corrupt');
+  });
+});
+
+test.each([undefined, 'files'])(
+  'a folder inside counts only its own files, with engine %s',
+  async (engine) => {
+    const archive = tarOf({ 'day-1/a': 'x', 'day-2/a': 'x', 'day-2/b': 'x', 'other/a.md5': 'x' });
+    const result = await fetched(fileOf(archive), { inside: 'day-*', engine });
+    expect(await result.files()).toEqual(['day-2/a', 'day-2/b']);
+  },
+);
+
+test('a folder is read in full, even where a name is not UTF-8', async () => {
+  const folder = folderOf(site);
+  const latin1 = Buffer.from(`${folder}/caf\xe9`, 'latin1');
+  mkdirSync(latin1);
+  writeFileSync(Buffer.concat([latin1, Buffer.from('/menu')]), 'text');
+  expect(await (await fetched(folder)).files()).toEqual(['caf\ufffd/menu', 'img/logo.png', 'index.html']);
+});
