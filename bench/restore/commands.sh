@@ -15,6 +15,7 @@ dump_postgres() {
   start_postgres -F -c maintenance_work_mem=512MB -c wal_level=minimal -c max_wal_senders=0
   {
     echo "CREATE TABLE numbers AS SELECT generate_series(1, $count) AS n;"
+    echo "CREATE FUNCTION digest(text) RETURNS text RETURN md5(\$1);"
     shop "$count"
   } | psql --quiet --set=ON_ERROR_STOP=1 --single-transaction --file=-
   pg_dump --format=custom --no-sync --file="$custom"
@@ -48,6 +49,7 @@ dump_mysql() {
   {
     echo "SET cte_max_recursion_depth = $1;"
     echo "CREATE TABLE numbers WITH RECURSIVE up (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < $1) TABLE up;"
+    echo "CREATE FUNCTION digest(seed text) RETURNS char(32) DETERMINISTIC RETURN left(sha2(seed, 256), 32);"
     shop "$1"
   } | mysql "${client[@]}" shop
   mysqldump "${client[@]}" --set-gtid-purged=OFF --result-file="$2" shop

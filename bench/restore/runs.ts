@@ -11,7 +11,7 @@ import { peakMegabytes } from '../engine/measure.ts';
 export async function timedRun([command, ...args], { cwd = undefined, watch = undefined } = {}) {
   const start = performance.now();
   const running = promisify(execFile)(command, args, { cwd, env: { PATH: process.env.PATH, LC_ALL: 'C' } });
-  using _watching = watch && setInterval(() => watch(running.child.pid), 50);
+  using _watching = watch && setInterval(() => watch(running.child.pid), 200);
   const { stdout } = await running;
   return { seconds: (performance.now() - start) / 1000, stdout };
 }
@@ -23,24 +23,25 @@ export async function stock(...args) {
   return { seconds, rows: Number(stdout) };
 }
 
-/** The memory is the sum of the peaks of the verifier's own two processes, without the engine's programs. */
-export async function verify(path) {
-  const peaks = new Map();
-  function watch(pid) {
-    try {
-      const [executable] = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
-      if (executable === process.execPath) peaks.set(pid, peakMegabytes(pid));
-      // The restore's own children are the engine's programs.
-      if (executable === process.execPath && pid !== [...peaks.keys()][0]) return;
-      const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8');
-      for (const child of children.match(/\d+/g) ?? []) watch(child);
-    } catch {
-      // It has ended since it was listed.
-    }
+/** Notes the peak memory of the command, and of the restore that it starts. The engine's programs lie below those. */
+function notePeaks(pid, peaks) {
+  try {
+    const [, script] = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
+    const isRestore = script.endsWith('/restore.cjs');
+    if (isRestore || script === program) peaks[script] = Math.max(peaks[script] ?? 0, peakMegabytes(pid));
+    if (isRestore) return;
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8');
+    for (const child of children.match(/\d+/g) ?? []) notePeaks(child, peaks);
+  } catch {
+    // It has ended since it was listed.
   }
-  const { seconds, stdout } = await timedRun([process.execPath, program, 'verify', path, '--json'], {
-    watch,
-  });
-  const megabytes = [...peaks.values()].reduce((sum, peak) => sum + peak, 0);
+}
+
+/** The memory is the sum of both processes' peaks, so the pages of Node itself count twice. */
+export async function verify(path) {
+  const peaks = {};
+  const command = [process.execPath, program, 'verify', path, '--json'];
+  const { seconds, stdout } = await timedRun(command, { watch: (pid) => notePeaks(pid, peaks) });
+  const megabytes = Object.values(peaks).reduce((sum, peak) => sum + peak, 0);
   return { seconds, rows: JSON.parse(stdout).facts.totalRows, megabytes };
 }

@@ -64,3 +64,14 @@ test.skipIf(lacksEngine('mariadb'))("another server's collation asks for that se
   );
   expect(await cannotTell(path)).toMatch(/^version_mismatch.*utf8mb4_novel_ci.*Install MariaDB 99\.1/);
 });
+
+test.skipIf(lacksEngine('mysql'))(
+  'a function that a later MySQL has dropped asks for the older one',
+  async () => {
+    const column = 'digest text GENERATED ALWAYS AS (encrypt(total)) INVISIBLE';
+    const path = changed(await backup('mysql', 'shop.sql'), (text) =>
+      text.replace(/(Server version\s+)[\d.]+/, '$15.7.44').replace('`total` int NOT NULL,', `$& ${column},`),
+    );
+    expect(await cannotTell(path)).toMatch(/^version_mismatch.*encrypt.*Install MySQL 5\.7/);
+  },
+);

@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
+import { freeSpentBuffers } from './spent-buffers.ts';
 
 export type Chunks = AsyncIterable<Buffer>;
 
@@ -59,6 +60,7 @@ export async function peek(source: Chunks): Promise<Peeked> {
 export async function* tap(chunks: Chunks, see: (chunk: Buffer) => void): Chunks {
   for await (const chunk of chunks) {
     see(chunk);
+    freeSpentBuffers(chunk.length);
     yield chunk;
   }
 }

@@ -8,7 +8,7 @@ export interface Edit {
   text: string;
 }
 
-const highWaterMark = 1024 * 1024;
+const highWaterMark = 256 * 1024;
 
 export async function* readEdited(file: string, edits: Edit[]): Chunks {
   let position = 0;

@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { readHead } from '../../bytes.ts';
 import type { Notes } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
+import { freeSpentBuffers } from '../../spent-buffers.ts';
 import type { Edit } from '../edits.ts';
 import { noFooterNote } from '../scripts.ts';
 import { isToolError, noteStrayLine, strayLine } from '../stray-output.ts';
@@ -33,7 +34,7 @@ const maxText = 512;
 async function* linesOf(path: string, wanted: (line: Line) => boolean): AsyncIterable<Line> {
   let line = { text: '', number: 1, start: 0, end: 0 };
   let offset = 0;
-  for await (const chunk of createReadStream(path, { highWaterMark: 1024 * 1024 }) as AsyncIterable<Buffer>) {
+  for await (const chunk of createReadStream(path, { highWaterMark: 256 * 1024 }) as AsyncIterable<Buffer>) {
     for (let from = 0; from < chunk.length; ) {
       const lineBreak = chunk.indexOf(10, from);
       const to = lineBreak === -1 ? chunk.length : lineBreak;
@@ -45,6 +46,7 @@ async function* linesOf(path: string, wanted: (line: Line) => boolean): AsyncIte
       line = { text: '', number: line.number + 1, start: offset + from, end: offset + from };
     }
     offset += chunk.length;
+    freeSpentBuffers(chunk.length);
   }
   if (wanted(line)) yield line;
 }

@@ -106,8 +106,10 @@ interface Versions {
   isNewer: boolean;
 }
 
-/** What a server says of settings, collations, system tables and rules that another version has. */
-const versionErrors = [1050, 1067, 1101, 1115, 1193, 1231, 1273, 3554, 3723, 6125];
+/** What a server says of settings, collations, functions, system tables and rules that another version has. */
+const versionErrors = [
+  1050, 1067, 1101, 1115, 1193, 1231, 1273, 1305, 3554, 3723, 3758, 3763, 3770, 3814, 6125,
+];
 
 const clientCommand = /^\s*(?:(system|source|tee|pager|edit)\s|(\\[!.TPe]))|;\s*(\\!)/i;
 
