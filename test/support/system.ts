@@ -29,10 +29,12 @@ export async function startSystem({
     const command = [program, name, '--host', host, '--port', String(port), ...args];
     const running = startProcess(command, { ...common, ...environment });
 
-    const ready = () =>
-      until(`the ${name}`, async () => (await fetch(`${url}/readyz`)).ok).catch((error) => {
-        throw new Error(`${error.message}\n${running.output()}`);
-      });
+    async function ready() {
+      const isSettled = async () => !running.isRunning() || (await fetch(`${url}/readyz`)).ok;
+      const answered = await until(`the ${name}`, isSettled).catch(() => false);
+      if (!answered || !running.isRunning())
+        throw new Error(`The ${name} did not get ready:\n${running.output()}`);
+    }
     const restart = async () => {
       await running.kill();
       running.start();

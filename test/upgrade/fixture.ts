@@ -1,0 +1,43 @@
+// What a release stored and sent. A folder for each format version, which never changes once it is released.
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+export const folderOf = (version) => join(import.meta.dirname, `format-${version}`);
+
+export async function readLines(version, name) {
+  const text = await readFile(join(folderOf(version), `${name}.jsonl`), 'utf8');
+  return text
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+}
+
+export function writeLines(version, name, values) {
+  const text = values.map((value) => `${JSON.stringify(value)}\n`).join('');
+  return writeFile(join(folderOf(version), `${name}.jsonl`), text);
+}
+
+/** Every key of the services' state, byte for byte. */
+export async function dumpState(redis) {
+  const lines = [];
+  for (const key of [
+    ...(await redis.keys('rp:scheduler:*')),
+    ...(await redis.keys('rp:reporter:*')),
+  ].sort()) {
+    if (key.endsWith(':revision')) lines.push({ key, value: await redis.get(key) });
+    if (key.includes(':index:')) lines.push({ key, entries: await redis.zrange(key, 0, -1) });
+    if (!key.includes(':table:')) continue;
+    for (const [id, bytes] of Object.entries(await redis.hgetallBuffer(key))) {
+      lines.push({ key, id, base64: bytes.toString('base64') });
+    }
+  }
+  return lines;
+}
+
+export async function loadState(redis, lines) {
+  for (const { key, value, entries, id, base64 } of lines) {
+    if (value) await redis.set(key, value);
+    else if (entries) await redis.zadd(key, ...entries.flatMap((entry) => [0, entry]));
+    else await redis.hset(key, id, Buffer.from(base64, 'base64'));
+  }
+}

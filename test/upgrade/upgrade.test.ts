@@ -1,0 +1,108 @@
+import { join } from 'node:path';
+import * as queueNames from '@restoreproof/chassis/queue-names';
+import * as reporterMemory from '@restoreproof/chassis/state/reporter-memory';
+import * as reporterTables from '@restoreproof/chassis/state/reporter-tables';
+import * as sharedTables from '@restoreproof/chassis/state/shared-tables';
+import * as schedulerTables from '@restoreproof/scheduler/state/tables';
+import { readVersioned, schemaVersion } from '@restoreproof/workflows/schemas/versioned';
+import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { apiClient } from '../support/api.ts';
+import { startRedis } from '../support/redis.ts';
+import { startSystem } from '../support/system.ts';
+import { folderOf, loadState, readLines } from './fixture.ts';
+
+const address = { project: 'default', worker: 'local' };
+const { commandQueue, observationQueue, eventQueue, enrolmentQueue } = queueNames;
+const tables = [reporterMemory, reporterTables, sharedTables, schedulerTables].flatMap(Object.values);
+const schemas = new Map(
+  [...tables, commandQueue(address), observationQueue(address), eventQueue, enrolmentQueue]
+    .filter(({ schema }) => schema)
+    .map(({ name, schema }) => [name, schema]),
+);
+
+async function startOn(state) {
+  const server = await startRedis();
+  const redis = new Redis(server.url);
+  await loadState(redis, state);
+
+  const system = await startSystem({ redis: server, environment: { RESTOREPROOF_RETENTION: '3650d' } });
+  onTestFinished(async () => {
+    redis.disconnect();
+    await system.stop();
+    await server.stop();
+  });
+  return { system, redis };
+}
+
+async function expectAnswers(system, token, answers) {
+  const api = apiClient(system.url, token);
+  for (const { path, body } of answers) expect(await api.get(path), path).toMatchObject(body);
+}
+
+describe.each(Array.from({ length: schemaVersion }, (_, below) => below + 1))(
+  'format version %i',
+  (version) => {
+    test('every shape of row and message opens whole', async () => {
+      const samples = await readLines(version, 'samples');
+
+      expect(samples.length).toBeGreaterThan(50);
+      for (const { place, data } of samples) {
+        const { schemaVersion: _, ...content } = data;
+        expect(readVersioned(schemas.get(place), data, place), place).toMatchObject(content);
+      }
+    });
+
+    test('its Redis gives the same answers to its own token, and its running check is settled', async () => {
+      const [{ token, runningCheck }, ...answers] = await readLines(version, 'answers');
+      const { system } = await startOn(await readLines(version, 'state'));
+
+      await expectAnswers(system, token, answers);
+      expect((await system.api.get('plans')).items).toHaveLength(4);
+
+      await system.startExecutor();
+      expect((await system.api.settled(runningCheck)).status).not.toBe('passed');
+    });
+
+    test('its export imports, and gives the same answers', async () => {
+      const [{ token }, ...answers] = await readLines(version, 'answers');
+      const { system } = await startOn([]);
+
+      expect(await system.cli(['import', join(folderOf(version), 'export.jsonl.gz')])).toMatchObject({
+        code: 0,
+      });
+      await expectAnswers(system, token, answers);
+    });
+  },
+);
+
+test('the fixture of the present format has every table and queue', async () => {
+  const sampled = (await readLines(schemaVersion, 'samples')).map(({ place }) => place);
+  const stored = (await readLines(schemaVersion, 'state')).map(({ key }) => key.split(':table:')[1]);
+
+  expect([...sampled, ...stored]).toEqual(expect.arrayContaining([...schemas.keys()]));
+});
+
+test('data of a newer release is refused with the remedy, and is kept for that release', async () => {
+  const { system, redis } = await startOn([]);
+  const newer = { schemaVersion: schemaVersion + 1 };
+  const remedy = `has format version ${newer.schemaVersion}`;
+
+  await redis.hset('rp:scheduler:{default}:table:plans', 'shop', JSON.stringify(newer));
+  const plan = { name: 'shop', source: { type: 'file', path: '/backups/shop.db' } };
+  for (const answer of [
+    await system.api.send('GET', 'plans/shop'),
+    await system.api.send('POST', 'apply', { plans: [plan] }),
+  ]) {
+    expect(answer).toMatchObject({ status: 503, body: { detail: expect.stringContaining(remedy) } });
+  }
+  expect(JSON.parse(await redis.hget('rp:scheduler:{default}:table:plans', 'shop'))).toEqual(newer);
+
+  const events = new Queue(eventQueue.name, { prefix: eventQueue.prefix, connection: redis });
+  const job = await events.add('message', newer, { attempts: 2, backoff: 600_000 });
+  const reporter = await system.startReporter();
+  await expect.poll(reporter.output).toContain(remedy);
+  expect(await job.getState()).toBe('delayed');
+  await events.close();
+});
