@@ -9,7 +9,7 @@ import { stock, timedRun, verify } from './restore/runs.ts';
 const { values: options } = parseArgs({
   options: {
     json: { type: 'boolean' },
-    rounds: { type: 'string', default: '3' },
+    rounds: { type: 'string' },
     'ten-times': { type: 'boolean' },
   },
 });
@@ -23,9 +23,9 @@ const file = (name) => join(folder.path, name);
 const megabytesOf = (path) => rounded(statSync(path).size / 1e6);
 const secondsOf = (runs) => median(runs.map(({ seconds }) => seconds));
 
-async function compare(restore, path) {
+async function compare(restore, path, usualRounds) {
   const [theirs, ours] = [[], []];
-  for (let round = 0; round < Number(options.rounds); round += 1) {
+  for (let round = 0; round < Number(options.rounds ?? usualRounds); round += 1) {
     theirs.push(await stock(restore, path));
     ours.push(await verify(path));
   }
@@ -37,6 +37,7 @@ async function compare(restore, path) {
     stockSeconds: rounded(secondsOf(theirs)),
     dumpMegabytes: megabytesOf(path),
     rows: ours[0].rows,
+    rounds: ours.length,
     verifierMegabytes: rounded(Math.max(...ours.map(({ megabytes }) => megabytes))),
   };
 }
@@ -70,11 +71,11 @@ async function tenTimes(usual) {
 await stock('dump_postgres', items, file('shop.dump'), file('shop.sql'));
 await stock('dump_mysql', mysqlItems, file('mysql.sql'));
 
-const custom = await compare('restore_custom', file('shop.dump'));
+const custom = await compare('restore_custom', file('shop.dump'), 3);
 printResult({
   ...custom,
-  plainSql: await compare('restore_plain', file('shop.sql')),
-  mysql: await compare('restore_mysql', file('mysql.sql')),
+  plainSql: await compare('restore_plain', file('shop.sql'), 1),
+  mysql: await compare('restore_mysql', file('mysql.sql'), 1),
   smallSqlite: await smallSqlite(),
   ...(options['ten-times'] && { tenTimes: await tenTimes(custom) }),
 });

@@ -16,6 +16,7 @@ dump_postgres() {
   {
     echo "CREATE TABLE numbers AS SELECT generate_series(1, $count) AS n;"
     echo "CREATE FUNCTION digest(text) RETURNS text RETURN md5(\$1);"
+    echo "CREATE FUNCTION moment(n integer) RETURNS timestamp RETURN timestamp '2026-01-01' + n * interval '1s';"
     shop "$count"
   } | psql --quiet --set=ON_ERROR_STOP=1 --single-transaction --file=-
   pg_dump --format=custom --no-sync --file="$custom"
@@ -50,6 +51,7 @@ dump_mysql() {
     echo "SET cte_max_recursion_depth = $1;"
     echo "CREATE TABLE numbers WITH RECURSIVE up (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < $1) TABLE up;"
     echo "CREATE FUNCTION digest(seed text) RETURNS char(32) DETERMINISTIC RETURN left(sha2(seed, 256), 32);"
+    echo "CREATE FUNCTION moment(n integer) RETURNS datetime DETERMINISTIC RETURN '2026-01-01' + INTERVAL n SECOND;"
     shop "$1"
   } | mysql "${client[@]}" shop
   mysqldump "${client[@]}" --set-gtid-purged=OFF --result-file="$2" shop

@@ -64,4 +64,8 @@ export const cutAfterLine = (part) => (text) => text.slice(0, text.indexOf('\n',
 
 export const changeOneByte = (text) => text.replace(`${marker}-7`, `${marker}-X`);
 
+/** As a crash leaves a file: here the zeros start and end inside a value, so what is left is valid. */
+export const loseBlock = (text) =>
+  text.replace(new RegExp(`(?<=${marker}-1\\b)[^]*${marker}-50`), (lost) => '\0'.repeat(lost.length));
+
 export const asSavedOnWindows = (text) => `\xef\xbb\xbf${text.replaceAll('\n', '\r\n')}`;

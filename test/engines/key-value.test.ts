@@ -1,6 +1,6 @@
 import { utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { backup, changed, changeOneByte, copyOf, lacksEngine } from './backups.ts';
+import { backup, changed, changeOneByte, copyOf, fileWith, lacksEngine } from './backups.ts';
 import { cannotTell, fails, passes } from './verify.ts';
 
 for (const engine of ['redis', 'valkey']) {
@@ -37,6 +37,11 @@ for (const engine of ['redis', 'valkey']) {
     });
   });
 }
+
+test('an append-only file is not blamed', async () => {
+  const path = fileWith('*2\r\n$6\r\nSELECT\r\n$1\r\n0\r\n');
+  expect(await cannotTell(path)).toMatch(/^format_unsupported.*append-only/);
+});
 
 describe.skipIf(lacksEngine('etcd'))('etcd', () => {
   const made = (name) => backup('etcd', name);

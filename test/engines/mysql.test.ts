@@ -1,7 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { asSavedOnWindows, backup, changed, cutAfterLine, lacksEngine, marker } from './backups.ts';
+import {
+  asSavedOnWindows,
+  backup,
+  changed,
+  cutAfterLine,
+  lacksEngine,
+  loseBlock,
+  marker,
+} from './backups.ts';
 import { cannotTell, fails, passes } from './verify.ts';
+
+/** What a job with `2>&1` commonly puts before a dump that is whole. */
+const messages = `mysqldump: [Warning] Using a password on the command line interface can be insecure.
+mysqldump: Error: 'Access denied; you need the PROCESS privilege' when trying to dump tablespaces
+`;
 
 const oldRows = { '"old shop"."it\'s `odd`; né"': 3, '"old shop".log': 0 };
 
@@ -12,9 +25,7 @@ describe.for(['mysql', 'mariadb'])('%s', (engine) => {
 
   describe.skipIf(lacksEngine(engine))('dumps', () => {
     test('odd names and rows stay text, and repairs are listed, even from a Windows editor', async () => {
-      const warning =
-        'mysqldump: [Warning] Using a password on the command line interface can be insecure.\n';
-      const path = changed(await made('old.sql'), (text) => asSavedOnWindows(warning + text));
+      const path = changed(await made('old.sql'), (text) => asSavedOnWindows(messages + text));
       const { facts, repairs, notProved } = await passes(path, {
         assert: [{ sql: { query: 'SELECT count(*) FROM notes', equals: 3 } }],
       });
@@ -35,6 +46,10 @@ describe.for(['mysql', 'mariadb'])('%s', (engine) => {
     test.for(['shop.sql', 'uncommented.sql'])('%s fails when it is cut between statements', async (name) => {
       const path = changed(await made(name), cutAfterLine('UNLOCK TABLES'));
       expect(await fails(path)).toMatch(/^backup_truncated/);
+    });
+
+    test('a lost block fails', async () => {
+      expect(await fails(changed(await made('shop.sql'), loseBlock))).toMatch(/^backup_corrupt.*zeros/);
     });
 
     test('a repeated key fails, and stays out of the evidence', async () => {

@@ -10,6 +10,7 @@ import {
   cutInHalf,
   fileWith,
   lacksEngine,
+  loseBlock,
   marker,
 } from './backups.ts';
 import { cannotTell, fails, passes } from './verify.ts';
@@ -146,6 +147,7 @@ describe.skipIf(lacksEngine('postgres'))('PostgreSQL dumps', () => {
       ['a repeated key', (text) => text.replace(`${marker}-7\n`, `${marker}-8\n`), /customers_name_key/],
       ['a row of the wrong type', (text) => text.replace(`\n7\t`, `\n${marker}\t`), /row 7 of customers/],
       ['a row outside of its COPY', (text) => text.replace(/^COPY public.customers.*\n/m, ''), /line \d+/i],
+      ['a lost block', loseBlock, /^backup_corrupt.*zeros/],
       ['a lost parent row', (text) => text.replace(`7\t${marker}-7\n`, ''), /orders_customer_id_fkey/],
     ])('%s fails, and stays out of the evidence', async ([, change, named]) => {
       expect(await fails(changed(await made('shop.sql'), change))).toMatch(named);

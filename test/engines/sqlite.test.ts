@@ -9,6 +9,7 @@ import {
   copyOf,
   cutAfterLine,
   lacksEngine,
+  loseBlock,
   marker,
 } from './backups.ts';
 import { cannotTell, fails, passes } from './verify.ts';
@@ -66,6 +67,7 @@ describe.skipIf(lacksEngine('sqlite'))('SQLite', () => {
     ['ends in ROLLBACK', (text) => text.replace('COMMIT;', 'ROLLBACK; -- due to errors'), /^backup_corrupt/],
     ['repeats a key', (text) => text.replace(`${marker}-7'`, `${marker}-8'`), /^restore_failed.*UNIQUE/],
     ['has lost a quote', (text) => text.replace(`'${marker}-7'`, `${marker}-7`), /^restore_failed: Line \d+/],
+    ['has lost a block', loseBlock, /^backup_corrupt.*zeros/],
     ['runs a command', (text) => text.replace('\n', '\n.shell touch ran\n'), /^backup_unsafe: Line 2 /],
     ['opens a file', (text) => text.replace('\n', "\nATTACH 'other' AS other;\n"), /^backup_unsafe: Line 2 /],
   ])('a dump that %s fails', async ([, change, reason]) => {

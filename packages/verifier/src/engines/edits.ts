@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
-import type { Chunks } from '../bytes.ts';
+import { type Chunks, tap } from '../bytes.ts';
+import { Problem } from '../problem.ts';
 
 /** Replaces bytes of a dump on its way to the engine. `text` keeps their line breaks, so line numbers stay true. */
 export interface Edit {
@@ -10,7 +11,18 @@ export interface Edit {
 
 const highWaterMark = 256 * 1024;
 
-export async function* readEdited(file: string, edits: Edit[]): Chunks {
+/** Half of the smallest disk block, so that one which lies across two chunks shows too. */
+const lostBlock = Buffer.alloc(256);
+
+/** A dump in SQL, as its engine gets it. Clients pass over zeros, and so over the rows that a lost block held. */
+export function readEdited(file: string, edits: Edit[]): Chunks {
+  return tap(withEdits(file, edits), (chunk) => {
+    if (!chunk.includes(lostBlock)) return;
+    throw new Problem('backup_corrupt', 'The dump holds a block of zeros where there should be text.');
+  });
+}
+
+async function* withEdits(file: string, edits: Edit[]): Chunks {
   let position = 0;
   for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start)) {
     if (start > position) yield* createReadStream(file, { start: position, end: start - 1, highWaterMark });

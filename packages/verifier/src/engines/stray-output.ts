@@ -15,8 +15,11 @@ const errorLine = new RegExp(
   'i',
 );
 
+/** Without the PROCESS privilege, mysqldump says this and goes on to write a whole dump. */
+const harmlessError = /Error: .* when trying to dump tablespaces/;
+
 export function isToolError(line: string): boolean {
-  return errorLine.test(line);
+  return errorLine.test(line) && !harmlessError.test(line);
 }
 
 /** Notes a stray line that will be skipped, or throws if the dump tool said that it failed. */
@@ -30,6 +33,6 @@ export function noteStrayLine(line: string, lineNumber: number, notes: Notes): v
     );
   }
   notes.repairs.push("Skipped messages from the dump tool's stderr. Remove 2>&1 from the backup job.");
-  if (/^(?:\S+: )?\[?warning/i.test(line))
+  if (/^(?:\S+: )?\[?warning/i.test(line) || harmlessError.test(line))
     notes.warnings.push(`The dump tool said: ${line.trim().slice(0, 300)}`);
 }

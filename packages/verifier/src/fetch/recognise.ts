@@ -19,6 +19,7 @@ const unsupportedFormats = {
   'encrypted with openssl': 'Salted__',
   'a MongoDB archive': '\x6d\xe2\x99\x81',
   'an xbstream archive': 'XBSTCK01',
+  "Redis's append-only file": '*2\r\n$6\r\nSELECT',
   'a SQL Server backup': 'TAPE',
 };
 

@@ -1,4 +1,5 @@
-import { chmod, lstat, readdir, rm } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
+import { chmod, lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { overScratchLimit } from '../fetch/workspace.ts';
@@ -44,6 +45,7 @@ async function openUp(folder: string): Promise<void> {
 }
 
 export async function removeScratch(scratch: string): Promise<void> {
-  const remove = () => rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  // Nothing else is left to run, and this is several times faster than removing file by file in JavaScript.
+  const remove = async () => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
   await remove().catch(() => openUp(scratch).then(remove));
 }

@@ -1,6 +1,6 @@
-import { createReadStream } from 'node:fs';
 import { readTail, tap } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
+import { readEdited } from '../edits.ts';
 import type { RestoreJob } from '../engine.ts';
 import { noFooterNote } from '../scripts.ts';
 import { describeError, type Shell } from './shell.ts';
@@ -19,7 +19,7 @@ export async function loadDump({ path, format, notes, advance }: RestoreJob, she
   }
   if (format === 'sqlite-script') notes.notProved.push(noFooterNote);
 
-  const input = tap(createReadStream(path), (chunk) => advance(chunk.length));
+  const input = tap(readEdited(path, []), (chunk) => advance(chunk.length));
   const { ok, stderr } = await shell.run([], { input, maxOutput: 0 });
   if (!ok) throw explain(stderr);
 }
