@@ -82,16 +82,15 @@ async function measure() {
 
   const bareJobs = [];
   const checks = [];
-  for (let round = 0; round <= rounds; round++) {
+  for (let round = 0; round < rounds; round++) {
     bareJobs.push(await timeBareJob(site, `bare-${round}`));
     await quiet();
     checks.push(await timeCheck(system.api, executor));
     await quiet();
   }
 
-  // The first round warms the caches.
-  const ofChecks = (field) => checks.slice(1).map((check) => Math.round(check[field]));
-  const samples = { checkMs: ofChecks('ms'), bareJobMs: bareJobs.slice(1).map(Math.round) };
+  const ofChecks = (field) => checks.map((check) => Math.round(check[field]));
+  const samples = { checkMs: ofChecks('ms'), bareJobMs: bareJobs.map(Math.round) };
   const [checkMs, bareJobMs] = [median(samples.checkMs), median(samples.bareJobMs)];
   return {
     ratio: Number((checkMs / bareJobMs).toFixed(2)),
