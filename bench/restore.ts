@@ -15,7 +15,7 @@ const { values: options } = parseArgs({
 });
 
 /** This many items make a custom dump of about 50 MB. */
-const items = 1_000_000;
+const items = 1_100_000;
 const mysqlItems = 200_000;
 
 using folder = mkdtempDisposableSync(join(tmpdir(), 'restoreproof-bench-'));
