@@ -83,8 +83,10 @@ test('doctor CHECK says why a check waits, and why it still holds its slot', asy
   const endless = 'with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n';
   const assert = [{ sql: { query: endless, equals: 0 } }];
   await api.apply({ plans: [filePlan('slow', sqliteBackup(system.directory), { assert, timeout: '2m' })] });
+  await api.untilRead('workers/local', ({ accepting }) => accepting);
 
-  const first = await api.enqueue('slow');
+  const { id: first, waiting } = await api.post('checks', { plan: 'slow' });
+  expect(waiting?.message ?? '').not.toContain('Every slot is in use');
   await api.untilRead(`checks/${first}`, ({ status }) => status === 'running');
   const second = await api.enqueue('slow');
   expect(await succeed(`doctor ${second}`)).toMatch(

@@ -1,10 +1,20 @@
 import { execFile } from 'node:child_process';
-import { copyFileSync, existsSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { DockerComposeEnvironment, GenericContainer, Wait } from 'testcontainers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { sqliteBackup } from '../cli/fixtures.ts';
 import { apiClient } from '../support/api.ts';
 import { images } from '../support/cluster.ts';
 import { folderWith } from '../support/folder.ts';
@@ -55,10 +65,16 @@ describe.skipIf(lacks(`root, cgroup v1 and ${programs.join(', ')}`, canStart))('
   let environment;
   let host;
   let api;
+  let backups;
 
   const inService = (service, ...command) => environment.getContainer(`${service}-1`).exec(command);
 
   beforeAll(async () => {
+    backups = mkdtempSync(join(tmpdir(), 'restoreproof-backups-'));
+    chmodSync(backups, 0o755);
+    cpSync(join(root, 'examples/compose/backups'), backups, { recursive: true });
+    process.env.BACKUPS = backups;
+
     await startEngine();
     await buildMailImage();
     environment = await new DockerComposeEnvironment(root, 'docker-compose.yml')
@@ -74,7 +90,10 @@ describe.skipIf(lacks(`root, cgroup v1 and ${programs.join(', ')}`, canStart))('
     api = apiClient(`http://${host}:7420`, token.trim());
   }, 600_000);
 
-  afterAll(() => run(engine, ['down']));
+  afterAll(async () => {
+    await run(engine, ['down']);
+    rmSync(backups, { recursive: true });
+  });
 
   test('verifies the example backup in a sandbox, and sends mail', async () => {
     const { items } = await api.untilRead('checks', ({ items }) => items.length === 1);
@@ -87,6 +106,30 @@ describe.skipIf(lacks(`root, cgroup v1 and ${programs.join(', ')}`, canStart))('
     await expect
       .poll(mail)
       .toContainEqual(expect.objectContaining({ Subject: expect.stringContaining('shop') }));
+  });
+
+  test("verifies an operator's own Redis, SQLite and file backups with the image's engines", async () => {
+    sqliteBackup(backups, { name: 'wiki.db' });
+    await run('tar', [
+      '-czf',
+      join(backups, 'files.tar.gz'),
+      '-C',
+      folderWith({ 'a.txt': 'a', 'b.txt': 'b' }),
+      '.',
+    ]);
+    await compose('exec', '-T', 'redis', 'redis-cli', 'save');
+    await compose('cp', 'redis:/data/dump.rdb', backups);
+    await run('chmod', ['-R', 'a+rX', backups]);
+
+    const files = { sqlite: 'wiki.db', files: 'files.tar.gz', redis: 'dump.rdb' };
+    const plans = Object.entries(files).map(([name, file]) => ({
+      name,
+      source: { type: 'file', path: `/backups/${file}` },
+    }));
+    await api.apply({ plans });
+    for (const name of Object.keys(files)) {
+      expect(await api.run(name)).toMatchObject({ status: 'passed', evidence: { engine: { name } } });
+    }
   });
 
   test.each(['scheduler', 'reporter', 'executor'])('runs the %s with no privilege', async (service) => {
@@ -142,6 +185,6 @@ describe.skipIf(lacks(`root, cgroup v1 and ${programs.join(', ')}`, canStart))('
     await api.untilRead('plans/shop', () => true);
 
     const plans = JSON.parse(await compose('run', '--rm', '--no-deps', '-T', 'cli', 'plans', '--json'));
-    expect(plans).toMatchObject([{ name: 'shop', health: 'proven' }]);
+    expect(plans).toContainEqual(expect.objectContaining({ name: 'shop', health: 'proven' }));
   });
 });

@@ -2,7 +2,7 @@
 import type { Waiting } from './api/check.ts';
 import { blockedReason } from './machines/worker.ts';
 import { type CheckRecord, type ExecutionRecord, heldExecution } from './records/check.ts';
-import { effectiveCapacity, hasLabels, type WorkerRecord, workerState } from './records/worker.ts';
+import { effectiveCapacity, freeSlots, hasLabels, type WorkerRecord, workerState } from './records/worker.ts';
 import type { Labels } from './schemas/names.ts';
 import { timestamp } from './schemas/quantities.ts';
 
@@ -85,8 +85,14 @@ function waitingInQueue(labels: Labels, workers: WorkerRecord[]): Waiting {
 
   const accepting = matching.filter((worker) => refusalOf(worker) === null);
   if (accepting.length > 0) {
-    const names = accepting.map((worker) => worker.context.name);
-    return { code: 'workers_busy', message: `Every slot is in use on ${shortList(names, ', ')}.` };
+    const names = shortList(
+      accepting.map((worker) => worker.context.name),
+      ', ',
+    );
+    // For a moment after a check is queued, its slot is free and not yet given to it.
+    const isFull = accepting.every((worker) => freeSlots(worker) === 0);
+    const message = isFull ? `Every slot is in use on ${names}.` : `It waits for its turn on ${names}.`;
+    return { code: 'workers_busy', message };
   }
 
   const refusals = matching.map((worker) => `${worker.context.name}: ${refusalOf(worker)}`);

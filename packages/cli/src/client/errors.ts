@@ -22,10 +22,10 @@ export class ApiError extends CommandError {
 export function unreachable(server: string, request: string, error: Error): ApiError {
   const cause = (error.cause ?? error) as NodeJS.ErrnoException;
   const words = error.name === 'TimeoutError' ? 'it did not answer in time' : cause.message || cause.code;
-  return new ApiError(
-    `Cannot reach the server at ${server} (${words?.trim()}). Start one with "restoreproof up", or set RESTOREPROOF_URL.`,
-    request,
-  );
+  const remedy = /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(server).hostname)
+    ? 'Start one with "restoreproof up", or set RESTOREPROOF_URL.'
+    : 'See that the scheduler runs and is ready, and that RESTOREPROOF_URL is right.';
+  return new ApiError(`Cannot reach the server at ${server} (${words?.trim()}). ${remedy}`, request);
 }
 
 /** An answer that is no result: the server's own problem, or whatever stands in front of it. */
