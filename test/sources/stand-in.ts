@@ -11,29 +11,16 @@ export function pathWith(name, script) {
 }
 
 /** Runs as sqlite3, with all that a command in a dump would have. It notes what it can reach, and then hangs. */
-const probe = `
-  const { readFileSync, writeFileSync, readdirSync, renameSync } = require('node:fs');
-  const can = (act) => { try { act(); return true; } catch { return false; } };
-  const environments = readdirSync('/proc').filter(Number).map((pid) => {
-    try { return readFileSync('/proc/' + pid + '/environ', 'utf8'); } catch { return ''; }
-  });
-  function note(network) {
-    writeFileSync('seen.partial', JSON.stringify({
-      network,
-      reads: can(() => readFileSync(file)),
-      writes: can(() => writeFileSync(file + '.written', '')),
-      secret: environments.join().includes(secret),
-    }));
-    renameSync('seen.partial', 'seen');
-  }
-  require('node:net').connect(port, '127.0.0.1').on('connect', () => note(true)).on('error', () => note(false));
-  setInterval(() => {}, 1e6);`;
-
-export function pathWithProbe(targets) {
-  return pathWith(
-    'sqlite3',
-    `#!${process.execPath}\nconst { file, port, secret } = ${JSON.stringify(targets)};${probe}`,
-  );
+export function pathWithProbe({ file, port, secret }) {
+  const probe = `#!/bin/bash
+    can() { ("$@") >/dev/null 2>&1 && echo true || echo false; }
+    connect() { : </dev/tcp/127.0.0.1/${port}; }
+    printf '{ "network": %s, "reads": %s, "writes": %s, "secret": %s }' \\
+      "$(can connect)" "$(can cat ${file})" "$(can touch ${file}.written)" \\
+      "$(can grep -q ${secret} /proc/$$/environ /proc/$PPID/environ)" >seen.partial
+    mv seen.partial seen
+    exec sleep 600`;
+  return pathWith('sqlite3', probe);
 }
 
 /** The file in which the probe of a running `verify` noted what it reached. */

@@ -61,7 +61,9 @@ export const listBackups: ListBackups<'restic'> = async (
 
 const unreachable =
   /dial tcp|no such host|connection (refused|reset)|i\/o timeout|input\/output error|tls: |x509|unable to start the sftp|status(?: code)?:? \(?5\d\d|circuit breaker/i;
-const denied = /permission denied|access ?denied|forbidden|unauthorized|signature|access key|credentials/i;
+// Phrases, since a single word may be part of a damaged file's name.
+const denied =
+  /permission denied|access ?denied|40[13] (forbidden|unauthorized)|response \(40[13]\)|signature ?(we calculated|DoesNotMatch)|access key|(no|default|invalid) credentials|AuthenticationFailed/i;
 const damaged =
   /ciphertext verification failed|invalid data|hash (mismatch|does not match)|wrong data|not found in (the )?(repository|index)|does not exist|no such file|too short|unexpected EOF|decrypting|damaged/i;
 
