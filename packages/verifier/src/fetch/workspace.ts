@@ -1,6 +1,5 @@
-import { createWriteStream } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { formatSize } from '@restoreproof/workflows/units';
 import { type Chunks, tap } from '../bytes.ts';
 import type { Notes } from '../evidence.ts';
@@ -50,6 +49,6 @@ export class Workspace {
 
   async write(path: string, chunks: Chunks): Promise<void> {
     const counted = tap(chunks, (chunk) => this.use(chunk.length));
-    await pipeline(counted, createWriteStream(path, { mode: 0o600, highWaterMark: 1024 * 1024 }));
+    await writeFile(path, counted, { mode: 0o600 });
   }
 }
