@@ -1,12 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { valuesSchemas } from '../helm/values-schemas.ts';
-import { referencePages } from './pages.ts';
+import { generatedFiles } from './files.ts';
 
-for (const [name, text] of Object.entries(await referencePages())) {
-  await writeFile(join(import.meta.dirname, '../../docs/reference', name), text);
-}
-
-for (const [path, schema] of Object.entries(valuesSchemas)) {
-  await writeFile(join(import.meta.dirname, '../..', path), `${JSON.stringify(schema, null, 2)}\n`);
+for (const [path, text] of await generatedFiles()) {
+  await writeFile(join(import.meta.dirname, '../..', path), text);
 }

@@ -56,6 +56,7 @@ describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
     await sees(region(page, 'Summary'), '1,234 rows in 2 tables came back');
     await sees(region(page, 'Timeline'), 'Attempt 1: slot released');
     const [[, , , asserted]] = await cellsOf(page, 'Assertions');
+    await sees(region(page, 'Backup'), `${asserted} (fetch`);
 
     await link(page, 'Open the plan').click();
     await sees(page, 'Proven for');

@@ -10,7 +10,6 @@ import {
 import { durationMs } from '@restoreproof/workflows/schemas/quantities';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { valuesSchemas } from '../../infra/helm/values-schemas.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { controlPlaneChart, helm, render, root, workerChart } from './helm.ts';
 
@@ -45,10 +44,6 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
 
   test('share one template for Pods', () => {
     expect(read(workerChart, 'templates/_pod.tpl')).toBe(read(controlPlaneChart, 'templates/_pod.tpl'));
-  });
-
-  test.each(Object.keys(valuesSchemas))('%s is what ./dev docs writes', (path) => {
-    expect(JSON.parse(read(root, path))).toEqual(valuesSchemas[path]);
   });
 
   test('give every service 225 s to start, and keep liveness from Redis and Kubernetes', () => {

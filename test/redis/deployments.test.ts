@@ -88,7 +88,19 @@ describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the who
     const id = await begin('slow');
 
     await redis.kill();
-    expect((await api.send('POST', 'checks', { plan: 'good' })).body).toMatchObject({ status: 503 });
+    expect((await api.send('POST', 'checks', { plan: 'good' })).body).toMatchObject({
+      status: 503,
+      detail: expect.stringContaining('Idempotency-Key'),
+    });
+    for (const [method, path] of [
+      ['GET', 'checks'],
+      ['POST', `checks/${id}/cancel`],
+    ]) {
+      expect((await api.send(method, path)).body).toMatchObject({
+        status: 503,
+        detail: expect.stringMatching(/Try again shortly\.$/),
+      });
+    }
     expect((await api.send('GET', '/readyz')).status).toBe(503);
     expect((await api.send('GET', '/healthz')).status).toBe(200);
 

@@ -9,6 +9,7 @@ import { freePort } from '../support/ports.ts';
 import { processesIn, program, runCommand, startProcess } from '../support/processes.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startRedis } from '../support/redis.ts';
+import { lacks } from '../support/requirements.ts';
 import { until } from '../support/wait.ts';
 
 let directory;
@@ -116,7 +117,7 @@ test("a folder whose path is too long for a socket's works, and --no-sandbox is 
   expect(await api.run('good')).toMatchObject({ status: 'passed', evidence: { sandbox: 'none' } });
 });
 
-test.runIf(process.getuid() === 0)(
+test.skipIf(lacks('root', process.getuid() === 0))(
   'root without a sandbox hears which folder is closed to nobody',
   async () => {
     const api = await startUp({}, ['--no-sandbox']);

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { RedisOptions } from 'ioredis';
 import { SettingError } from './environment.ts';
 
-export class RedisUrlError extends SettingError {
+class RedisUrlError extends SettingError {
   constructor(problem: string) {
     // The URL itself stays out of the message, since it can hold a password.
     super(

@@ -39,7 +39,7 @@ export function sourceOptions(command: Command): Option[] {
   return options;
 }
 
-export function sourceFrom(argument: string, { path, host, tag, archive, endpoint }: SourceOptions): Source {
+function sourceFrom(argument: string, { path, host, tag, archive, endpoint }: SourceOptions): Source {
   const [, type, repository = ''] = /^(restic|borg):(.*)$/s.exec(argument) ?? [];
   const scheme = type ?? /^([a-z][a-z0-9+]*):\/\//.exec(argument)?.[1];
   const misplaced = [

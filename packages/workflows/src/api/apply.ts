@@ -15,7 +15,7 @@ export const applyRequestSchema = z.strictObject({
 
 export type ApplyRequest = z.infer<typeof applyRequestSchema>;
 
-export const differenceSchema = z.object({
+const differenceSchema = z.object({
   kind: z.enum(['plan', 'channel']),
   name: nameSchema,
   action: z

@@ -26,8 +26,6 @@ export const executionStateSchema = z.enum([
   'released',
 ]);
 
-export type ExecutionState = z.infer<typeof executionStateSchema>;
-
 export const triggerSchema = z.object({
   type: z.enum(['request', 'schedule']),
   by: z.string().optional().describe('The name of the token that asked.'),
@@ -48,7 +46,7 @@ export const measuresSchema = z.object({
 
 export type Measures = z.infer<typeof measuresSchema>;
 
-export const waitingSchema = z.object({
+const waitingSchema = z.object({
   code: z.enum([
     'no_matching_worker',
     'workers_unavailable',
@@ -63,7 +61,7 @@ export const waitingSchema = z.object({
 
 export type Waiting = z.infer<typeof waitingSchema>;
 
-export const executionViewSchema = z.object({
+const executionViewSchema = z.object({
   id: idSchema,
   attempt: z.int(),
   worker: nameSchema,

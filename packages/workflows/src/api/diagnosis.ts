@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { nameSchema } from '../schemas/names.ts';
 
 /** What was found at one link of the chain that leads from Redis to a delivered notification. */
-export const findingSchema = z.object({
+const findingSchema = z.object({
   link: z.string().max(200).describe('Such as `permissions`, `StorageClass` or `source of orders`.'),
   status: z.enum(['ok', 'warning', 'broken']),
   message: z.string().max(4000),

@@ -14,7 +14,7 @@ export const exportHeaderSchema = z.object({
 
 export type ExportHeader = z.infer<typeof exportHeaderSchema>;
 
-export const exportedRowSchema = z.object({
+const exportedRowSchema = z.object({
   project: nameSchema.nullable().describe('Null for what belongs to the whole server.'),
   table: nameSchema,
   row: z.record(z.string(), z.unknown()).describe('As it is stored, with its `schemaVersion`.'),

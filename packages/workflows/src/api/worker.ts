@@ -58,8 +58,6 @@ export const identityRequestSchema = z.strictObject({
     .describe('A user that you made, where Redis is managed and the scheduler cannot make one.'),
 });
 
-export type IdentityRequest = z.infer<typeof identityRequestSchema>;
-
 export const workerRequestSchema = z.strictObject({
   name: nameSchema,
   ...workerSettingsSchema.shape,

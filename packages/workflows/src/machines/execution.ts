@@ -8,7 +8,7 @@ import { idSchema, nameSchema } from '../schemas/names.ts';
 import { reasonOf } from './check.ts';
 
 /** How long stopping and cleaning up may take before people hear of it. */
-export const slotHeldLimitMs = 10 * 60_000;
+const slotHeldLimitMs = 10 * 60_000;
 
 export const executionContextSchema = z.object({
   id: idSchema,

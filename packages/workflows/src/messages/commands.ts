@@ -9,7 +9,7 @@ import { acceptedPlanSchema } from '../schemas/plan.ts';
 export const protocolVersion = 1;
 
 /** What the scheduler wants of an execution. It only ever moves forward, in this order. */
-export const wishSchema = z.enum(['run', 'stop', 'clean_up']);
+const wishSchema = z.enum(['run', 'stop', 'clean_up']);
 
 export type Wish = z.infer<typeof wishSchema>;
 
@@ -18,7 +18,7 @@ const assignmentListSchema = z.array(z.object({ wish: wishSchema, assignment: as
 export type AssignmentList = z.infer<typeof assignmentListSchema>;
 
 /** What the API can ask of a live worker. */
-export const questionSchema = z.discriminatedUnion('topic', [
+const questionSchema = z.discriminatedUnion('topic', [
   z.object({ topic: z.literal('logs'), tail: logTailSchema }),
   // The answer is a Diagnosis of the worker's surroundings, and of what these plans need there.
   z.object({ topic: z.literal('diagnose'), plans: z.array(acceptedPlanSchema).max(maxDiagnosedPlans) }),
@@ -28,7 +28,7 @@ export const questionSchema = z.discriminatedUnion('topic', [
 
 export type Question = z.infer<typeof questionSchema>;
 
-export const commandSchema = z.discriminatedUnion('type', [
+const commandSchema = z.discriminatedUnion('type', [
   // Answers the hello with this nonce.
   z.object({ type: z.literal('session'), nonce: idSchema, assignments: assignmentListSchema }),
   // Answers a heartbeat. The full list makes up for any command that was lost.

@@ -33,7 +33,7 @@ export const slotChangeSchema = z.object({
 export const finishedCheckSchema = checkSummarySchema.extend({ lastPassedAt: timestampSchema.nullable() });
 
 /** What happened, before the outbox gives it an id and a place in the order. */
-export const occurrenceSchema = z.discriminatedUnion('type', [
+const occurrenceSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('check.finished'),
     notify,
@@ -64,7 +64,7 @@ export const occurrenceSchema = z.discriminatedUnion('type', [
 
 export type Occurrence = z.infer<typeof occurrenceSchema>;
 
-export const eventSchema = occurrenceSchema.and(
+const eventSchema = occurrenceSchema.and(
   z.object({
     id: idSchema,
     sequence: z.int().describe("Orders a project's events, which can arrive twice and in any order."),

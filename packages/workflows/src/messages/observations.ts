@@ -50,7 +50,7 @@ export const answerSchema = z.union([z.object({ error: z.string() }), z.object({
 
 export type Answer = z.infer<typeof answerSchema>;
 
-export const observationSchema = z.discriminatedUnion('type', [
+const observationSchema = z.discriminatedUnion('type', [
   // Asks for a session. Every protocol version must keep this message readable.
   z.object({ type: z.literal('hello'), nonce: idSchema, status: workerStatusSchema }),
   z.object({ type: z.literal('heartbeat'), status: workerStatusSchema }),

@@ -14,7 +14,7 @@ export type Reason = z.infer<typeof reasonSchema>;
 
 const countSchema = z.number().nonnegative();
 
-export const factsSchema = z.object({
+const factsSchema = z.object({
   complete: z.boolean().describe('False when the restore did not finish, or only the totals were kept.'),
   tables: countSchema.optional(),
   totalRows: countSchema.optional(),
@@ -25,7 +25,7 @@ export const factsSchema = z.object({
 
 export type Facts = z.infer<typeof factsSchema>;
 
-export const assertionResultSchema = z.object({
+const assertionResultSchema = z.object({
   name: z.string(),
   status: z.enum(['passed', 'failed', 'error']).describe('`error`: it could not be evaluated.'),
   expected: z.string(),

@@ -12,7 +12,7 @@ export class NewerDataError extends Error {
   }
 }
 
-export class UnreadableDataError extends Error {}
+class UnreadableDataError extends Error {}
 
 export function withVersion<Data extends object>(data: Data): Data & { schemaVersion: number } {
   return { schemaVersion, ...data };

@@ -9,7 +9,7 @@ import { floorPolicyName } from './prerequisites.ts';
 /** A restart of the API server is over sooner. */
 const staleAfterMs = 45_000;
 
-export function closesNamespace({ spec }: V1NetworkPolicy): boolean {
+function closesNamespace({ spec }: V1NetworkPolicy): boolean {
   const { podSelector = {}, policyTypes = [], ingress = [], egress = [] } = spec ?? {};
   return (
     Object.keys(podSelector).length === 0 && policyTypes.length === 2 && ingress.length + egress.length === 0

@@ -5,7 +5,7 @@ import { type Context, jobOf, policyOf, type Workload } from './manifests.ts';
 import { annotations, evidenceFinalizer, type Gate, labels, selectorOf } from './names.ts';
 import { createsNoMorePods, gateOf, hasEnded } from './pod-status.ts';
 
-export const workloadKinds = ['jobs', 'pods', 'persistentvolumeclaims', 'networkpolicies'] as const;
+const workloadKinds = ['jobs', 'pods', 'persistentvolumeclaims', 'networkpolicies'] as const;
 
 /** More than a node keeps of one container's log by default. */
 const maxLogBytes = 16 * 1024 * 1024;

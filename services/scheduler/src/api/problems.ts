@@ -6,6 +6,12 @@ import { NewerDataError } from '@restoreproof/workflows/schemas/versioned';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { Refusal } from '../engine/refusal.ts';
 
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    takesIdempotencyKey?: boolean;
+  }
+}
+
 const statusOf: Record<Refusal['kind'], number> = {
   invalid: 400,
   unauthenticated: 401,
@@ -23,7 +29,10 @@ function problemOf(error: FastifyError, request: FastifyRequest): Problem {
   if (error instanceof Refusal) return { status: statusOf[error.kind], detail: error.message };
   if (error instanceof NewerDataError) return { status: 503, detail: error.message };
   if (error instanceof StorageUnavailableError) {
-    return { status: 503, detail: `${error.message} Try again shortly; an Idempotency-Key makes that safe.` };
+    const remedy = request.routeOptions.config.takesIdempotencyKey
+      ? 'Try again shortly; an Idempotency-Key makes that safe.'
+      : 'Try again shortly.';
+    return { status: 503, detail: `${error.message} ${remedy}` };
   }
 
   if (error.validation) {

@@ -94,11 +94,16 @@ export function BackupFacts({
             backup &&
             !facts.complete &&
             'Incomplete: the restore did not finish, or only its totals were kept',
-          Fetching: formatDuration(timings.fetchMs),
-          Restoring: backup && formatDuration(timings.restoreMs),
+          Fetching: !backup && formatDuration(timings.fetchMs),
+          'Restore time': backup && restoreTime(timings),
           Asserting: backup && formatDuration(timings.assertMs),
         }}
       />
     </Panel>
   );
+}
+
+/** With the fetch, as the `restoreTime` assertion, the list and the chart count it. */
+function restoreTime({ fetchMs, restoreMs }: Evidence['timings']): string {
+  return `${formatDuration(fetchMs + restoreMs)} (fetch ${formatDuration(fetchMs)}, restore ${formatDuration(restoreMs)})`;
 }

@@ -16,7 +16,7 @@ const pluginsByGroup: Record<string, string> = {
   'kubeovn.io': 'Kube-OVN',
 };
 
-export function networkPluginIn({ groups }: V1APIGroupList): string {
+function networkPluginIn({ groups }: V1APIGroupList): string {
   const plugins = groups.flatMap(({ name }) => pluginsByGroup[name] ?? []);
   return plugins.join(', ') || 'unknown: it registers no API group that is recognised';
 }

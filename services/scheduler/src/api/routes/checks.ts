@@ -46,7 +46,7 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
   api.post(
     `${inProject}/checks`,
     {
-      config: { permission: 'run' },
+      config: { permission: 'run', takesIdempotencyKey: true },
       schema: {
         summary: 'Enqueue a check',
         params: projectParams,
