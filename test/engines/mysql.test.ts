@@ -52,6 +52,11 @@ describe.for(['mysql', 'mariadb'])('%s', (engine) => {
       expect(await fails(changed(await made('shop.sql'), loseBlock))).toMatch(/^backup_corrupt.*zeros/);
     });
 
+    test('a value that has lost its quotes stays out of the evidence', async () => {
+      const path = changed(await made('shop.sql'), (text) => text.replace(`'${marker}-7'`, `${marker}-7`));
+      expect(await fails(path)).toMatch(/^restore_failed.*line \d+.*unknown name/);
+    });
+
     test('a repeated key fails, and stays out of the evidence', async () => {
       const path = changed(await made('shop.sql'), (text) => text.replace(`${marker}-7'`, `${marker}-8'`));
       expect(await fails(path)).toMatch(/^restore_failed.*line \d+.*duplicate key/);

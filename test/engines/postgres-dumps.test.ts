@@ -153,6 +153,11 @@ describe.skipIf(lacksEngine('postgres'))('PostgreSQL dumps', () => {
       expect(await fails(changed(await made('shop.sql'), change))).toMatch(named);
     });
 
+    test('a value that has lost its quotes stays out of the evidence', async () => {
+      const path = changed(await made('inserts.sql'), (text) => text.replace(`'${marker}-7'`, `${marker}-7`));
+      expect(await fails(path)).toMatch(/^restore_failed.*line \d+.*a column does not exist/);
+    });
+
     test('what a function raises stays out of the evidence', async () => {
       const path = await shopWith(`DO $$ BEGIN RAISE check_violation USING MESSAGE = '${marker}'; END $$;`);
       expect(await fails(path)).toMatch(/^restore_failed/);

@@ -64,6 +64,7 @@ describe.skipIf(lacksEngine('sqlite'))('SQLite', () => {
 
   test.for([
     ['is cut between statements', cutAfterLine(marker), /^backup_truncated/],
+    ['has a cut one appended', (text) => text + cutAfterLine('BEGIN')(text), /^backup_truncated/],
     ['ends in ROLLBACK', (text) => text.replace('COMMIT;', 'ROLLBACK; -- due to errors'), /^backup_corrupt/],
     ['repeats a key', (text) => text.replace(`${marker}-7'`, `${marker}-8'`), /^restore_failed.*UNIQUE/],
     ['has lost a quote', (text) => text.replace(`'${marker}-7'`, `${marker}-7`), /^restore_failed: Line \d+/],

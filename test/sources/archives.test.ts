@@ -134,6 +134,40 @@ describe('a database in an archive', () => {
   });
 });
 
+describe('bad backups never pass as ordinary files', () => {
+  const twice = (name, content) => ({ [`1-${name}`]: content, [`2-${name}`]: content });
+  const many = Object.fromEntries(Array.from({ length: 60 }, (_, day) => [day, cut(database)]));
+
+  test.each([
+    ['empty dumps', twice('shop.sql.gz', gzip('')), 'engine_unknown'],
+    ['dumps that do not decompress', twice('shop.sql.gz', cut(gzip(database))), 'engine_unknown'],
+    ['archives', twice('site', cut(tarOf(site, '--blocking-factor=1'))), 'engine_unknown'],
+    [
+      'a folder for each day',
+      { ...twice('may/shop', cut(database)), '1-may/job.log': 'ok' },
+      'engine_unknown',
+    ],
+    ['more dumps than are looked at', many, 'engine_unknown'],
+    ['an error and a log', { 'shop.sql': 'pg_dump: error: no\n', 'job.log': 'ok' }, 'backup_unrecognised'],
+    ['a dump in UTF-16', { 'shop.sql': Buffer.from('\ufeff-- dump', 'utf16le') }, 'restore_failed'],
+    ['SQL without a header', { 'shop.sql': 'CREATE TABLE orders (id' }, 'engine_unknown'],
+  ])('%s', async (_, files, outcome) => {
+    expect(await outcomeOf(folderOf(files))).toBe(outcome);
+    expect(await outcomeOf(fileOf(tarOf(files)))).toBe(outcome);
+    expect(await outcomeOf(folderOf(files), { engine: 'files' })).toBe('files');
+  });
+
+  test("a dump is restored though its job's log lies beside it", async () => {
+    await expectContent(fileOf(tarOf({ shop: database, 'job.log': 'ok', 'README.txt': 'ok' })), database);
+  });
+
+  test('one deeper in a tree of other files is named as not proved', async () => {
+    const { outcome, notProved } = await fetched(folderOf({ ...site, 'db/shop': database }));
+    expect(outcome).toBe('files');
+    expect(notProved.join()).toContain('db/shop');
+  });
+});
+
 test.each([undefined, 'files'])(
   'a folder inside counts only its own files, with engine %s',
   async (engine) => {

@@ -34,6 +34,18 @@ describe('a glob', () => {
     expect(await outcomeOf(`${folder}/*/shop`)).toBe('backup_empty');
   });
 
+  test('takes a folder that exists for itself, whatever is in its name', async () => {
+    const folder = folderOf({ 'shop [old]/{a,b}/monday/1.db': database });
+    await expectContent(`${folder}/shop [old]/{a,b}/*/*.db`, database);
+    await expectContent(`${folder}/{shop*,none}/*/[lm]onday/1.db`, database);
+  });
+
+  test('that ends in a slash matches only folders', async () => {
+    const folder = folderOf({ 'monday/shop': database, 'last-run': 'done' });
+    age(join(folder, 'monday'), 1);
+    await expectContent(`${folder}/*/`, database);
+  });
+
   test('picks at random within an age', async () => {
     const folder = folderOf({ a: database, b: database, c: database });
     for (const [name, days] of Object.entries({ a: 2, b: 5, c: 40 })) age(join(folder, name), days);
@@ -108,6 +120,7 @@ test.each([
   ['nothing, compressed', gzip(''), 'backup_empty'],
   ['zeros', Buffer.alloc(10_000), 'backup_unrecognised'],
   ["the dump tool's error", 'pg_dump: error: connection to server failed\n', 'backup_unrecognised'],
+  ['a warning, then an archive', 'pg_dump: warning: circular keys\nPGDMP\x01\x10\0', 'backup_corrupt'],
   ['SQL for any engine', 'CREATE TABLE orders (id int);\n', 'engine_unknown'],
   ['a zip archive', 'PK\x03\x04rest', 'format_unsupported'],
 ])('a file named like a PostgreSQL dump is known by its content: %s', async (_, content, outcome) => {

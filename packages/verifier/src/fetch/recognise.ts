@@ -2,7 +2,7 @@ import type { EngineName } from '@restoreproof/workflows/schemas/task';
 import { startsWith } from '../bytes.ts';
 import type { Engine } from '../engines/engine.ts';
 import { engineNamed, engines } from '../engines/registry.ts';
-import { isToolError } from '../engines/stray-output.ts';
+import { isToolError, strayLine } from '../engines/stray-output.ts';
 import { Problem } from '../problem.ts';
 import { isWrapped } from './unwrap.ts';
 
@@ -82,6 +82,13 @@ function refuseKnownNonBackups(head: Buffer): void {
   }
   if (text.split('\n', 20).some(isToolError)) {
     throw new Problem('backup_unrecognised', "The file holds the dump tool's error message, and no dump.");
+  }
+  if (strayLine.test(text) && text.includes('\0')) {
+    throw new Problem(
+      'backup_corrupt',
+      "The backup is binary, and starts with messages from the dump tool's stderr.",
+      'Remove 2>&1 from the backup job, and -t from docker exec or kubectl exec. Then take a new backup.',
+    );
   }
   for (const [description, magic] of Object.entries(unsupportedFormats)) {
     if (startsWith(head, magic)) throw new Problem('format_unsupported', `The backup is ${description}.`);

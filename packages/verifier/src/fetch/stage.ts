@@ -13,10 +13,11 @@ import { innerPath } from '../sources/names.ts';
 import type { Entry, FileContent, TreeContent } from '../sources/source.ts';
 import { checkedChunks } from './checksum.ts';
 import { drain, extract } from './extract.ts';
-import { Folder, type Member } from './folder.ts';
+import { Folder } from './folder.ts';
 import { InsideFinder } from './inside.ts';
 import { inventoryOf } from './inventory.ts';
-import { isDamagedBackup, recognise, recogniseByContent } from './recognise.ts';
+import { isDamagedBackup, recognise } from './recognise.ts';
+import { isRemark, looksLikeBackup, survey } from './survey.ts';
 import { isTar, tarEntries } from './tar.ts';
 import { unwrap } from './unwrap.ts';
 import type { Workspace } from './workspace.ts';
@@ -36,9 +37,6 @@ interface Level extends Staging {
 }
 
 const maxContainers = 8;
-
-/** Looking into every file of a large tree would cost more than its note is worth. */
-const maxMembersProbed = 50;
 
 export async function stage(content: FileContent | TreeContent, staging: Staging): Promise<Staged> {
   const { task, meter, description } = staging;
@@ -168,23 +166,22 @@ async function stageDatabaseIn(folder: Folder, level: Level): Promise<Staged | u
     if (format) return staged(level, engine.name, format, folder.path);
   }
 
-  if (members.length === 1 && first) {
-    const head = await folder.head(first.name);
-    const isBackup = task.engine || isTar(head) || recogniseByContent(head) || isDamagedBackup(head);
-    return isBackup ? stageFile(folder.open(first.name), level) : undefined;
+  const [sole, ...others] = members.length > 1 ? members.filter(({ name }) => !isRemark(name)) : members;
+  if (sole && !sole.isFolder && others.length === 0) {
+    const head = await folder.head(sole.name);
+    const mustBeBackup = members.length === 1 && (task.engine || isDamagedBackup(head));
+    if (mustBeBackup || looksLikeBackup(sole.name, head)) return stageFile(folder.open(sole.name), level);
   }
 
-  const dumps = await dumpsAmong(members, folder);
+  const { dumps, backups, holdsOtherFiles } = await survey(folder);
   const remedy =
     'Name one of them with `inside` or --path, or with a glob. To check them as files, set the engine to files.';
   if (task.engine && dumps.length === 1 && dumps[0]) return stageFile(folder.open(dumps[0]), level);
-  if (
-    dumps.length > 0 &&
-    (task.engine || dumps.length === members.length || level.containers[0] === 'folder')
-  ) {
+  const expectsDatabase = task.engine || level.containers[0] === 'folder';
+  if ((dumps.length > 0 && expectsDatabase) || (backups.length > 0 && !holdsOtherFiles)) {
     throw new Problem(
       'engine_unknown',
-      `The folder holds database backups among several files: ${listed(dumps, 5)}.`,
+      `The folder holds backups among several files: ${listed(backups, 5)}.`,
       remedy,
     );
   }
@@ -194,18 +191,10 @@ async function stageDatabaseIn(folder: Folder, level: Level): Promise<Staged | u
       `The folder or archive holds no backup for ${task.engine} at its top.`,
       remedy,
     );
-  if (dumps.length > 0) {
+  if (backups.length > 0) {
     workspace.notes.notProved.push(
-      `That ${listed(dumps, 5)} restores as a database. Name it with \`inside\` or --path.`,
+      `That the backups among the files restore: ${listed(backups, 5)}. Name one with \`inside\` or --path.`,
     );
   }
   return undefined;
-}
-
-async function dumpsAmong(members: Member[], folder: Folder): Promise<string[]> {
-  const dumps = [];
-  for (const { name, isFolder } of members.slice(0, maxMembersProbed)) {
-    if (!isFolder && recogniseByContent(await folder.head(name))) dumps.push(name);
-  }
-  return dumps;
 }

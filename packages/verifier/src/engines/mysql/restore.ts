@@ -124,7 +124,10 @@ async function blame(
   if (command) return asksToRun(line, `the client's ${command}`);
   if (number === 1290 && text.includes('secure-file-priv')) return asksToRun(line, 'a file on the server');
 
-  const message = `The statement at line ${line} does not restore: ${text}.`;
+  // A value that has lost its quotes is taken for a column, or for a function.
+  const mayBeValue = [1054, 1305].includes(number) && /^(INSERT|REPLACE) /i.test(statement);
+  const cause = mayBeValue ? `an unknown name among its values (error ${number})` : text;
+  const message = `The statement at line ${line} does not restore: ${cause}.`;
   // A newer server knows an older one's syntax, but for that of replication.
   const isOtherSyntax =
     number === 1064 && (!versions?.isNewer || /^(CHANGE MASTER|\w+ SLAVE)/.test(statement));

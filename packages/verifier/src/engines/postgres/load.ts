@@ -88,7 +88,9 @@ function blame(error: ServerError, place: string, { script }: Dump, { installati
   const problem = machineProblem(error);
   if (problem) return problem;
 
-  const message = `${place} does not restore: ${error.text}.`;
+  // A value that has lost its quotes is taken for a column.
+  const cause = error.text.replace(/^column "[^"]*" does not exist/, 'a column does not exist');
+  const message = `${place} does not restore: ${cause}.`;
   const source = script.sourceVersion ? majorOf(script.sourceVersion) : installation.major;
   const isTooOld = source > installation.major && versionStates.includes(error.state);
   const isTooNew =

@@ -20,6 +20,10 @@ test('no row reaches the text of an error', async () => {
   await fc.assert(property, seeded);
 });
 
+test('a syntax error is still a whole phrase without what it met', () => {
+  expect(firstError('42601 ERROR:  syntax error at or near "x"').text).toBe('syntax error (SQLSTATE 42601)');
+});
+
 test.for([
   ['53100 PANIC:  could not write to file "pg_wal/xlogtemp.1": No space left on device', 'scratch_full'],
   ['53200 ERROR:  out of memory', 'engine_failed'],

@@ -34,7 +34,12 @@ function withoutData(state: string, message: string): string {
     return message.slice(0, 500);
   }
   if (!/^(22|42|XX)/.test(state)) return withheld;
-  return /^[A-Za-z ,/-]*/.exec(message)?.[0].trim() || 'invalid data';
+  return (
+    /^[A-Za-z ,/-]*/
+      .exec(message)?.[0]
+      .replace(/ at or near $/, '')
+      .trim() || 'invalid data'
+  );
 }
 
 /** The problem, if an error is this machine's fault. */

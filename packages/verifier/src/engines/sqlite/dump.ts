@@ -13,7 +13,8 @@ export async function loadDump({ path, format, notes, advance }: RestoreJob, she
       'sqlite3 met errors while it made this dump, and ended it with ROLLBACK.',
     );
   }
-  const hasFooter = /^COMMIT;\r?$/m.test(tail);
+  // A job may append one dump to another, and SQLite drops an unfinished one without a word.
+  const hasFooter = tail.match(/^(BEGIN TRANSACTION|COMMIT);(?=\r?$)/gm)?.at(-1) === 'COMMIT;';
   if (format === 'sqlite-dump' && !hasFooter) {
     throw new Problem('backup_truncated', 'The dump does not end with the COMMIT that sqlite3 writes last.');
   }

@@ -1,17 +1,18 @@
 import { createReadStream, type PathLike, type Stats } from 'node:fs';
 import { glob, opendir, readdir, stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Chunks } from '../../bytes.ts';
 import { errorCode, Problem } from '../../problem.ts';
-import { fixedStart, isCompanion, isGlob, isPartial } from '../names.ts';
+import { isCompanion, isGlob, isPartial } from '../names.ts';
 import type { Backup, Entry, FileContent, ListBackups, TreeContent } from '../source.ts';
 
 export const listBackups: ListBackups<'file'> = async (source) => {
   const pattern = resolve(source.path);
+  const wantsFolders = isGlob(source.path) && source.path.endsWith('/');
   const backups: Backup[] = [];
   for (const path of await matchingPaths(pattern)) {
     const stats = await statIfThere(path);
-    if (!stats) continue;
+    if (!stats || (wantsFolders && !stats.isDirectory())) continue;
     if (!stats.isFile() && !stats.isDirectory()) {
       throw new Problem(
         'format_unsupported',
@@ -34,12 +35,22 @@ async function matchingPaths(pattern: string): Promise<string[]> {
   if (!isGlob(pattern) || (await statIfThere(pattern))) return [pattern];
 
   // A glob finds nothing in a folder that it may not read, and that is not a missing backup.
-  const folder = dirname(`${fixedStart(pattern)}x`);
+  const folder = await literalFolder(pattern);
   if (!(await statIfThere(folder))) return [];
   await (await opendir(folder).catch(rethrow)).close();
 
-  const paths = await Array.fromAsync(glob(pattern));
-  return paths.filter((path) => !isPartial(path) && !isCompanion(path));
+  const paths = await Array.fromAsync(glob(relative(folder, pattern), { cwd: folder }));
+  return paths.map((path) => resolve(folder, path)).filter((path) => !isPartial(path) && !isCompanion(path));
+}
+
+/** Where a glob starts. A folder that exists stands for itself, even with a name such as `shop [old]`. */
+async function literalFolder(pattern: string): Promise<string> {
+  let folder = '/';
+  for (const name of dirname(pattern).split('/')) {
+    if (isGlob(name) && !(await statIfThere(join(folder, name)))) break;
+    folder = join(folder, name);
+  }
+  return folder;
 }
 
 function openFile(path: string): FileContent {
