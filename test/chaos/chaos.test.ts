@@ -43,8 +43,12 @@ async function startEverything() {
     executors.push(await system.startExecutor({ identity, capacity: 2, heartbeat: '1s' }));
   }
 
+  const missing = { name: 'missing', source: { type: 'file', path: join(system.directory, 'none.db') } };
   await system.api.apply({
-    plans: Object.values(sqlitePlans(system.directory)).map((plan) => ({ ...plan, notify: ['all'] })),
+    plans: [...Object.values(sqlitePlans(system.directory)), missing].map((plan) => ({
+      ...plan,
+      notify: ['all'],
+    })),
     channels: [{ name: 'all', type: 'webhook', url: receiver.url, events: ['check.finished'] }],
   });
   return { system, receiver, link, schedulers, services: [...schedulers, ...executors, ...reporters] };
@@ -94,7 +98,8 @@ test('through every fault, no acknowledged check is lost, run twice at once or l
 
   /** As a backup job would: to either scheduler, and again with the same key until one answers. */
   async function enqueue(number) {
-    const plan = number % 10 === 0 ? 'broken' : 'good';
+    // A backup that is missing goes the same way as any other, at a third of the verifier's cost.
+    const plan = ['good', 'good', 'broken'][number % 11] ?? 'missing';
     const ask = () => {
       const { url } = schedulers[Math.floor(Math.random() * schedulers.length)];
       return apiClient(url, system.token).request(

@@ -58,6 +58,12 @@ export interface ReceiverOptions {
   concurrency: number;
 }
 
+/** Handlers are quick and may run twice, so a dead receiver's messages can be taken over early. */
+const earlyTakeover = { lockDuration: 3000, stalledInterval: 1500, maxStalledCount: 1_000_000 };
+
+/** The sender repeats itself, so a dead receiver's messages only need clearing away. */
+const noTakeover = { skipLockRenewal: true, stalledInterval: 600_000 };
+
 /** Hands over each valid message, at least once. One that cannot be read is set aside, and blocks nothing. */
 export function openReceiver<Message>(
   { prefix, name, schema, durable }: QueueName<Message>,
@@ -82,8 +88,7 @@ export function openReceiver<Message>(
     drainDelay: 30,
     removeOnComplete: { count: 0 },
     removeOnFail: { count: setAsideLimit },
-    // Handlers are quick and may run twice, so a dead receiver's messages can be taken over early.
-    ...(durable && { lockDuration: 3000, stalledInterval: 1500, maxStalledCount: 1_000_000 }),
+    ...(durable ? earlyTakeover : noTakeover),
   });
 
   const queue = `${prefix}:${name}`;

@@ -24,7 +24,7 @@ const clockChanges = fc.constantFrom(
 );
 
 describe('ticks', () => {
-  test('a daily schedule ticks once on every day, across a change of the clocks', () => {
+  test('a daily schedule ticks once on every day, across a change of the clocks', async () => {
     const hours = fc.constantFrom(0, 1, 2, 3, 23);
     const property = fc.property(
       clockChanges,
@@ -41,10 +41,30 @@ describe('ticks', () => {
         }
       },
     );
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
   });
 
-  test('a clock that jumps back and forth takes no tick twice', () => {
+  test('an hourly schedule never waits longer than an hour, across a change of the clocks', async () => {
+    const property = fc.property(clockChanges, fc.nat(4 * day), ([timezone, date], later) => {
+      const time = Date.parse(date) + later;
+      const wait = nextTick({ schedule: '10 * * * *', timezone }, time) - time;
+      expect(wait > 0 && wait <= hour).toBe(true);
+    });
+    await fc.assert(property, seeded);
+  });
+
+  test.each([
+    ['Europe/Berlin', '2026-07-01T12:00Z', '2026-07-02T00:30Z'],
+    ['Europe/Berlin', '2026-03-28T12:00Z', '2026-03-29T01:30Z'],
+    ['Europe/Berlin', '2026-10-24T12:00Z', '2026-10-25T00:30Z'],
+    ['Europe/Berlin', '2026-10-25T01:10Z', '2026-10-26T01:30Z'],
+    ['America/St_Johns', '2026-01-10T00:00Z', '2026-01-10T06:00Z'],
+    ['Asia/Kathmandu', '2026-01-10T00:00Z', '2026-01-10T20:45Z'],
+  ])('half past two in %s, after %s, is %s', (timezone, after, tick) => {
+    expect(nextTick({ schedule: '30 2 * * *', timezone }, Date.parse(after))).toBe(Date.parse(tick));
+  });
+
+  test('a clock that jumps back and forth takes no tick twice', async () => {
     const times = fc.array(fc.integer({ min: 0, max: 10 * hour }), { maxLength: 20 });
     const property = fc.property(times, (readings) => {
       let plan = newPlan(planWith({ schedule: '0 * * * *' }), 'default', 0);
@@ -56,7 +76,7 @@ describe('ticks', () => {
         plan = step.plan;
       }
     });
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
   });
 
   test('a week of downtime makes one catch-up', () => {

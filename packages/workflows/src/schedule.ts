@@ -1,14 +1,19 @@
 import { CronExpressionParser } from 'cron-parser';
+import { instantOf, offsetAt } from './time-zones.ts';
 
 export interface Schedule {
   schedule?: string | undefined;
   timezone?: string | undefined;
 }
 
-function ticksAfter(schedule: string, timezone: string | undefined, time: number) {
+const hour = 3_600_000;
+const day = 24 * hour;
+
+/** On a clock that never changes, since the parser loses its way where one changes by half an hour. */
+function ticksAfter(schedule: string, time: number) {
   // The seed keeps `H` fields, which are otherwise random, the same in every scheduler.
   return CronExpressionParser.parse(schedule, {
-    tz: timezone ?? 'UTC',
+    tz: 'UTC',
     currentDate: time,
     hashSeed: schedule,
   });
@@ -21,7 +26,7 @@ export function scheduleProblem(schedule: string): string | undefined {
   if (!schedule.startsWith('@') && schedule.trim().split(/\s+/).length < 5)
     return `${help}, with five fields`;
   try {
-    ticksAfter(schedule, 'UTC', 0).next();
+    ticksAfter(schedule, 0).next();
     return undefined;
   } catch (error) {
     return `${help}: ${(error as Error).message}`;
@@ -29,17 +34,26 @@ export function scheduleProblem(schedule: string): string | undefined {
 }
 
 /** The first tick after `time`. Missed ticks therefore collapse into one catch-up. */
-export function nextTick({ schedule, timezone }: Schedule, time: number): number | null {
-  return schedule ? ticksAfter(schedule, timezone, time).next().getTime() : null;
-}
+export function nextTick({ schedule, timezone = 'UTC' }: Schedule, time: number): number | null {
+  if (!schedule) return null;
+  const offset = offsetAt(timezone, time);
+  const ticks = ticksAfter(schedule, time + offset);
+  let reading = ticks.next().getTime();
 
-const day = 86_400_000;
+  // A schedule for every hour keeps its pace while the clocks change.
+  const isHourly = ticks.fields.hour.values.length === 24;
+  if (isHourly && reading - offset <= time + hour) return reading - offset;
+
+  // Any other does not tick again in an hour that is repeated.
+  while (instantOf(timezone, reading) <= time) reading = ticks.next().getTime();
+  return instantOf(timezone, reading);
+}
 
 // Thousands of plans share a handful of day patterns, and walking one takes milliseconds.
 const longestGaps = new Map<string, number>();
 
 function longestGap(dayPattern: string): number {
-  const ticks = ticksAfter(`0 0 ${dayPattern}`, 'UTC', 0);
+  const ticks = ticksAfter(`0 0 ${dayPattern}`, 0);
   let tick = ticks.next().getTime();
   const horizon = tick + 370 * day;
   let longest = day;
@@ -53,7 +67,7 @@ function longestGap(dayPattern: string): number {
 
 /** The longest time between two days with a tick, so that a weekday schedule is allowed its weekend. */
 export function longestPeriod(schedule: string): number {
-  const dayPattern = ticksAfter(schedule, 'UTC', 0).stringify().split(' ').slice(-3).join(' ');
+  const dayPattern = ticksAfter(schedule, 0).stringify().split(' ').slice(-3).join(' ');
   const period = longestGaps.get(dayPattern) ?? longestGap(dayPattern);
   longestGaps.set(dayPattern, period);
   return period;

@@ -1,0 +1,9 @@
+// On a machine with memory to spare, V8 lets garbage grow to several times what a service needs.
+const flags = ['--max-semi-space-size=8', '--heap-growing-percent=30'];
+
+/** V8 sizes its heap only at its start, so this starts Node again in the same process. It returns the second time. */
+export function restartWithSmallHeap(): void {
+  const { execPath, execArgv, argv, env } = process;
+  if (flags.every((flag) => execArgv.includes(flag))) return;
+  process.execve?.(execPath, [execPath, ...flags, ...execArgv, ...argv.slice(1)], env);
+}
