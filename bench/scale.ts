@@ -1,5 +1,6 @@
 // The same work at two sizes, ten times apart. docs/performance.md has the method.
 import { setTimeout } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
 import { Redis } from 'ioredis';
 import { until } from '../test/support/wait.ts';
 import { storeHistory } from './engine/history.ts';
@@ -14,6 +15,10 @@ import {
   timed,
 } from './engine/measure.ts';
 import { startRig } from './engine/rig.ts';
+
+const { values: options } = parseArgs({
+  options: { json: { type: 'boolean' }, slots: { type: 'string', default: '4' } },
+});
 
 const names = (prefix, count) => Array.from({ length: count }, (_, position) => `${prefix}${position}`);
 const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
@@ -90,7 +95,7 @@ async function idlePercent({ pid }) {
 async function measure(size) {
   const workers = [...names('default/worker-', size.workers), 'neighbour/worker'];
   const plans = names('plan-', size.plans);
-  const rig = await startRig({ workers, capacity: 4 });
+  const rig = await startRig({ workers, capacity: Number(options.slots) });
   const redis = new Redis(rig.redis.url);
 
   try {
