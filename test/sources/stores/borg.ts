@@ -14,14 +14,16 @@ export function newRepository() {
   return {
     path,
     environment,
-    save: (folder, name = '{now}') => borg(['create', `${path}::${name}`, '.'], folder),
+    save: (folder, name = '{now}', options = []) =>
+      borg(['create', ...options, `${path}::${name}`, '.'], folder),
   };
 }
 
 export function holding({ older, newest, foreign }) {
   const { path, environment, save } = newRepository();
-  // The names sort the other way round.
-  save(folderOf({ 'shop.db': older }), 'shop-b {{now}}');
+  // Borg tells the time only to the second, and the names sort the other way round.
+  const aMinuteAgo = new Date(Date.now() - 60_000).toISOString().slice(0, 19);
+  save(folderOf({ 'shop.db': older }), 'shop-b {{now}}', ['--timestamp', aMinuteAgo]);
   save(folderOf({ 'shop.db': newest }), 'shop-a');
   save(folderOf({ 'shop.db': foreign }), 'other');
 
