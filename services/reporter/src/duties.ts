@@ -6,7 +6,7 @@ import { projects } from '@restoreproof/chassis/state/shared-tables';
 import type { Storage } from '@restoreproof/chassis/state/storage';
 import { serverScope } from '@restoreproof/chassis/state/store';
 import { defaultProject } from '@restoreproof/workflows/schemas/names';
-import { reviewAlarms } from './alarms/reviews.ts';
+import type { Reviewer } from './alarms/reviewer.ts';
 import { readAudience } from './audience.ts';
 import type { Courier } from './delivery/courier.ts';
 import type { Keyring } from './evidence/keyring.ts';
@@ -19,6 +19,7 @@ interface Options {
   store: ReporterStore;
   schedulerStorage: Storage;
   courier: Courier;
+  reviewer: Reviewer;
   notary: Notary;
   keyring: Keyring;
   settings: ReporterEnvironment;
@@ -51,18 +52,14 @@ export function startDuties(options: Options): Service {
 }
 
 function projectDuties(project: string, options: Options): Service[] {
-  const { store, schedulerStorage, courier, notary, settings } = options;
+  const { store, schedulerStorage, courier, reviewer, notary, settings } = options;
   const { RESTOREPROOF_DELIVERY_RETENTION: logMs, RESTOREPROOF_RETENTION: envelopesMs } = settings;
   const log = options.log.child({ project });
-  let reviewedFor: string | undefined;
 
   return [
     repeat('Retrying deliveries', 500, log, () => courier.sweep(project)),
     repeat('Reviewing alarms', 1000, log, async () => {
-      const audience = await readAudience(new Reader(schedulerStorage, project));
-      const fingerprint = JSON.stringify(audience);
-      await reviewAlarms(store, project, audience, fingerprint === reviewedFor ? 'due' : 'open');
-      reviewedFor = fingerprint;
+      await reviewer.review(project, await readAudience(new Reader(schedulerStorage, project)));
     }),
     repeat('Archiving envelopes', 1000, log, () => notary.archive(project)),
     repeat('Pruning history', Math.min(logMs, envelopesMs, 60_000), log, async () => {

@@ -3,6 +3,7 @@ import { durationMs, timestamp } from '@restoreproof/workflows/schemas/quantitie
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MemoryStorage } from '../../../test/fakes/memory-storage.ts';
+import { Reviewer } from './alarms/reviewer.ts';
 import { reviewAlarms } from './alarms/reviews.ts';
 import { channelsDue, settle, takeDue } from './delivery/queue.ts';
 import { takeEvents } from './events.ts';
@@ -40,6 +41,7 @@ function newReporter(...listeners) {
   return {
     storage,
     store,
+    audience,
     plan(change, { notify = undefined, ...data } = {}) {
       const health = ['failing', 'stale'].includes(change) ? change : 'proven';
       const usual = { plan: 'orders', health, previousHealth: 'proven', offlineWorkers: [], ...nothing };
@@ -169,6 +171,21 @@ describe('an alarm', () => {
 });
 
 describe('a silence', () => {
+  test('that comes and goes between two reviews holds nothing back', async () => {
+    const reporter = newReporter(webhook());
+    const reviewer = new Reviewer(reporter.store());
+    await reviewer.review(project, reporter.audience);
+
+    reporter.silence('2h', {});
+    await reporter.take(reporter.plan('failing'));
+    reviewer.noteDecisions(project, reporter.audience);
+    expect(await reporter.heard()).toEqual([]);
+
+    reporter.audience.silences.pop();
+    await reviewer.review(project, reporter.audience);
+    expect(await reporter.heard()).toEqual(['plan.failing']);
+  });
+
   test('holds back only what it names, until it ends', async () => {
     const reporter = newReporter(webhook());
     reporter.silence('2h', { plan: 'orders' });

@@ -13,6 +13,7 @@ import { channels } from '@restoreproof/chassis/state/shared-tables';
 import { checkSummarySchema } from '@restoreproof/workflows/api/check';
 import type { EventMessage } from '@restoreproof/workflows/messages/events';
 import { pingPeriodMs } from '@restoreproof/workflows/schemas/channel';
+import { Reviewer } from './alarms/reviewer.ts';
 import { readAudience } from './audience.ts';
 import { Courier } from './delivery/courier.ts';
 import { noteOnChannel } from './delivery/queue.ts';
@@ -58,6 +59,7 @@ export async function startReporter({
 
   const keyring = new Keyring(store, keyFile);
   const notary = new Notary({ store, schedulerStorage, keyring, archive });
+  const reviewer = new Reviewer(store);
   const sender = new Sender(settings, environment, () => keyring.current());
   const findChannel = async (project: string, name: string) =>
     (await new Reader(schedulerStorage, project).get(channels, name))?.definition;
@@ -86,7 +88,9 @@ export async function startReporter({
     );
     const audience = await readAudience(new Reader(schedulerStorage, project));
     await Promise.all([
-      store.transact(project, (tx) => takeEvents(tx, events, audience)),
+      store
+        .transact(project, (tx) => takeEvents(tx, events, audience))
+        .finally(() => reviewer.noteDecisions(project, audience)),
       finished.length > 0 && notary.sign(project, finished),
     ]);
 
@@ -124,7 +128,7 @@ export async function startReporter({
 
   services.unshift(
     openReceiver(eventQueue, { connection: redis.events, log, concurrency: 32 }, receive),
-    startDuties({ store, schedulerStorage, courier, notary, keyring, settings, log }),
+    startDuties({ store, schedulerStorage, courier, reviewer, notary, keyring, settings, log }),
   );
   log.info('the reporter is listening');
   return { close };
