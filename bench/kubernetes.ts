@@ -1,5 +1,6 @@
 // A small check from enqueue to verdict, against a bare Job that runs the stock restore commands, from create to
 // Complete. Both use the same image, backup and kind of scratch volume, and take turns on one cluster.
+import { setTimeout } from 'node:timers/promises';
 import {
   backupsVolume,
   claimSpec,
@@ -12,7 +13,10 @@ import { images, lacksCluster, startCluster } from '../test/support/cluster.ts';
 import { startSystem } from '../test/support/system.ts';
 import { until } from '../test/support/wait.ts';
 
-const rounds = 7;
+const rounds = 15;
+
+/** The kubelet looks at its containers once a second. Rounds start at every phase of that, so that neither side is lucky. */
+const shiftPhase = (round) => setTimeout((round / rounds) * 1000);
 
 const stockRestore = `
   export PGDATA=/scratch/data PGHOST=/scratch PGUSER=postgres
@@ -83,8 +87,10 @@ async function measure() {
   const bareJobs = [];
   const checks = [];
   for (let round = 0; round < rounds; round++) {
+    await shiftPhase(round);
     bareJobs.push(await timeBareJob(site, `bare-${round}`));
     await quiet();
+    await shiftPhase(round);
     checks.push(await timeCheck(system.api, executor));
     await quiet();
   }

@@ -61,6 +61,19 @@ describe.skipIf(!cluster)('checks in Pods', { timeout: 300_000 }, () => {
       expect(check.executions.map(({ startedAt }) => startedAt)).toEqual(Array(10).fill(null));
     });
 
+    test("the pull error is the reason too when it is Restoreproof's own image that is missing", async (context) => {
+      const { api, startExecutor, stop } = await startSystem();
+      context.onTestFinished(stop);
+      const kubernetes = { ...site.settings, image: 'localhost/restoreproof:no-such-tag' };
+      await startExecutor({ runtime: 'kubernetes', kubernetes });
+      await api.apply({ plans: [postgresPlan('no-verifier', 'shop.dump', { attempts: 1 })] });
+
+      const check = await api.settled(await api.enqueue('no-verifier'), slowly);
+
+      expect(check).toMatchObject({ status: 'infrastructure_error', reason: { code: 'start_failed' } });
+      expect(check.reason.message).toMatch(/(ErrImagePull|ImagePullBackOff).*restoreproof:no-such-tag/);
+    });
+
     test('a PostgreSQL dump passes', async () => {
       const assert = [{ sql: { query: 'select $$a$(HOME)$$', equals: 'a$(HOME)' } }];
       const check = await run(postgresPlan('shop', 'shop.dump', { assert }));

@@ -32,8 +32,8 @@ function sent(plan = {}, settings = {}) {
     JSON.stringify([jobOf(workload, context, new Date()), policyOf(workload, context)]),
   );
   const pod = job.spec.template.spec;
-  const [restore, fetch] = pod.containers;
-  return { job, policy, pod, restore, fetch, egress: policy.spec.egress };
+  const [install, restore, fetch] = pod.containers;
+  return { job, policy, pod, install, restore, fetch, egress: policy.spec.egress };
 }
 
 describe('the Pod', () => {
@@ -71,11 +71,14 @@ describe('the Pod', () => {
 
   test('gives the Secret, the proxy and the source itself only to the fetching container', () => {
     const source = { type: 'https', url: 'https://store.example.com/dump?signature=signed', secret: 'keys' };
-    const { pod, fetch, restore } = sent({ source }, { egress: { proxy: 'http://proxy.example.com:3128' } });
+    const { install, fetch, restore } = sent(
+      { source },
+      { egress: { proxy: 'http://proxy.example.com:3128' } },
+    );
 
     expect(fetch.envFrom).toEqual([{ secretRef: { name: 'keys' } }]);
     expect(JSON.stringify(fetch.env)).toMatch(/signed.*proxy\.example/);
-    expect(JSON.stringify([restore, pod.initContainers])).not.toMatch(/keys|secret|signed|proxy/);
+    expect(JSON.stringify([restore, install])).not.toMatch(/keys|secret|signed|proxy/);
   });
 
   test("leaves Kubernetes no $(NAME) to replace with a Secret's value", () => {

@@ -72,6 +72,22 @@ function proxyEnvironment({ remote }: Grant, { egress, workloadIdentity }: Kuber
   ];
 }
 
+/**
+ * The kubelet starts containers in order and waits for each one's hook, as service meshes rely on too. It would take
+ * up to a second longer to notice the end of an init container.
+ */
+function installContainer(settings: KubernetesSettings): V1Container {
+  const container = ownContainer('install', ['hold'], '256Mi', settings);
+  return {
+    ...container,
+    lifecycle: { postStart: { exec: { command: [...container.command, 'install'] } } },
+    volumeMounts: [
+      { name: 'program', mountPath: programFolder },
+      { name: 'turns', mountPath: turnsFolder, readOnly: true },
+    ],
+  };
+}
+
 /** The only container that sees the credentials and the source's volume. */
 function fetchContainer(task: Task, grant: Grant, settings: KubernetesSettings): V1Container {
   const { secret, volume, resources } = grant;
@@ -130,11 +146,6 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
   const { secret, volume, remote, resources } = grant;
   const task = taskOf(assignment);
 
-  const install = {
-    ...ownContainer('install', ['install'], '256Mi', settings),
-    volumeMounts: [{ name: 'program', mountPath: programFolder }],
-  };
-
   return {
     id,
     labels: { [labels.check]: checkId, [labels.plan]: plan.name },
@@ -142,8 +153,11 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
       serviceAccountName: remote?.usesWorkloadIdentity
         ? settings.workloadIdentity?.serviceAccount
         : undefined,
-      initContainers: [install],
-      containers: [restoreContainer(task, grant), fetchContainer(task, grant, settings)],
+      containers: [
+        installContainer(settings),
+        restoreContainer(task, grant),
+        fetchContainer(task, grant, settings),
+      ],
       volumes: [
         ...['program', 'turns', 'fetch-tmp', 'restore-tmp'].map((name) => ({ name, emptyDir: {} })),
         { name: 'shared-memory', emptyDir: { medium: 'Memory' } },

@@ -12,7 +12,7 @@ import type { KubernetesSettings } from './settings.ts';
 export interface Workload {
   id: string;
   labels?: Record<string, string>;
-  pod: Pick<V1PodSpec, 'initContainers' | 'containers' | 'volumes' | 'serviceAccountName'>;
+  pod: Pick<V1PodSpec, 'containers' | 'volumes' | 'serviceAccountName'>;
   egress: V1NetworkPolicyEgressRule[];
   ingress?: object[];
   /** When Kubernetes ends it, should both the workload and the executor fail to. */
@@ -52,7 +52,6 @@ function podSpec(pod: Workload['pod'], settings: KubernetesSettings): V1PodSpec 
   const { userId, supplementalGroups } = settings;
   return {
     ...pod,
-    initContainers: pod.initContainers?.map((container) => restricted(container, settings)),
     containers: pod.containers.map((container) => restricted(container, settings)),
     restartPolicy: 'Never',
     terminationGracePeriodSeconds: 5,

@@ -44,6 +44,8 @@ const pastDeadline = {
   status: { conditions: [{ type: 'FailureTarget', status: 'True', reason: 'DeadlineExceeded' }] },
 };
 const evicted = { status: { phase: 'Failed', reason: 'Evicted', message: 'The node was low on memory.' } };
+const notPulled = { waiting: { reason: 'ErrImagePull' } };
+const noProgram = exited(128, { reason: 'StartError', message: 'no such file' });
 
 test.for([
   [
@@ -53,7 +55,12 @@ test.for([
   ],
   ['workload_lost', 'low on memory', podWith({ fetch: exited(0), restore: exited(137) }, evicted)],
   ['timeout', 'deadline', podWith({ fetch: exited(0), restore: exited(143) }), pastDeadline],
-  ['start_failed', 'install container', podWith({ install: exited(1), fetch: { waiting: {} } })],
+  [
+    'start_failed',
+    'install container',
+    podWith({ fetch: running, install: exited(143), restore: noProgram }),
+  ],
+  ['start_failed', 'ErrImagePull', podWith({ fetch: notPulled, install: notPulled, restore: noProgram })],
   [
     'start_failed',
     'format',

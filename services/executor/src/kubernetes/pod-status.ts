@@ -11,8 +11,7 @@ const ownContainers = ['install', 'fetch', 'restore', 'probe'];
 const ordinaryWaits = ['PodInitializing', 'ContainerCreating'];
 
 function containersOf({ status }: V1Pod): V1ContainerStatus[] {
-  const all = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-  return all.filter(({ name }) => ownContainers.includes(name));
+  return status?.containerStatuses?.filter(({ name }) => ownContainers.includes(name)) ?? [];
 }
 
 export function stateOf(pod: V1Pod, container: string): V1ContainerState {
@@ -145,12 +144,23 @@ export function podLoss(pod: V1Pod, job: V1Job | undefined): Reason {
     return { code: 'workload_lost', message: disruption, remedy };
   }
 
+  // The kubelet goes on without `install`, and `restore` then finds no program to run.
+  const notInstalled = stateOf(pod, 'install').waiting && waitingReason(pod);
+  if (notInstalled) {
+    return {
+      code: 'start_failed',
+      message: `The install container did not start. ${notInstalled}`,
+      remedy: "See that the cluster can pull the worker's kubernetes.image.",
+    };
+  }
+
   const name = failedContainer(pod) ?? 'restore';
   const { exitCode, reason, message } = stateOf(pod, name).terminated ?? {};
   // Any other message was written inside the container, where it could have been made of the backup's contents.
   const detail = reason === 'StartError' ? ` ${sentence(reason, message)}` : '';
   return {
-    code: reason === 'StartError' || !hasStarted(pod) ? 'start_failed' : 'workload_lost',
+    code:
+      reason === 'StartError' || name === 'install' || !hasStarted(pod) ? 'start_failed' : 'workload_lost',
     message: `The ${name} container ended with exit code ${exitCode} and left no evidence.${detail}`,
     remedy:
       "See that kubernetes.image is of the executor's version, and that both images fit the node's architecture.",

@@ -31,6 +31,10 @@ switch (process.argv[2]) {
   case 'install':
     await (await import('./install.ts')).install();
     break;
+  case 'hold':
+    // `install` runs as this container's hook, and would die with it.
+    await waitFor('restorable');
+    break;
   case 'fetch':
     await waitFor('restorable');
     process.on('exit', (code) => code === 0 && leave('fetched'));
