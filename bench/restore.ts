@@ -71,7 +71,7 @@ async function tenTimes(usual) {
 await stock('dump_postgres', items, file('shop.dump'), file('shop.sql'));
 await stock('dump_mysql', mysqlItems, file('mysql.sql'));
 
-const custom = await compare('restore_custom', file('shop.dump'), 3);
+const custom = await compare('restore_custom', file('shop.dump'), 5);
 printResult({
   ...custom,
   plainSql: await compare('restore_plain', file('shop.sql'), 1),

@@ -19,6 +19,10 @@ export const defaultDatabase = 'restored';
 /** A foreign key between large tables is checked faster by merging them, as hashing misses the CPU's cache. */
 const loadSettings = '-c client_min_messages=error -c enable_hashjoin=off';
 
+/** Two jobs keep two cores busy, and sharing one index among workers then only adds work. */
+const archiveSettings =
+  parallelJobs > 2 ? loadSettings : `${loadSettings} -c max_parallel_maintenance_workers=0`;
+
 export async function loadScript(dump: Dump, server: Server, job: RestoreJob): Promise<void> {
   const { script } = dump;
   const edits = [...script.edits];
@@ -70,7 +74,7 @@ export async function loadArchive(dump: Dump, server: Server, job: RestoreJob): 
 
   const args = ['--exit-on-error', '--no-tablespaces', `--jobs=${parallelJobs}`, '--dbname=', dump.path];
   const { ok, stderr, error } = await server.attempt('pg_restore', args, {
-    env: { PGDATABASE: database, PGOPTIONS: loadSettings },
+    env: { PGDATABASE: database, PGOPTIONS: archiveSettings },
   });
   if (!ok) {
     // An archive that breaks off also makes the server complain of the rows that it was sent.

@@ -28,7 +28,8 @@ const settings = {
   wal_init_zero: 'off',
   autovacuum: 'off',
   jit: 'off',
-  shared_buffers: megabytes(1 / 8, 16, 512),
+  // Loading rows and building indexes pass these by, and a page costs time when it is first touched.
+  shared_buffers: megabytes(1 / 8, 16, 128),
   maintenance_work_mem: megabytes(1 / 4 / parallelJobs, 16, 512),
   // A container's /dev/shm is too small for parallel work.
   dynamic_shared_memory_type: 'mmap',
@@ -42,6 +43,15 @@ const settings = {
 
 /** With so little WAL, rows go straight to a table that was made in the same transaction. */
 const emptyServerSettings = { wal_level: 'minimal', max_wal_senders: '0', checkpoint_timeout: '1h' };
+
+/** Indexes are sorted faster in huge pages, and in memory that glibc has kept from the last sort. */
+const allocatorSettings = {
+  GLIBC_TUNABLES: [
+    'glibc.malloc.hugetlb=1',
+    `glibc.malloc.mmap_threshold=${32 * 2 ** 20}`,
+    `glibc.malloc.trim_threshold=${256 * 2 ** 20}`,
+  ].join(':'),
+};
 
 /** A throw-away server that listens on a private socket. */
 export class Server {
@@ -76,7 +86,7 @@ export class Server {
     const all = { ...settings, unix_socket_directories: `"${this.#socket}"`, ...more };
     const args = Object.entries(all).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
     const server = startChild(this.installation.program('postgres'), ['-D', data, ...args], {
-      env: this.#passwdEntry,
+      env: { ...allocatorSettings, ...this.#passwdEntry },
       stopSignal: 'SIGQUIT',
     });
     server.process.stderr.on('data', (text: string) => {
