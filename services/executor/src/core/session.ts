@@ -16,6 +16,7 @@ import type {
 } from '@restoreproof/workflows/messages/observations';
 import { maxReasonLength } from '@restoreproof/workflows/schemas/evidence';
 import type { Runtime } from '../runtime.ts';
+import { nextBeat } from './beat.ts';
 import { Outgoing } from './outgoing.ts';
 import { Supervisor } from './supervisor.ts';
 
@@ -189,7 +190,7 @@ export class Session {
     }
 
     if (this.#granted) {
-      this.#speakAt = now + heartbeatMs;
+      this.#speakAt = nextBeat(now, heartbeatMs, this.#nonce);
       this.#heartbeat();
     } else {
       this.#outgoing.add(0, { type: 'hello', nonce: this.#nonce, status: this.#status() });
