@@ -16,8 +16,9 @@ import {
 } from './engine/measure.ts';
 import { startRig } from './engine/rig.ts';
 
+// With more slots, checks that do no work share messages, and more so among few workers. Real checks seldom do.
 const { values: options } = parseArgs({
-  options: { json: { type: 'boolean' }, slots: { type: 'string', default: '4' } },
+  options: { json: { type: 'boolean' }, slots: { type: 'string', default: '1' } },
 });
 
 const names = (prefix, count) => Array.from({ length: count }, (_, position) => `${prefix}${position}`);
@@ -47,12 +48,9 @@ async function burst(rig, redis, plans) {
   if (Date.now() > due - 1000) throw new Error('Applying the plans took until after they were due.');
   await setTimeout(due - 1000 - Date.now());
 
-  const pids = [
-    ...Object.values(rig.services).map(({ pid }) => pid),
-    await infoValue(redis, 'server', 'process_id'),
-  ];
-  const totalCpuMs = () => pids.reduce((sum, pid) => sum + cpuMs(pid), 0);
-  const [cpuBefore, reportedBefore] = [totalCpuMs(), rig.reported.size];
+  const processes = { ...rig.services, redis: { pid: await infoValue(redis, 'server', 'process_id') } };
+  const meters = Object.entries(processes).map(([name, { pid }]) => ({ name, pid, before: cpuMs(pid) }));
+  const reportedBefore = rig.reported.size;
 
   const neighbourMs = [];
   while (rig.reported.size - reportedBefore - neighbourMs.length < plans.length) {
@@ -61,9 +59,12 @@ async function burst(rig, redis, plans) {
   }
   await rig.untilIdle();
 
+  const checkCount = plans.length + neighbourMs.length;
+  const costs = meters.map(({ name, pid, before }) => [name, rounded((cpuMs(pid) - before) / checkCount)]);
   return {
     burstSeconds: rounded((Date.now() - due) / 1000),
-    cpuMsPerCheck: rounded((totalCpuMs() - cpuBefore) / (plans.length + neighbourMs.length)),
+    cpuMsPerCheck: rounded(costs.reduce((sum, [, cost]) => sum + cost, 0)),
+    cpuMsPerCheckIn: Object.fromEntries(costs),
     neighbourCheckMs: { median: rounded(median(neighbourMs)), longest: rounded(Math.max(...neighbourMs)) },
   };
 }
@@ -114,9 +115,9 @@ async function measure(size) {
     return {
       ...size,
       ...(await burst(rig, redis, plans)),
+      schedulerIdlePercent: await idlePercent(rig.services.scheduler),
       ...(await readTimes(rig, plans, checkIds)),
       ...bytes,
-      schedulerIdlePercent: await idlePercent(rig.services.scheduler),
       schedulerPeakMegabytes: rounded(peakMegabytes(rig.services.scheduler.pid)),
     };
   } finally {
