@@ -27,6 +27,7 @@ export interface Context {
 const podLabels = { 'sidecar.istio.io/inject': 'false' };
 
 const podAnnotations = {
+  'kubectl.kubernetes.io/default-container': 'restore',
   'linkerd.io/inject': 'disabled',
   // A restore that is moved starts again from nothing.
   'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false',

@@ -51,9 +51,10 @@ export function networkProbes(context: Context): { listener: Workload; clientOf(
 export function planProbe(plan: Plan, context: Context): Workload {
   const id = randomId();
   const { pod, egress } = executionWorkload({ executionId: id, checkId: id, attempt: 1, plan }, context);
+  const probes: Record<string, string[]> = { fetch: argsOf('source'), restore: argsOf('image') };
   const containers = pod.containers.map((container) => ({
     ...container,
-    args: argsOf(container.name === 'fetch' ? 'source' : 'image'),
+    args: probes[container.name] ?? container.args,
     resources: { ...container.resources, requests: { cpu: '10m', memory: '16Mi' } },
   }));
   const volumes = pod.volumes?.map((volume) =>
