@@ -57,6 +57,30 @@ describe.each([
     expect(await storage.range(project, 'by-name', { limit: 10 })).toEqual(['x a']);
   });
 
+  test.for([
+    ['a row', (tx) => tx.getMany(counters, ['lost'])],
+    ['a table', (tx) => tx.all(counters)],
+    ['an index', (tx) => tx.range('by-value', { limit: 10 })],
+  ])('nothing is built on %s that was read just before a failover lost it', async ([, read]) => {
+    const [store, rival] = [new Store({ storage }), new Store({ storage })];
+    let hasFailedOver = false;
+
+    const found = await store.transact(project, async (tx) => {
+      if (hasFailedOver) return read(tx);
+      await rival.transact(project, async (other) => other.insert(counters, { name: 'lost', value: 1 }));
+      const rows = await read(tx);
+
+      const undo = [
+        { type: 'delete', table: 'counters', id: 'lost' },
+        { type: 'unindex', index: 'by-value', entry: '0001 lost' },
+      ];
+      hasFailedOver = await commit(await storage.revision(project), '', undo);
+      return rows;
+    });
+
+    expect(found).toEqual([]);
+  });
+
   test('a row at rest reads back as it was written', async () => {
     const text = JSON.stringify({ name: 'bücher 📚', rows: Array(500).fill('again') });
     await commit('', 'one', [{ ...put('a', text), atRest: true }]);

@@ -7,18 +7,21 @@ export class MemoryStorage {
   #undoLog = [];
 
   async revision(project) {
-    return this.#revisions.get(project) ?? '';
+    return this.#revisionOf(project);
   }
 
-  async read(project, table, ids) {
+  async read(project, table, ids, onRevision) {
+    onRevision?.(this.#revisionOf(project));
     return ids.map((id) => this.table(project, table).get(id) ?? null);
   }
 
-  async readAll(project, table) {
+  async readAll(project, table, onRevision) {
+    onRevision?.(this.#revisionOf(project));
     return [...this.table(project, table).values()];
   }
 
-  async range(project, index, { limit, descending, ...bounds }) {
+  async range(project, index, { limit, descending, ...bounds }, onRevision) {
+    onRevision?.(this.#revisionOf(project));
     const entries = this.#between(project, index, bounds).sort();
     return (descending ? entries.reverse() : entries).slice(0, limit);
   }
@@ -32,7 +35,7 @@ export class MemoryStorage {
   }
 
   commitNow(project, { expected, next, writes }) {
-    if ((this.#revisions.get(project) ?? '') !== expected) return false;
+    if (this.#revisionOf(project) !== expected) return false;
     this.#undoLog.push([change(this.#revisions, project, next), ...this.#write(project, writes)]);
     return true;
   }
@@ -54,6 +57,10 @@ export class MemoryStorage {
 
   table(project, name) {
     return mapAt(this.#tables, `${project} ${name}`);
+  }
+
+  #revisionOf(project) {
+    return this.#revisions.get(project) ?? '';
   }
 
   #between(project, index, { after = '', before = undefined }) {

@@ -1,5 +1,5 @@
 import { readVersioned } from '@restoreproof/workflows/schemas/versioned';
-import type { Range, Storage } from './storage.ts';
+import type { OnRevision, Range, Storage } from './storage.ts';
 import type { Table } from './table.ts';
 
 /** What can be read of one project, inside a transaction or outside of one. */
@@ -17,8 +17,10 @@ export interface Rows {
 export class Reader implements Rows {
   readonly project: string;
   readonly #storage: Storage;
+  readonly #onRevision: OnRevision | undefined;
 
-  constructor(storage: Storage, project: string) {
+  constructor(storage: Storage, project: string, onRevision?: OnRevision) {
+    this.#onRevision = onRevision;
     this.#storage = storage;
     this.project = project;
   }
@@ -29,17 +31,17 @@ export class Reader implements Rows {
   }
 
   async getMany<Row>(table: Table<Row>, ids: string[]): Promise<Row[]> {
-    const texts = await this.#storage.read(this.project, table.name, ids);
+    const texts = await this.#storage.read(this.project, table.name, ids, this.#onRevision);
     return texts.filter((text) => text !== null).map((text) => this.#parse(table, text));
   }
 
   async all<Row>(table: Table<Row>): Promise<Row[]> {
-    const texts = await this.#storage.readAll(this.project, table.name);
+    const texts = await this.#storage.readAll(this.project, table.name, this.#onRevision);
     return texts.map((text) => this.#parse(table, text));
   }
 
   range(index: string, range: Range): Promise<string[]> {
-    return this.#storage.range(this.project, index, range);
+    return this.#storage.range(this.project, index, range, this.#onRevision);
   }
 
   count(index: string, range: Pick<Range, 'after' | 'before'>): Promise<number> {

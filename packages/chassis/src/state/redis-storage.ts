@@ -1,7 +1,14 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { randomId } from '../ids.ts';
 import type { Connection } from '../redis.ts';
-import { type Commit, type Range, type Storage, StorageUnavailableError, type Write } from './storage.ts';
+import {
+  type Commit,
+  type OnRevision,
+  type Range,
+  type Storage,
+  StorageUnavailableError,
+  type Write,
+} from './storage.ts';
 
 // Each write is four arguments: the command, the key's place in KEYS, and two operands, of which one may be empty.
 const applyWrites = `
@@ -88,25 +95,31 @@ export class RedisStorage implements Storage {
     return (await this.#ask(this.#redis.get(this.#key(project, 'revision')))) ?? '';
   }
 
-  async read(project: string, table: string, ids: string[]): Promise<(string | null)[]> {
+  async read(
+    project: string,
+    table: string,
+    ids: string[],
+    onRevision?: OnRevision,
+  ): Promise<(string | null)[]> {
     if (ids.length === 0) return [];
-    const rows = await this.#ask(this.#redis.hmgetBuffer(this.#key(project, `table:${table}`), ...ids));
+    const command = this.#redis.hmgetBuffer(this.#key(project, `table:${table}`), ...ids);
+    const rows = await this.#askAtRevision(project, command, onRevision);
     return rows.map((row) => row && textOf(row));
   }
 
-  async readAll(project: string, table: string): Promise<string[]> {
-    const rows = await this.#ask(this.#redis.hvalsBuffer(this.#key(project, `table:${table}`)));
+  async readAll(project: string, table: string, onRevision?: OnRevision): Promise<string[]> {
+    const command = this.#redis.hvalsBuffer(this.#key(project, `table:${table}`));
+    const rows = await this.#askAtRevision(project, command, onRevision);
     return rows.map(textOf);
   }
 
-  range(project: string, index: string, range: Range): Promise<string[]> {
+  range(project: string, index: string, range: Range, onRevision?: OnRevision): Promise<string[]> {
     const key = this.#key(project, `index:${index}`);
     const [min, max] = boundsOf(range);
-    return this.#ask(
-      range.descending
-        ? this.#redis.zrevrangebylex(key, max, min, 'LIMIT', 0, range.limit)
-        : this.#redis.zrangebylex(key, min, max, 'LIMIT', 0, range.limit),
-    );
+    const command = range.descending
+      ? this.#redis.zrevrangebylex(key, max, min, 'LIMIT', 0, range.limit)
+      : this.#redis.zrangebylex(key, min, max, 'LIMIT', 0, range.limit);
+    return this.#askAtRevision(project, command, onRevision);
   }
 
   count(project: string, index: string, range: Pick<Range, 'after' | 'before'>): Promise<number> {
@@ -140,6 +153,19 @@ export class RedisStorage implements Storage {
 
   #key(project: string, name: string): string {
     return `rp:${this.#owner}:{${project}}:${name}`;
+  }
+
+  /** The two commands leave together, so one server answers both, in this order. */
+  async #askAtRevision<Reply>(
+    project: string,
+    command: Promise<Reply>,
+    onRevision: OnRevision | undefined,
+  ): Promise<Reply> {
+    const [reply] = await Promise.all([
+      this.#ask(command),
+      onRevision && this.revision(project).then(onRevision),
+    ]);
+    return reply;
   }
 
   async #ask<Reply>(command: Promise<Reply>): Promise<Reply> {

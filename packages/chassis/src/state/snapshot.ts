@@ -1,7 +1,11 @@
-import type { Reader } from './reader.ts';
+import { Reader } from './reader.ts';
+import type { Storage } from './storage.ts';
 import type { Table } from './table.ts';
 
 const maxRows = 2000;
+
+/** No project is ever at this revision, so a commit that expects it fails. */
+const mixedRevisions = 'mixed';
 
 /**
  * What this process knows of a project at one revision. While no other process writes, it stays true from one
@@ -14,9 +18,12 @@ export class Snapshot {
   readonly #tables = new Map<string, Map<string, unknown>>();
   readonly #wholeTables = new Set<string>();
 
-  constructor(reader: Reader, revision: string) {
-    this.reader = reader;
+  constructor(storage: Storage, project: string, revision: string) {
     this.revision = revision;
+    // The commit alone would miss a write that was read here and then lost: a failover brings the old revision back.
+    this.reader = new Reader(storage, project, (seen) => {
+      if (seen !== this.revision) this.revision = mixedRevisions;
+    });
   }
 
   knows<Row>(table: Table<Row>, id: string): boolean {

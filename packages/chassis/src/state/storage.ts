@@ -25,15 +25,18 @@ export interface Commit {
   turnMs: number;
 }
 
+/** Is told, before a read resolves, the revision that it saw or a later one of the same server. */
+export type OnRevision = (revision: string) => void;
+
 export class StorageUnavailableError extends Error {}
 
 /** Rows and indexes by project. Every method rejects with `StorageUnavailableError` when it cannot answer. */
 export interface Storage {
   /** Random, so that a revision which a failover lost is never taken for a later one. Empty for a new project. */
   revision(project: string): Promise<string>;
-  read(project: string, table: string, ids: string[]): Promise<(string | null)[]>;
-  readAll(project: string, table: string): Promise<string[]>;
-  range(project: string, index: string, range: Range): Promise<string[]>;
+  read(project: string, table: string, ids: string[], onRevision?: OnRevision): Promise<(string | null)[]>;
+  readAll(project: string, table: string, onRevision?: OnRevision): Promise<string[]>;
+  range(project: string, index: string, range: Range, onRevision?: OnRevision): Promise<string[]>;
   count(project: string, index: string, range: Pick<Range, 'after' | 'before'>): Promise<number>;
   /** Makes all the writes if the project is still at the expected revision, and otherwise none. */
   commit(project: string, commit: Commit): Promise<boolean>;

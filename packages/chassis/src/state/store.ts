@@ -117,7 +117,8 @@ export class Store<Effect = never> {
 
   async #snapshotOf(project: string): Promise<Snapshot> {
     const snapshot =
-      this.#snapshots.get(project) ?? new Snapshot(this.read(project), await this.storage.revision(project));
+      this.#snapshots.get(project) ??
+      new Snapshot(this.storage, project, await this.storage.revision(project));
     this.#snapshots.set(project, snapshot);
     return snapshot;
   }
