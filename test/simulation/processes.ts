@@ -95,6 +95,11 @@ export function bootExecutor(system, name) {
   const runtime = new FakeRuntime(system.platforms.get(name), (land) =>
     network.request(self, land, () => new Error('The platform did not answer.')),
   );
+  const stop = runtime.stop.bind(runtime);
+  runtime.stop = (executionId) => {
+    witness.stopAsked(executionId);
+    return stop(executionId);
+  };
 
   self.session = new Session({
     runtime,

@@ -107,6 +107,14 @@ export class Witness {
     }
   }
 
+  /** A stop is judged as of its asking: it may land after its executor has died, and the next has seen the start. */
+  stopAsked(executionId) {
+    const execution = [...this.#checks.values()]
+      .flatMap(({ executions }) => executions)
+      .find(({ context }) => context.id === executionId);
+    if (execution?.value === 'reserved') this.#truthOf(executionId).stopAskedAt = this.#system.timeline.now;
+  }
+
   /** Hears of each step of a workload, before the platform takes it. */
   workloadStep(worker, step, workload) {
     const { executionId, checkId, plan } = workload.assignment;
@@ -133,8 +141,8 @@ export class Witness {
       this.#require(approved, `4: a workload was removed while its execution was ${stored}`);
     }
     if (step === 'ended by executor' && !approved && stored !== 'stopping') {
-      const isOverdue = this.#system.timeline.now >= truth.reservedAt + durationMs(plan.startTimeout);
-      this.#require(isOverdue && stored === 'reserved', '8: a workload was stopped with no cause');
+      const isOverdue = truth.stopAskedAt >= truth.reservedAt + durationMs(plan.startTimeout);
+      this.#require(isOverdue, '8: a workload was stopped with no cause');
     }
   }
 
