@@ -2,7 +2,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { until } from '../test/support/wait.ts';
 import { openFloor } from './engine/floor.ts';
-import { cpuMs, inFlight, median, printResult, rounded, timed } from './engine/measure.ts';
+import { inFlight, median, meterCpu, printResult, rounded, timed } from './engine/measure.ts';
 import { startRig } from './engine/rig.ts';
 
 const width = 100;
@@ -27,7 +27,7 @@ async function throughput() {
   await floorPerSecond();
   await checksPerSecond();
 
-  const services = Object.entries(rig.services).map(([name, { pid }]) => ({ name, pid, before: cpuMs(pid) }));
+  const cpuMsPer = meterCpu(rig.services);
   const pairs = [];
   for (let round = 0; round < rounds; round += 1) {
     pairs.push({ floor: await floorPerSecond(), ours: await checksPerSecond() });
@@ -36,9 +36,7 @@ async function throughput() {
     ratio: rounded(median(pairs.map(({ floor, ours }) => ours / floor))),
     checksPerSecond: rounded(median(pairs.map(({ ours }) => ours))),
     floorPerSecond: rounded(median(pairs.map(({ floor }) => floor))),
-    cpuMsPerCheck: Object.fromEntries(
-      services.map(({ name, pid, before }) => [name, rounded((cpuMs(pid) - before) / (rounds * perRound))]),
-    ),
+    cpuMsPerCheck: cpuMsPer(rounds * perRound),
   };
 }
 

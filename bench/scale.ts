@@ -8,6 +8,7 @@ import {
   cpuMs,
   inFlight,
   median,
+  meterCpu,
   peakMegabytes,
   percentile,
   printResult,
@@ -49,7 +50,7 @@ async function burst(rig, redis, plans) {
   await setTimeout(due - 1000 - Date.now());
 
   const processes = { ...rig.services, redis: { pid: await infoValue(redis, 'server', 'process_id') } };
-  const meters = Object.entries(processes).map(([name, { pid }]) => ({ name, pid, before: cpuMs(pid) }));
+  const cpuMsPer = meterCpu(processes);
   const reportedBefore = rig.reported.size;
 
   const neighbourMs = [];
@@ -59,12 +60,11 @@ async function burst(rig, redis, plans) {
   }
   await rig.untilIdle();
 
-  const checkCount = plans.length + neighbourMs.length;
-  const costs = meters.map(({ name, pid, before }) => [name, rounded((cpuMs(pid) - before) / checkCount)]);
+  const costs = cpuMsPer(plans.length + neighbourMs.length);
   return {
     burstSeconds: rounded((Date.now() - due) / 1000),
-    cpuMsPerCheck: rounded(costs.reduce((sum, [, cost]) => sum + cost, 0)),
-    cpuMsPerCheckIn: Object.fromEntries(costs),
+    cpuMsPerCheck: rounded(Object.values(costs).reduce((sum, cost) => sum + cost, 0)),
+    cpuMsPerCheckIn: costs,
     neighbourCheckMs: { median: rounded(median(neighbourMs)), longest: rounded(Math.max(...neighbourMs)) },
   };
 }

@@ -30,6 +30,13 @@ export function cpuMs(pid) {
   return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
+/** Starts now. The function that it returns gives each named process's CPU time since then, for one of `count` checks. */
+export function meterCpu(processes) {
+  const meters = Object.entries(processes).map(([name, { pid }]) => ({ name, pid, before: cpuMs(pid) }));
+  return (count) =>
+    Object.fromEntries(meters.map(({ name, pid, before }) => [name, rounded((cpuMs(pid) - before) / count)]));
+}
+
 export function peakMegabytes(pid) {
   return (Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) * 1024) / 1e6;
 }
