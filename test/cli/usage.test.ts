@@ -45,6 +45,7 @@ test.for([
   [['apply'], "required option '-f"],
   [['run', '../tokens'], 'Expected a name'],
   [['run', 'a', '--timeout', '10'], 'Expected a duration with a unit'],
+  [['doctor', '--timeout', '1h'], 'Expected a duration from 1m to 4m'],
   [['workers', 'add', 'a', '--label', 'fra'], 'Expected KEY=VALUE'],
   [['validate', '-f', 'nowhere.yaml', '--json'], 'Cannot read nowhere.yaml: no such file'],
 ])('%j is wrong usage', async ([args, message]) => {

@@ -139,13 +139,8 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
   });
 
   test('lets doctor find a missing Secret, and that NetworkPolicies are not enforced here', async () => {
-    // On a busy machine a probe may run out of time, and doctor then says to try again.
-    const diagnose = async () => {
-      const { stdout } = await cli(['doctor', '--plan=shop', '--json']);
-      return !stdout.includes('only slow, try again') && JSON.parse(stdout);
-    };
-    const { findings } = await until('a whole diagnosis', diagnose, { timeoutMs: 400_000 });
-    expect(findings).toMatchObject([
+    const { stdout } = await cli(['doctor', '--plan=shop', '--timeout=4m', '--json']);
+    expect(JSON.parse(stdout).findings).toMatchObject([
       ...['scheduler', 'Redis', 'reporter', 'last apply', 'worker main'].map(ok),
       ...['main: permissions', 'main: job namespace', 'main: Pods'].map(ok),
       {

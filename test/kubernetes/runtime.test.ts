@@ -172,7 +172,9 @@ describe.skipIf(!cluster)('the Kubernetes runtime', { timeout: 300_000 }, () => 
     );
   });
 
-  describe.concurrent('doctor', () => {
+  describe.concurrent('doctor', { timeout: 900_000 }, () => {
+    /** Each probe then has as long as any other Pod in these tests. */
+    const timeoutMs = 600_000;
     const outline = (findings) =>
       diagnosisSchema.parse(findings).map(({ link, status }) => `${link}: ${status}`);
 
@@ -187,7 +189,10 @@ describe.skipIf(!cluster)('the Kubernetes runtime', { timeout: 300_000 }, () => 
         postgresPlan('imageless', 'shop.dump', { engineVersion: 3 }),
         postgresPlan('forbidden', 'shop.dump', { image: 'postgis/postgis' }),
       ];
-      const findings = await runtime.diagnose(plans.map((plan) => planSchema.parse(plan)));
+      const findings = await runtime.diagnose(
+        plans.map((plan) => planSchema.parse(plan)),
+        timeoutMs,
+      );
 
       expect(outline(findings)).toEqual([
         'permissions: ok',
@@ -214,18 +219,31 @@ describe.skipIf(!cluster)('the Kubernetes runtime', { timeout: 300_000 }, () => 
     test('it names a StorageClass that does not exist', async (context) => {
       const { runtime } = await openWorker(context, { storageClass: 'missing' });
 
-      expect((await runtime.diagnose([])).at(-1)).toMatchObject({
+      expect((await runtime.diagnose([], timeoutMs)).at(-1)).toMatchObject({
         link: 'StorageClass',
         status: 'broken',
         message: expect.stringContaining('"missing" not found'),
       });
     });
 
+    test('a probe that runs out of time is a warning, and says how to give it longer', async (context) => {
+      const { runtime } = await openWorker(context, { nodeSelector: { disk: 'none' } });
+
+      expect((await runtime.diagnose([], 27_000)).slice(2)).toMatchObject(
+        ['Pods', 'StorageClass'].map((link) => ({
+          link,
+          status: 'warning',
+          message: expect.stringContaining('A probe gave no answer in'),
+          remedy: expect.stringContaining('a longer --timeout'),
+        })),
+      );
+    });
+
     test('without its Role the worker is blocked, and doctor lists what it may not do', async (context) => {
       const { runtime } = await openWorker(context, { namespace: 'default' });
 
       expect(runtime.status().blocked).toContain('forbidden');
-      expect(await runtime.diagnose([])).toMatchObject([
+      expect(await runtime.diagnose([], timeoutMs)).toMatchObject([
         { link: 'permissions', status: 'broken', message: expect.stringContaining('create jobs') },
       ]);
     });

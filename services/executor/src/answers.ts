@@ -26,7 +26,7 @@ export async function answerQuestion(
     case 'logs':
       return { lines: recentLog.tail(question.tail) };
     case 'diagnose':
-      return (await runtime.diagnose?.(question.plans)) ?? [];
+      return (await runtime.diagnose?.(question.plans, question.timeoutMs)) ?? [];
     case 'describe':
       return (await runtime.describe?.()) ?? {};
   }

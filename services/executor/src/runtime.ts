@@ -61,8 +61,8 @@ export interface Runtime {
   /** Ends the workload and removes all of it. True once a live read shows that nothing is left. */
   remove(executionId: string): Promise<boolean>;
 
-  /** For `doctor`: what stands between these plans and a verdict here. Answers within `diagnosisWaitMs`. */
-  diagnose?(plans: Plan[]): Promise<Diagnosis>;
+  /** For `doctor`: what stands between these plans and a verdict here. Answers within `timeoutMs`. */
+  diagnose?(plans: Plan[], timeoutMs: number): Promise<Diagnosis>;
 
   /** For a support bundle: the platform, this worker's workloads and its log from before a restart. */
   describe?(): Promise<Description>;

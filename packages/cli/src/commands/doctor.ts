@@ -1,4 +1,8 @@
-import type { Finding } from '@restoreproof/workflows/api/diagnosis';
+import {
+  defaultDiagnosisTimeout,
+  diagnosisTimeoutSchema,
+  type Finding,
+} from '@restoreproof/workflows/api/diagnosis';
 import { idSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
 import type { Command } from 'commander';
 import { serverOptions } from '../client/connect.ts';
@@ -14,6 +18,7 @@ import { type Text, toned } from '../output/text.ts';
 interface Options {
   all?: boolean;
   plan?: string;
+  timeout: string;
   json?: boolean;
 }
 
@@ -27,13 +32,20 @@ export function define(command: Command): void {
     .argument('[check]', 'say why this check waits, or still holds its slot', parsedBy(idSchema))
     .option('--plan <name>', 'look only at what one plan needs', parsedBy(nameSchema))
     .option('--all', 'go on past a broken link')
+    .option(
+      '--timeout <duration>',
+      'how long each worker may probe, from 1m to 4m',
+      parsedBy(diagnosisTimeoutSchema),
+      defaultDiagnosisTimeout,
+    )
     .addHelpText('after', '\nExits with 1 when a link is broken. It needs an operator or admin token.')
-    .action(async (check: string | undefined, { all, plan, json }: Options) => {
+    .action(async (check: string | undefined, { all, plan, timeout, json }: Options) => {
       const findings: Finding[] = [];
       using line = new LiveLine();
       line.show('Asking the server');
 
-      for await (const finding of check ? explainCheck(client(), check) : walkChain(client(), plan)) {
+      const links = check ? explainCheck(client(), check, timeout) : walkChain(client(), plan, timeout);
+      for await (const finding of links) {
         findings.push(finding);
         line.clear();
         if (!json) print(findingLines(finding));

@@ -11,7 +11,11 @@ import { canRun, findingsAt, unservedPlans, workerFinding } from './workers.ts';
 const plansShown = 10;
 
 /** With `planName`, only the workers and channels of that plan. */
-export async function* walkChain(client: Client, planName?: string): AsyncGenerator<Finding> {
+export async function* walkChain(
+  client: Client,
+  planName?: string,
+  timeout?: string,
+): AsyncGenerator<Finding> {
   const server = await serverFindings(client);
   yield* server;
   if (!server.some(({ link }) => link === 'scheduler')) return;
@@ -28,7 +32,7 @@ export async function* walkChain(client: Client, planName?: string): AsyncGenera
 
   yield* unservedPlans(definitions, allWorkers);
   yield* workers.map(workerFinding);
-  for (const worker of workers) yield* await findingsAt(client, worker, definitions);
+  for (const worker of workers) yield* await findingsAt(client, worker, definitions, timeout);
   yield* planFindings(plans);
 
   const channels = await client.list<ChannelView>('channels');

@@ -7,7 +7,7 @@ import { activityOf } from '../output/check.ts';
 import { relativeTime } from '../output/phrases.ts';
 import { canRun, findingsAt, unservedPlans, workerFinding } from './workers.ts';
 
-export async function* explainCheck(client: Client, id: string): AsyncGenerator<Finding> {
+export async function* explainCheck(client: Client, id: string, timeout?: string): AsyncGenerator<Finding> {
   const check = await client.get<CheckView>(`checks/${id}`);
   const { status, reason, waiting, definition } = check;
   const link = `check ${id}`;
@@ -38,7 +38,7 @@ export async function* explainCheck(client: Client, id: string): AsyncGenerator<
 
   if (waiting.code === 'workers_busy') yield* workers.flatMap(slotFindings);
   if (!isHeldUpAtWorker(waiting)) return;
-  for (const worker of workers) yield* await findingsAt(client, worker, [definition]);
+  for (const worker of workers) yield* await findingsAt(client, worker, [definition], timeout);
 }
 
 function isHeldUpAtWorker({ code }: Waiting): boolean {

@@ -1,12 +1,13 @@
 // The links that lie at the workers.
 import {
-  diagnosisWaitMs,
+  defaultDiagnosisTimeout,
   type Finding,
   type Findings,
   maxDiagnosedPlans,
 } from '@restoreproof/workflows/api/diagnosis';
 import type { WorkerView } from '@restoreproof/workflows/api/worker';
 import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import { durationMs } from '@restoreproof/workflows/units';
 import { formatLabels } from '@restoreproof/workflows/waiting';
 import type { Client } from '../client/client.ts';
 import { ApiError } from '../client/errors.ts';
@@ -78,15 +79,20 @@ function remedyFor({ name, state, access, update, lastSeenAt }: WorkerView): str
 }
 
 /** What only the worker can see: its permissions, its storage, Secrets, sources and network policies. */
-export async function findingsAt(client: Client, worker: WorkerView, plans: Plan[]): Promise<Finding[]> {
+export async function findingsAt(
+  client: Client,
+  worker: WorkerView,
+  plans: Plan[],
+  timeout = defaultDiagnosisTimeout,
+): Promise<Finding[]> {
   if (!worker.online || worker.update === 'required') return [];
   const link = `worker ${worker.name}`;
   const names = plans.filter((plan) => canRun(worker, plan)).map((plan) => plan.name);
 
   try {
     const { findings } = await client.request<Findings>('POST', `workers/${worker.name}/diagnosis`, {
-      body: { plans: names.slice(0, maxDiagnosedPlans) },
-      timeoutMs: diagnosisWaitMs + 10_000,
+      body: { plans: names.slice(0, maxDiagnosedPlans), timeout },
+      timeoutMs: durationMs(timeout) + 10_000,
     });
     const found = findings.map((finding) => ({ ...finding, link: `${worker.name}: ${finding.link}` }));
     if (names.length <= maxDiagnosedPlans) return found;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { nameSchema } from '../schemas/names.ts';
+import { durationMs, durationSchema } from '../schemas/quantities.ts';
 
 /** What was found at one link of the chain that leads from Redis to a delivered notification. */
 const findingSchema = z.object({
@@ -19,8 +20,16 @@ export type Diagnosis = z.infer<typeof diagnosisSchema>;
 /** How many plans one question to a worker may carry. */
 export const maxDiagnosedPlans = 100;
 
-/** How long the API waits for a diagnosis, which may start a probe in the cluster. */
-export const diagnosisWaitMs = 120_000;
+/** Many HTTP clients, Node's among them, give up on an answer after five minutes. */
+export const longestDiagnosisMs = 240_000;
+
+export const defaultDiagnosisTimeout = '2m';
+
+/** How long a worker has for a diagnosis, which may start probes in its cluster. */
+export const diagnosisTimeoutSchema = durationSchema.refine(
+  (timeout) => durationMs(timeout) >= 60_000 && durationMs(timeout) <= longestDiagnosisMs,
+  'Expected a duration from 1m to 4m',
+);
 
 /** JSON documents for a support bundle, by name: `jobs`, `pods`, `previous-log`. None may hold a Secret's value. */
 export const descriptionSchema = z.record(nameSchema, z.unknown());
@@ -29,6 +38,9 @@ export type Description = z.infer<typeof descriptionSchema>;
 
 export const diagnosisRequestSchema = z.strictObject({
   plans: z.array(nameSchema).max(maxDiagnosedPlans).default([]).describe('The plans whose needs to look at.'),
+  timeout: diagnosisTimeoutSchema
+    .default(defaultDiagnosisTimeout)
+    .describe('How long the worker may take, from 1m to 4m.'),
 });
 
 export const findingsSchema = z.object({ findings: diagnosisSchema });

@@ -21,7 +21,11 @@ export type AssignmentList = z.infer<typeof assignmentListSchema>;
 const questionSchema = z.discriminatedUnion('topic', [
   z.object({ topic: z.literal('logs'), tail: logTailSchema }),
   // The answer is a Diagnosis of the worker's surroundings, and of what these plans need there.
-  z.object({ topic: z.literal('diagnose'), plans: z.array(acceptedPlanSchema).max(maxDiagnosedPlans) }),
+  z.object({
+    topic: z.literal('diagnose'),
+    plans: z.array(acceptedPlanSchema).max(maxDiagnosedPlans),
+    timeoutMs: z.number(),
+  }),
   // The answer is a Description.
   z.object({ topic: z.literal('describe') }),
 ]);

@@ -101,8 +101,8 @@ export class KubernetesRuntime implements Runtime {
     return this.#workloads.remove(executionId);
   }
 
-  diagnose(plans: Plan[]): Promise<Diagnosis> {
-    return diagnose(plans, {
+  diagnose(plans: Plan[], timeoutMs: number): Promise<Diagnosis> {
+    return diagnose(plans, timeoutMs, {
       api: this.#api,
       view: this.#view,
       probes: this.#probes,

@@ -1,4 +1,4 @@
-import { type Diagnosis, diagnosisWaitMs, type Finding } from '@restoreproof/workflows/api/diagnosis';
+import type { Diagnosis, Finding } from '@restoreproof/workflows/api/diagnosis';
 import type { Plan } from '@restoreproof/workflows/schemas/plan';
 import { StartRefused } from '../../runtime.ts';
 import type { Api } from '../api.ts';
@@ -10,7 +10,7 @@ import { stateOf } from '../pod-status.ts';
 import { jobNamespaceRules } from '../prerequisites.ts';
 import { missingPermissions } from './permissions.ts';
 import { networkProbes, planProbe, scratchProbe } from './probe-workloads.ts';
-import { answerOf, ProbeFailed, type Probes } from './probes.ts';
+import { answerOf, ProbeFailed, type Probes, type TimeLimits } from './probes.ts';
 
 interface Parts {
   api: Api;
@@ -19,10 +19,10 @@ interface Parts {
   context: Context;
 }
 
-type Probing = Parts & { deadline: number };
+type Probing = Parts & { limits: TimeLimits };
 
-/** Leaves time to remove the probes and to answer. */
-const probingMs = diagnosisWaitMs - 25_000;
+/** For removing the probes, and answering. */
+const windUpMs = 25_000;
 
 const plansAtOnce = 4;
 
@@ -32,7 +32,8 @@ function failure(link: string, error: unknown, remedy: string): Finding {
   if (!(error instanceof ProbeFailed)) throw error;
   const message = error.message.slice(0, 4000);
   if (error.isCertain) return { link, status: 'broken', message, remedy };
-  return { link, status: 'warning', message, remedy: `If the cluster is only slow, try again. ${remedy}` };
+  const ifSlow = 'If the cluster is only slow, try again with a longer --timeout.';
+  return { link, status: 'warning', message, remedy: `${ifSlow} ${remedy}` };
 }
 
 async function checkPermissions({ api, context }: Parts): Promise<Finding> {
@@ -57,13 +58,13 @@ async function checkNamespace({ view }: Parts): Promise<Finding> {
   return { link, status: 'broken', message: blocked, remedy: "Install or upgrade the worker's chart." };
 }
 
-async function checkScratch({ probes, context, deadline }: Probing): Promise<Finding> {
+async function checkScratch({ probes, context, limits }: Probing): Promise<Finding> {
   const link = 'StorageClass';
   const name = context.settings.storageClass ?? 'The default class';
   await using cleanup = new AsyncDisposableStack();
   try {
     const read = (pod: object) => answerOf<{ problem?: string }>(pod, 'probe');
-    const { problem } = await probes.run(scratchProbe(context), read, { cleanup, deadline });
+    const { problem } = await probes.run(scratchProbe(context), read, { cleanup, limits });
     if (problem) throw new ProbeFailed(`A scratch volume cannot be written: ${problem}`, true);
     return { link, status: 'ok', message: `${name} gave a scratch volume that can be written.` };
   } catch (error) {
@@ -94,10 +95,10 @@ const enforcementFindings: Record<Enforcement, Omit<Finding, 'link'>> = {
 };
 
 /** Its listener is the plainest Pod that there is, so it also shows whether Pods start at all. */
-async function checkPodsAndPolicies({ probes, view, context, deadline }: Probing): Promise<Finding[]> {
+async function checkPodsAndPolicies({ probes, view, context, limits }: Probing): Promise<Finding[]> {
   const { listener, clientOf } = networkProbes(context);
   await using cleanup = new AsyncDisposableStack();
-  const options = { cleanup, deadline };
+  const options = { cleanup, limits };
   try {
     const address = await probes.run(
       listener,
@@ -136,12 +137,12 @@ export function planFailure({ name, source }: Plan, error: unknown): Finding {
   return failure(`source of ${name}`, error, "Check the source's volume, or the worker's egress settings.");
 }
 
-async function checkPlan(plan: Plan, { probes, context, deadline }: Probing): Promise<Finding> {
+async function checkPlan(plan: Plan, { probes, context, limits }: Probing): Promise<Finding> {
   const link = `source of ${plan.name}`;
   await using cleanup = new AsyncDisposableStack();
   try {
     const workload = planProbe(plan, context);
-    if (Date.now() > deadline) {
+    if (Date.now() > limits.deadline) {
       return {
         link,
         status: 'warning',
@@ -150,7 +151,7 @@ async function checkPlan(plan: Plan, { probes, context, deadline }: Probing): Pr
       };
     }
     const read = (pod: object) => answerOf<true>(pod, 'restore') && answerOf<SourceReading>(pod, 'fetch');
-    const reading = await probes.run(workload, read, { cleanup, deadline });
+    const reading = await probes.run(workload, read, { cleanup, limits });
     if ('backups' in reading) {
       return { link, status: 'ok', message: `Its Pod starts, and finds backups: ${reading.backups}.` };
     }
@@ -173,8 +174,10 @@ async function checkPlans(plans: Plan[], probing: Probing): Promise<Finding[]> {
 }
 
 /** Walks from the API server to each plan's source, and stops after a step that found a broken link. */
-export async function diagnose(plans: Plan[], parts: Parts): Promise<Diagnosis> {
-  const probing = { ...parts, deadline: Date.now() + probingMs };
+export async function diagnose(plans: Plan[], timeoutMs: number, parts: Parts): Promise<Diagnosis> {
+  const probingMs = timeoutMs - windUpMs;
+  // A probe that hangs leaves half of the time to those after it.
+  const probing = { ...parts, limits: { deadline: Date.now() + probingMs, eachMs: probingMs / 2 } };
   const steps = [
     () => checkPermissions(parts),
     () => checkNamespace(parts),

@@ -1,4 +1,5 @@
 import { randomId } from '@restoreproof/chassis/ids';
+import { longestDiagnosisMs } from '@restoreproof/workflows/api/diagnosis';
 import type { Plan } from '@restoreproof/workflows/schemas/plan';
 import { resourcesFor } from '../admission.ts';
 import { tcp } from '../egress.ts';
@@ -8,7 +9,7 @@ import { labelsOf } from '../names.ts';
 import { probePorts, scratchFolder } from '../pod/layout.ts';
 import type { ProbeName } from '../pod/probes.ts';
 
-const deadlineMs = 3 * 60_000;
+const deadlineMs = longestDiagnosisMs + 60_000;
 
 const argsOf = (name: ProbeName, ...rest: string[]) => ['probe', name, ...rest];
 

@@ -6,12 +6,17 @@ import { failedContainer, hasEnded, podLoss, podOf, stateOf } from '../pod-statu
 import { whyJobHasNoPod, whyPodWaits } from '../waiting.ts';
 import type { Workloads } from '../workloads.ts';
 
-const patienceMs = 45_000;
 const pauseMs = 300;
 
 /** Waiting longer does not mend these. */
 const hopeless =
   /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainerConfigError|FailedCreate:)|" not found|no storage class is set/;
+
+export interface TimeLimits {
+  /** When the last probe is given up. */
+  deadline: number;
+  eachMs: number;
+}
 
 /** A probe gave no answer. Unless that is certain to last, the cluster may only be slow. */
 export class ProbeFailed extends Error {
@@ -46,7 +51,7 @@ export class Probes {
   async run<Result>(
     workload: Workload,
     read: (pod: V1Pod) => Result | undefined,
-    { cleanup, deadline }: { cleanup: AsyncDisposableStack; deadline: number },
+    { cleanup, limits }: { cleanup: AsyncDisposableStack; limits: TimeLimits },
   ): Promise<Result> {
     const { id } = workload;
     const startedAt = Date.now();
@@ -66,7 +71,7 @@ export class Probes {
 
       const cause = await this.#whyWaiting(id, pod);
       if (cause && hopeless.test(cause)) throw new ProbeFailed(cause, true);
-      if (Date.now() > Math.min(startedAt + patienceMs, deadline)) {
+      if (Date.now() > Math.min(startedAt + limits.eachMs, limits.deadline)) {
         const waited = formatDuration(Date.now() - startedAt);
         throw new ProbeFailed(`A probe gave no answer in ${waited}${cause ? `: ${cause}` : '.'}`, false);
       }

@@ -4,11 +4,11 @@ import {
   descriptionSchema,
   diagnosisRequestSchema,
   diagnosisSchema,
-  diagnosisWaitMs,
   findingsSchema,
   serverDiagnosisSchema,
 } from '@restoreproof/workflows/api/diagnosis';
 import { hasLabels } from '@restoreproof/workflows/records/worker';
+import { durationMs } from '@restoreproof/workflows/schemas/quantities';
 import { mustGet } from '../../engine/lookup.ts';
 import { plans, workers } from '../../state/tables.ts';
 import { askWorker } from '../ask-worker.ts';
@@ -49,12 +49,13 @@ export function diagnosisRoutes(api: Api, { store, diagnoseServer }: ApiContext)
         .map((plan) => plan.definition)
         .filter((plan) => hasLabels(worker, plan.workers));
 
+      const timeoutMs = durationMs(body.timeout);
       const findings = await askWorker(store, {
         project,
         worker: name,
-        question: { topic: 'diagnose', plans: definitions },
+        question: { topic: 'diagnose', plans: definitions, timeoutMs },
         answerSchema: diagnosisSchema,
-        waitMs: diagnosisWaitMs,
+        waitMs: timeoutMs,
       });
       return { findings };
     },
