@@ -1,9 +1,10 @@
 import {
+  type AnyActor,
   type AnyStateMachine,
+  createEmptyActor,
   type EmittedFrom,
   type EventFromLogic,
   type StateValue,
-  transition,
 } from 'xstate';
 
 export interface Step<State, Effect> {
@@ -11,6 +12,21 @@ export interface Step<State, Effect> {
   state: State;
   effects: Effect[];
 }
+
+const actor = createEmptyActor() as AnyActor;
+const ignore = () => {};
+
+/** XState's `transition` function builds such a scope, actor and all, at every call: a quarter of a scheduler's time. */
+const inertScope = {
+  self: actor,
+  system: actor.system,
+  id: '',
+  sessionId: '',
+  logger: ignore,
+  defer: ignore,
+  emit: ignore,
+  stopChild: ignore,
+};
 
 /** Runs one event through a stored state. Whatever is stored beside `value` and `context` is kept. */
 export function advance<
@@ -20,11 +36,14 @@ export function advance<
   const before = machine.resolveState({ value: state.value, context: state.context });
   if (before.status === 'done') return { state, effects: [] };
 
-  const [after, actions] = transition<AnyStateMachine>(machine, before, event);
-  // XState's types leave out the actions that `emit` makes.
-  const effects = (actions as { type: string; params: unknown }[])
-    .filter((action) => action.type === 'xstate.emit')
-    .map((action) => (action.params as { event: EmittedFrom<Machine> }).event);
+  const effects: EmittedFrom<Machine>[] = [];
+  const after = machine.transition(before, event, {
+    ...inertScope,
+    // XState's types leave out the actions that `emit` makes.
+    actionExecutor({ type, params }: { type: string; params: unknown }) {
+      if (type === 'xstate.emit') effects.push((params as { event: EmittedFrom<Machine> }).event);
+    },
+  });
 
   return {
     state: after === before ? state : { ...state, value: after.value, context: after.context },
