@@ -1,8 +1,13 @@
 import type { Logger } from './log.ts';
 import type { Service } from './shutdown.ts';
 
-/** Runs a duty now, and again after each pause. A failure is logged once, however long it lasts. */
-export function repeat(name: string, pauseMs: number, log: Logger, duty: () => Promise<void>): Service {
+const earlyMs = 2;
+
+/**
+ * Runs a duty now, and again in each period that finds it idle. Periods count from the start of the process, so that
+ * its duties wake it together. A failure is logged once, however long it lasts.
+ */
+export function repeat(name: string, periodMs: number, log: Logger, duty: () => Promise<void>): Service {
   let timer: NodeJS.Timeout | undefined;
   let closed = false;
   let lastFailure: string | undefined;
@@ -19,9 +24,11 @@ export function repeat(name: string, pauseMs: number, log: Logger, duty: () => P
       lastFailure = message;
     }
     if (closed) return;
+    // A timer can fire a little early, which must not count as the period before.
+    const leftMs = periodMs - ((performance.now() + earlyMs) % periodMs) + earlyMs;
     timer = setTimeout(() => {
       running = run();
-    }, pauseMs);
+    }, leftMs);
   }
 
   let running = run();

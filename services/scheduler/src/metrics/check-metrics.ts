@@ -1,4 +1,5 @@
-import { Counter, collectDefaultMetrics, Histogram, Registry } from '@prometheus-io/client';
+import { Counter, Histogram, Registry } from '@prometheus-io/client';
+import { addProcessMetrics } from '@restoreproof/chassis/process-metrics';
 import type { Letter } from '../state/tables.ts';
 
 /** Counts the verdicts that this process stored. Sum them over the schedulers. */
@@ -21,7 +22,7 @@ export class CheckMetrics {
   });
 
   constructor() {
-    collectDefaultMetrics({ register: this.registry });
+    addProcessMetrics(this.registry);
   }
 
   notice(letter: Letter): void {
