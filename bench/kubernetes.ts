@@ -12,6 +12,7 @@ import {
 import { images, lacksCluster, startCluster } from '../test/support/cluster.ts';
 import { startSystem } from '../test/support/system.ts';
 import { until } from '../test/support/wait.ts';
+import { median } from './engine/measure.ts';
 
 const rounds = 15;
 
@@ -27,8 +28,6 @@ const stockRestore = `
 
 // Loaded into the executor, which makes no HTTP call but to Kubernetes.
 const callCounter = `process.getBuiltinModule('diagnostics_channel').subscribe('undici:request:create', () => console.log('api-call'))`;
-
-const median = (values) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
 
 async function timeBareJob({ admin: api, settings: { resources } }, name) {
   const scratch = {

@@ -22,6 +22,11 @@ const { values: options } = parseArgs({
   options: { json: { type: 'boolean' }, slots: { type: 'string', default: '1' } },
 });
 
+/** Long enough to hold every duty that repeats. */
+const idleMs = 60_000;
+/** V8 is still compiling the routes for about this many. */
+const warmUpReads = 3000;
+
 const names = (prefix, count) => Array.from({ length: count }, (_, position) => `${prefix}${position}`);
 const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
 const infoValue = async (redis, section, name) =>
@@ -80,17 +85,18 @@ async function readTimes(rig, plans, checkIds) {
     () => 'workers?limit=20',
   ];
   const times = [];
-  await inFlight(1, 5000, async () =>
+  await inFlight(1, warmUpReads + 20_000, async () =>
     times.push(await timed(() => rig.request('GET', `default/${anyOf(paths)()}`))),
   );
-  return { readMedianMs: rounded(median(times)), readP99Ms: rounded(percentile(times.slice(1000), 0.99)) };
+  const warm = times.slice(warmUpReads);
+  return { readMedianMs: rounded(median(warm)), readP99Ms: rounded(percentile(warm, 0.99)) };
 }
 
 async function idlePercent({ pid }) {
   await setTimeout(10_000);
   const before = cpuMs(pid);
-  await setTimeout(20_000);
-  return rounded((cpuMs(pid) - before) / 200);
+  await setTimeout(idleMs);
+  return rounded((100 * (cpuMs(pid) - before)) / idleMs);
 }
 
 async function measure(size) {
