@@ -38,6 +38,12 @@ export const plantedBugs = {
     right: 'newsOf(charge).forEach',
     wrong: 'newsOf(charge, charge).forEach',
   },
+  'a pulse is never answered, though the start that it missed was lost': {
+    caughtAs: /a slot is held/,
+    file: 'workflows/src/machines/worker.ts',
+    right: 'event.isPulse && context.slots.length === 0',
+    wrong: 'event.isPulse',
+  },
   'a letter leaves the outbox before it is sent': {
     caughtAs: /9: a verdict was never announced/,
     file: 'scheduler/src/queues/relay.ts',
@@ -45,7 +51,7 @@ export const plantedBugs = {
     wrong: 'this.#send(project, letter).catch(() => {});',
   },
   'a commit that lost its race counts as made': {
-    caughtAs: /3: a workload exists that no slot was reserved for|1: an acknowledged check is gone/,
+    caughtAs: /3: a workload exists that no slot|1: an acknowledged check is gone|9: one verdict .* two ids/,
     file: 'chassis/src/state/store.ts',
     right: 'if (!committed) return false;',
     wrong: '',

@@ -4,6 +4,7 @@ import { StorageUnavailableError } from '@restoreproof/chassis/state/storage';
 import { Session } from '@restoreproof/executor/core/session';
 import { judgeSilences, meetDeadlines } from '@restoreproof/scheduler/engine/deadlines';
 import { observe } from '@restoreproof/scheduler/engine/observations';
+import { hearPulses } from '@restoreproof/scheduler/engine/pulses';
 import { Relay } from '@restoreproof/scheduler/queues/relay';
 import { createStore } from '@restoreproof/scheduler/state/store';
 import { FakeRuntime } from '../fakes/fake-runtime.ts';
@@ -86,6 +87,15 @@ export function bootScheduler(system, position) {
     await judgeSilences(store, project).catch(witness.unexpected);
     await relay.sweep(project, witness.unexpected).catch(witness.unexpected);
   });
+  const collectPulse = (name) =>
+    request(() => {
+      const pulse = system.pulses.collect(name);
+      if (pulse) witness.saw('a pulse');
+      return pulse;
+    });
+  self.every(2000, () =>
+    hearPulses(store, project, [...system.executors.keys()], collectPulse).catch(witness.unexpected),
+  );
   system.schedulers[position] = self;
 }
 
@@ -109,6 +119,7 @@ export function bootExecutor(system, name) {
     log,
     backlog: async () => (system.schedulers.some(({ alive }) => alive) ? 0 : 100),
     holdsIdentity: () => self.alive,
+    leavePulse: (pulse) => network.request(self, () => system.pulses.leave(name, pulse), unavailable),
     async send(message) {
       if (!self.alive) return;
       network.post(message, (received) => {

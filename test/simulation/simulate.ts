@@ -9,6 +9,7 @@ import { createStore } from '@restoreproof/scheduler/state/store';
 import { applyRequestSchema } from '@restoreproof/workflows/api/apply';
 import { evidenceOf } from '../fakes/evidence.ts';
 import { FakePlatform } from '../fakes/fake-runtime.ts';
+import { MemoryPulses } from '../fakes/memory-pulses.ts';
 import { MemoryStorage } from '../fakes/memory-storage.ts';
 import { Network } from './network.ts';
 import { bootExecutor, bootScheduler, graceMs, project } from './processes.ts';
@@ -71,6 +72,7 @@ async function setUp(timeline) {
     schedulers: [],
     executors: new Map(),
     platforms: new Map(),
+    pulses: new MemoryPulses(),
     requestsOpen: 0,
   };
   system.witness = new Witness(system);

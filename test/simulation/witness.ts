@@ -91,16 +91,14 @@ export class Witness {
   }
 
   #judgeSlots() {
-    const held = [...this.#checks.values()]
-      .flatMap(({ executions }) => executions)
-      .filter(({ value }) => value !== 'released');
+    const held = this.#executions().filter(({ value }) => value !== 'released');
     this.#require(
       held.every(({ context }) => this.#workers.has(context.worker)),
       '5: a removed worker holds a slot',
     );
 
     for (const [name, worker] of this.#workers) {
-      const slots = Object.keys(worker.context.slots).sort();
+      const slots = worker.context.slots.map(({ executionId }) => executionId).sort();
       const ids = held.filter(({ context }) => context.worker === name).map(({ context }) => context.id);
       this.#require(String(slots) === String(ids.sort()), '3: the slots are not the unreleased executions');
       this.#require(slots.length <= this.#system.capacity, '3: a reservation beyond capacity');
@@ -109,9 +107,7 @@ export class Witness {
 
   /** A stop is judged as of its asking: it may land after its executor has died, and the next has seen the start. */
   stopAsked(executionId) {
-    const execution = [...this.#checks.values()]
-      .flatMap(({ executions }) => executions)
-      .find(({ context }) => context.id === executionId);
+    const execution = this.#executions().find(({ context }) => context.id === executionId);
     if (execution?.value === 'reserved') this.#truthOf(executionId).stopAskedAt = this.#system.timeline.now;
   }
 
@@ -161,7 +157,7 @@ export class Witness {
 
     // A worker that was removed is told nothing more, so its workloads are left to whoever uninstalls it.
     for (const { context } of rows('workers')) {
-      if (Object.keys(context.slots).length > 0) return 'a slot is held';
+      if (context.slots.length > 0) return 'a slot is held';
       if (platforms.get(context.name).workloads.size > 0) return 'a workload is left';
     }
     for (const { value, context } of rows('checks')) {
@@ -170,6 +166,10 @@ export class Witness {
     }
     const isLost = (id) => !this.afterFailover && !storage.table(project, 'checks').has(id);
     return [...this.acknowledged].some(isLost) ? '1: an acknowledged check is gone' : undefined;
+  }
+
+  #executions() {
+    return [...this.#checks.values()].flatMap(({ executions }) => executions);
   }
 
   #truthOf(executionId) {

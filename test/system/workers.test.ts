@@ -6,6 +6,7 @@ import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'v
 import { evidenceOf } from '../fakes/evidence.ts';
 import { slowPlan, sqlitePlans } from '../support/example-plans.ts';
 import { startSystem } from '../support/system.ts';
+import { until } from '../support/wait.ts';
 
 let system;
 let api;
@@ -48,6 +49,26 @@ test('a worker shows its three capacities, takes no work while it drains, and gi
   await api.post('workers/east/resume');
   expect((await api.settled(id)).status).toBe('passed');
   expect((await api.get('workers/east/logs?tail=10')).lines).toContainEqual(expect.stringContaining(id));
+});
+
+test("an idle worker is heard with no message on its queue, though another's pulse cannot be read", async () => {
+  const west = await connectAs(await system.addWorker('west'));
+  await west.set(`${workerPrefix(addressOf('west'))}:pulse`, '{}');
+  await system.startExecutor({ identity });
+  await api.untilRead('workers/east', ({ accepting }) => accepting);
+
+  const redis = await connectAs(identity);
+  const messageCount = () => redis.get(`${workerPrefix(addressOf('east'))}:observations:id`);
+  async function isNextHeardQuietly() {
+    const before = await messageCount();
+    const { lastSeenAt } = await api.get('workers/east');
+    await api.untilRead('workers/east', (worker) => worker.lastSeenAt !== lastSeenAt);
+    return before !== null && (await messageCount()) === before;
+  }
+  await until('a pulse', isNextHeardQuietly);
+
+  await expect.poll(system.scheduler.output).toContain('The pulse of worker west has no schemaVersion');
+  expect((await api.run('good')).status).toBe('passed');
 });
 
 test('a second process with the same identity is refused and reported, and takes over when the first ends', async () => {

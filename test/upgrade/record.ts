@@ -39,6 +39,12 @@ async function liveALittle(system, receiver) {
   await api.post('channels/oncall/test');
   await system.addWorker('fra', { labels: { site: 'fra' } });
 
+  // With the default heartbeat and no work, it leaves a pulse.
+  const idle = await system.startExecutor({ identity: await system.addWorker('idle') });
+  const { lastSeenAt } = await api.untilRead('workers/idle', ({ accepting }) => accepting);
+  await api.untilRead('workers/idle', (worker) => worker.lastSeenAt !== lastSeenAt);
+  await idle.kill('SIGTERM');
+
   const { token } = await api.post('tokens', { name: 'auditor', role: 'viewer' });
   await api.request('POST', '/v1/sign-in', { token }, { [consoleHeader]: '1' });
 

@@ -4,6 +4,7 @@ import * as reporterMemory from '@restoreproof/chassis/state/reporter-memory';
 import * as reporterTables from '@restoreproof/chassis/state/reporter-tables';
 import * as sharedTables from '@restoreproof/chassis/state/shared-tables';
 import * as schedulerTables from '@restoreproof/scheduler/state/tables';
+import { pulseSchema } from '@restoreproof/workflows/messages/observations';
 import { readVersioned, schemaVersion } from '@restoreproof/workflows/schemas/versioned';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
@@ -16,8 +17,9 @@ import { folderOf, loadState, readLines } from './fixture.ts';
 const address = { project: 'default', worker: 'local' };
 const { commandQueue, observationQueue, eventQueue, enrolmentQueue } = queueNames;
 const tables = [reporterMemory, reporterTables, sharedTables, schedulerTables].flatMap(Object.values);
+const queues = [commandQueue(address), observationQueue(address), eventQueue, enrolmentQueue];
 const schemas = new Map(
-  [...tables, commandQueue(address), observationQueue(address), eventQueue, enrolmentQueue]
+  [...tables, ...queues, { name: 'pulse', schema: pulseSchema }]
     .filter(({ schema }) => schema)
     .map(({ name, schema }) => [name, schema]),
 );

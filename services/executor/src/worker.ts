@@ -1,4 +1,5 @@
 import type { Logger } from '@restoreproof/chassis/log';
+import { leavePulse, pulseRoundMs } from '@restoreproof/chassis/pulses';
 import {
   commandQueue,
   enrolmentQueue,
@@ -18,7 +19,7 @@ import { Lease } from './lease.ts';
 import type { Runtime } from './runtime.ts';
 
 const tickMs = 200;
-const renewalMs = 500;
+const renewalMs = 1000;
 const duplicatePauseMs = 60_000;
 const duplicateMessage =
   'Another process acts as this worker, so this one waits. Stop one of the two, or give each its own identity.';
@@ -50,11 +51,13 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const observations = openSender(observationQueue(address), connection);
   const enrolments: Sender<Enrolment> | undefined = labels && openSender(enrolmentQueue, connection);
 
+  const canAwaitCollection = options.heartbeatMs >= 2 * pulseRoundMs;
   const session = new Session({
     ...options,
     // Deadlines and pauses must not follow a clock that is set back.
     world: { ...realWorld, now: () => performance.timeOrigin + performance.now() },
     send: observations.send,
+    leavePulse: canAwaitCollection ? (pulse) => leavePulse(leaseConnection, address, pulse) : undefined,
     backlog: observations.backlog,
     holdsIdentity: () => lease.isHeld(),
     answer: (question) => answerQuestion(question, options),

@@ -1,7 +1,10 @@
 import type { Logger } from '@restoreproof/chassis/log';
+import { collectPulse, pulseRoundMs } from '@restoreproof/chassis/pulses';
+import type { Connection } from '@restoreproof/chassis/redis';
 import { repeat } from '@restoreproof/chassis/repeat';
 import type { Service } from '@restoreproof/chassis/shutdown';
 import { judgeSilences, meetDeadlines, pruneHistory } from './engine/deadlines.ts';
+import { hearPulses } from './engine/pulses.ts';
 import { pingDuty } from './pings.ts';
 import { projectNames } from './projects.ts';
 import type { Relay } from './queues/relay.ts';
@@ -13,6 +16,8 @@ interface Options {
   store: SchedulerStore;
   relay: Relay;
   rosters: Rosters;
+  /** The Redis that workers reach. */
+  workerRedis: Connection;
   settings: SchedulerEnvironment;
   log: Logger;
   /** Whether workers' queues have been read for long enough that a worker's silence is its own. */
@@ -25,7 +30,7 @@ export function startDuties(options: Options): Service {
   const byProject = new Map<string, Service[]>();
 
   const serverDuties = [
-    repeat('Looking for new projects', 500, log, async () => {
+    repeat('Looking for new projects', 1000, log, async () => {
       for (const project of await projectNames(store)) {
         if (!byProject.has(project)) byProject.set(project, projectDuties(project, options));
       }
@@ -44,12 +49,17 @@ export function startDuties(options: Options): Service {
 }
 
 function projectDuties(project: string, options: Options): Service[] {
-  const { store, relay, rosters, settings, hasBeenListening } = options;
+  const { store, relay, rosters, workerRedis, settings, hasBeenListening } = options;
   const { RESTOREPROOF_RETENTION: retentionMs, RESTOREPROOF_SILENCE_GRACE: graceMs } = settings;
   const log = options.log.child({ project });
 
   return [
     repeat('Meeting deadlines', 500, log, () => meetDeadlines(store, project, graceMs)),
+    repeat('Collecting pulses', pulseRoundMs, log, () =>
+      hearPulses(store, project, rosters.workerNames(project), (worker) =>
+        collectPulse(workerRedis, { project, worker }),
+      ),
+    ),
     repeat("Judging workers' silence", 1000, log, async () => {
       if (hasBeenListening()) await judgeSilences(store, project);
     }),

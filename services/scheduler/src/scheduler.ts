@@ -54,7 +54,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   const redis = {
     state: connectRedis(redisUrl, 'impatient', log),
     events: connectRedis(redisUrl, 'patient', log),
-    users: connectRedis(workerRedisUrl, 'impatient', log),
+    workers: connectRedis(workerRedisUrl, 'impatient', log),
     enrolments: connectRedis(workerRedisUrl, 'patient', log),
   };
 
@@ -80,7 +80,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
       store.transact(project, (tx) => observe(tx, worker, message)),
   });
   const relay: Relay = new Relay(store, { toReporter: events.send, toWorker: links.send.bind(links) });
-  const users = new RedisUsers(redis.users);
+  const users = new RedisUsers(redis.workers);
   const rosters = new Rosters(store, links, users);
 
   const adminToken = new AdminToken(store, settings, options.onAdminToken);
@@ -129,6 +129,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
       store,
       relay,
       rosters,
+      workerRedis: redis.workers,
       settings,
       log,
       hasBeenListening: watchListening(isConnected, Date.now),

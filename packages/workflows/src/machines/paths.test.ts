@@ -184,6 +184,7 @@ describe('a worker', () => {
     ({ context }) => [
       ...statuses.map((status) => ({ type: 'HEARTBEAT', at: 0, epoch: context.epoch, status })),
       { type: 'HEARTBEAT', at: 0, epoch: context.epoch - 1, status },
+      { type: 'HEARTBEAT', at: 0, epoch: context.epoch, status, isPulse: true },
       { type: 'HELLO', at: 0, nonce: 'nonce001', status },
       ...['GOODBYE', 'HEARD', 'DUPLICATE'].map((type) => ({ type, at: 0 })),
       { type: 'DEADLINE', at: workerDeadline(context) ?? 0 },
@@ -191,14 +192,14 @@ describe('a worker', () => {
       {
         type: 'RESERVE',
         at: 0,
-        executionId: `slot${Object.keys(context.slots).length}`,
+        executionId: `slot${context.slots.length}`,
         checkId: 'check001',
       },
-      { type: 'RELEASE', at: 0, executionId: Object.keys(context.slots).at(-1) },
+      { type: 'RELEASE', at: 0, executionId: context.slots.at(-1)?.executionId },
     ],
     ({ slots, draining, status, announcedOffline }) => [slots, draining, status, announcedOffline],
   );
-  const slotsOf = ({ context }) => Object.keys(context.slots).length;
+  const slotsOf = ({ context }) => context.slots.length;
 
   test('reaches all of its states', () => {
     expect(new Set(steps.map(({ to }) => to.value.online ?? to.value))).toEqual(
@@ -217,6 +218,13 @@ describe('a worker', () => {
   test('loses a slot only by its release', () => {
     const losses = steps.filter(({ from, to }) => slotsOf(to) < slotsOf(from));
     expect(new Set(losses.map(({ event }) => event.type))).toEqual(new Set(['RELEASE']));
+  });
+
+  test('answers a pulse only while it holds a slot, which the worker has then not heard of', () => {
+    const answers = steps
+      .filter(({ event }) => event.isPulse)
+      .map(({ from, effects }) => `${slotsOf(from)} ${effects.some(({ type }) => type === 'confirm')}`);
+    expect(new Set(answers)).toEqual(new Set(['0 false', '1 true', '2 true']));
   });
 
   test('answers an old epoch with a resync, and changes nothing', () => {

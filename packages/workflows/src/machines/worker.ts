@@ -18,8 +18,8 @@ export const workerContextSchema = z.object({
   labels: labelsSchema,
   capacity: capacitySchema.nullable(),
   draining: z.boolean(),
-  /** The unreleased executions, each with its check. These are the slots in use. */
-  slots: z.record(idSchema, idSchema),
+  /** The unreleased executions. A list, since V8 makes a new class for each set of keys that an object has. */
+  slots: z.array(z.object({ executionId: idSchema, checkId: idSchema })),
   epoch: z.int(),
   status: workerStatusSchema.nullable(),
   lastSeenAt: z.number().nullable(),
@@ -31,7 +31,7 @@ export type WorkerContext = z.infer<typeof workerContextSchema>;
 
 export type WorkerEvent = { at: number } & (
   | { type: 'HELLO'; nonce: string; status: WorkerStatus }
-  | { type: 'HEARTBEAT'; epoch: number; status: WorkerStatus }
+  | { type: 'HEARTBEAT'; epoch: number; status: WorkerStatus; isPulse?: boolean }
   | { type: 'HEARD' }
   | { type: 'GOODBYE' }
   | { type: 'DUPLICATE' }
@@ -80,7 +80,7 @@ const worker = setup({
   guards: {
     inSession: ({ context, event }) => event.type === 'HEARTBEAT' && event.epoch === context.epoch,
     silent: ({ context, event }) => event.at >= (workerDeadline(context) ?? Infinity),
-    hasRoom: ({ context }) => Object.keys(context.slots).length < capacityOf(context),
+    hasRoom: ({ context }) => context.slots.length < capacityOf(context),
     draining: ({ context }) => context.draining,
     blocked: ({ context }) => blockedReason(context) !== undefined,
     newDuplicate: ({ context, event }) =>
@@ -98,7 +98,11 @@ const worker = setup({
       assertEvent(event, 'HELLO');
       return { type: 'session', nonce: event.nonce };
     }),
-    confirm: emit({ type: 'confirm' }),
+    confirm: enqueueActions(({ context, event, enqueue }) => {
+      assertEvent(event, 'HEARTBEAT');
+      const bothAreIdle = event.isPulse && context.slots.length === 0;
+      if (!bothAreIdle) enqueue.emit({ type: 'confirm' });
+    }),
     askToResync: emit(({ event }) => {
       assertEvent(event, 'HEARTBEAT');
       return { type: 'resync', endedEpoch: event.epoch };
@@ -115,12 +119,12 @@ const worker = setup({
     }),
     reserve: assign(({ context, event }) => {
       assertEvent(event, 'RESERVE');
-      return { slots: { ...context.slots, [event.executionId]: event.checkId } };
+      const { executionId, checkId } = event;
+      return { slots: [...context.slots, { executionId, checkId }] };
     }),
     release: assign(({ context, event }) => {
       assertEvent(event, 'RELEASE');
-      const { [event.executionId]: _released, ...slots } = context.slots;
-      return { slots };
+      return { slots: context.slots.filter(({ executionId }) => executionId !== event.executionId) };
     }),
   },
 });

@@ -73,6 +73,11 @@ export const observationMessageSchema = z.object({
 
 export type ObservationMessage = z.infer<typeof observationMessageSchema>;
 
+/** The heartbeat of a worker that holds no work. It is left for a scheduler to collect, and is not queued. */
+export const pulseSchema = z.object({ epoch: z.int(), status: workerStatusSchema });
+
+export type Pulse = z.infer<typeof pulseSchema>;
+
 /** From an executor that holds the services' own Redis URL, and so needs no identity file. */
 export const enrolmentSchema = z.object({ project: nameSchema, worker: nameSchema, labels: labelsSchema });
 

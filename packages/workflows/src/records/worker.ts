@@ -34,7 +34,7 @@ export function newWorker(name: string, settings: WorkerSettings, access: Access
       labels: settings.labels ?? {},
       capacity: settings.capacity ?? null,
       draining: false,
-      slots: {},
+      slots: [],
       epoch: at,
       status: null,
       lastSeenAt: null,
@@ -56,7 +56,15 @@ export function effectiveCapacity(worker: WorkerRecord): number {
 
 export function freeSlots(worker: WorkerRecord): number {
   const capacity = effectiveCapacity(worker);
-  return capacity === 0 ? 0 : Math.max(0, capacity - Object.keys(worker.context.slots).length);
+  return capacity === 0 ? 0 : Math.max(0, capacity - worker.context.slots.length);
+}
+
+export function heldCheckIds({ context }: WorkerRecord): string[] {
+  return context.slots.map(({ checkId }) => checkId);
+}
+
+export function slotOf({ context }: WorkerRecord, executionId: string): { checkId: string } | undefined {
+  return context.slots.find((slot) => slot.executionId === executionId);
 }
 
 export function hasLabels(worker: WorkerRecord, wanted: Labels): boolean {

@@ -12,6 +12,7 @@ import type {
   Answer,
   Observation,
   ObservationMessage,
+  Pulse,
   WorkerStatus,
 } from '@restoreproof/workflows/messages/observations';
 import { maxReasonLength } from '@restoreproof/workflows/schemas/evidence';
@@ -33,6 +34,8 @@ export interface SessionOptions {
   world: World;
   log: Logger;
   send(message: ObservationMessage): Promise<void>;
+  /** False when no scheduler collected the pulse before it. Without this, every heartbeat is sent. */
+  leavePulse?: ((pulse: Pulse) => Promise<boolean>) | undefined;
   /** How many of this worker's messages no scheduler has taken yet. */
   backlog(): Promise<number>;
   /** Whether this process alone acts as the worker. */
@@ -47,6 +50,7 @@ interface Granted {
   /** The sequence number of the newest full list, which says all that an older message could. */
   listSequence: number;
   confirmedAt: number;
+  pulseLeftAt?: number;
   ended: AbortController;
 }
 
@@ -172,8 +176,13 @@ export class Session {
   #isTimeToSpeak(now: number): boolean {
     if (now >= this.#speakAt) return true;
     if (!this.#granted || now < this.#spokeAt + helloPauseMs) return false;
-    const isBusy = this.#supervisor.charges().length > 0;
-    return (isBusy && now >= this.#spokeAt + busyHeartbeatMs) || this.#blocked() !== this.#lastBlocked;
+    return (
+      (this.#isBusy() && now >= this.#spokeAt + busyHeartbeatMs) || this.#blocked() !== this.#lastBlocked
+    );
+  }
+
+  #isBusy(): boolean {
+    return this.#supervisor.charges().length > 0;
   }
 
   async #speak(now: number): Promise<void> {
@@ -181,6 +190,7 @@ export class Session {
     this.#spokeAt = now;
     this.#speakAt = now + helloPauseMs;
     try {
+      if (await this.#makeDoWithPulse(now)) return;
       if (!this.#granted) await enrol?.();
       // While no scheduler reads, more of the same would only fill Redis.
       if ((await backlog()) > (this.#granted ? 20 : 0)) return;
@@ -195,6 +205,23 @@ export class Session {
     } else {
       this.#outgoing.add(0, { type: 'hello', nonce: this.#nonce, status: this.#status() });
     }
+  }
+
+  /** False when a heartbeat must be sent: there is work or news, or no scheduler collects pulses. */
+  async #makeDoWithPulse(now: number): Promise<boolean> {
+    const { leavePulse, heartbeatMs } = this.#options;
+    const granted = this.#granted;
+    if (!leavePulse || !granted || this.#isBusy()) return false;
+
+    // It is left even when there is news, so that it replaces an older one.
+    const status = this.#status();
+    const wasCollected = await leavePulse({ epoch: granted.epoch, status }).catch(() => false);
+    if (wasCollected) granted.confirmedAt = Math.max(granted.confirmedAt, granted.pulseLeftAt ?? 0);
+    granted.pulseLeftAt = now;
+    if (!wasCollected || status.blocked !== this.#lastBlocked || granted !== this.#granted) return false;
+
+    this.#speakAt = nextBeat(now, heartbeatMs, this.#nonce);
+    return true;
   }
 
   #heartbeat(): void {

@@ -1,7 +1,7 @@
 import { startingWith } from '@restoreproof/chassis/state/storage';
 import { entryId } from '@restoreproof/chassis/state/table';
 import type { CheckRecord } from '@restoreproof/workflows/records/check';
-import { freeSlots, hasLabels, type WorkerRecord } from '@restoreproof/workflows/records/worker';
+import { freeSlots, hasLabels, slotOf, type WorkerRecord } from '@restoreproof/workflows/records/worker';
 import type { Labels } from '@restoreproof/workflows/schemas/names';
 import { checks, index, laneOf, lanes, plans, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
@@ -64,7 +64,7 @@ async function reserve(tx: SchedulerTransaction, check: CheckRecord, name: strin
     executionId,
     checkId: check.context.id,
   });
-  if (!worker.context.slots[executionId]) return;
+  if (!slotOf(worker, executionId)) return;
 
   // Read now and not at the request, so that a check which waited compares with the pass before it.
   const plan = await tx.get(plans, check.context.plan.name);

@@ -4,7 +4,7 @@ import type {
   Observation,
   ObservationMessage,
 } from '@restoreproof/workflows/messages/observations';
-import type { WorkerRecord } from '@restoreproof/workflows/records/worker';
+import { slotOf, type WorkerRecord } from '@restoreproof/workflows/records/worker';
 import { checks, questions, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
 import type { SchedulerTransaction } from './outbox.ts';
@@ -72,10 +72,8 @@ async function take(
 }
 
 /** A worker can speak only of the executions in its own slots. */
-function checkIdFor({ context }: WorkerRecord, observation: Observation): string | undefined {
-  if (!('executionId' in observation) || !Object.hasOwn(context.slots, observation.executionId))
-    return undefined;
-  return context.slots[observation.executionId];
+function checkIdFor(worker: WorkerRecord, observation: Observation): string | undefined {
+  return 'executionId' in observation ? slotOf(worker, observation.executionId)?.checkId : undefined;
 }
 
 function eventFor(observation: ExecutionObservation, at: number): ExecutionEvent {

@@ -2,7 +2,7 @@ import { advance } from '@restoreproof/workflows/machines/advance';
 import { type WorkerEffect, type WorkerEvent, workerMachine } from '@restoreproof/workflows/machines/worker';
 import type { AssignmentList, Command } from '@restoreproof/workflows/messages/commands';
 import { assignmentOf, heldExecution, wishFor } from '@restoreproof/workflows/records/check';
-import type { WorkerRecord } from '@restoreproof/workflows/records/worker';
+import { heldCheckIds, type WorkerRecord } from '@restoreproof/workflows/records/worker';
 import { checks, workers } from '../state/tables.ts';
 import { optionalTimestamp } from '../views/time.ts';
 import { mustGet } from './lookup.ts';
@@ -51,7 +51,7 @@ async function carryOut(tx: SchedulerTransaction, worker: WorkerRecord, effect: 
 }
 
 async function assignmentsOf(tx: SchedulerTransaction, worker: WorkerRecord): Promise<AssignmentList> {
-  const held = await tx.getMany(checks, Object.values(worker.context.slots));
+  const held = await tx.getMany(checks, heldCheckIds(worker));
   return held.flatMap((check) => {
     const execution = heldExecution(check);
     return execution ? [{ wish: wishFor(execution), assignment: assignmentOf(check, execution) }] : [];

@@ -100,7 +100,7 @@ async function measureWorkers(metrics: Metrics, rows: Reader): Promise<void> {
   for (const worker of await rows.all(workers)) {
     const labels = { project: rows.project, worker: worker.context.name };
     metrics.workerState.set({ ...labels, state: workerState(worker) }, 1);
-    metrics.slotsUsed.set(labels, Object.keys(worker.context.slots).length);
+    metrics.slotsUsed.set(labels, worker.context.slots.length);
     metrics.capacity.set(labels, effectiveCapacity(worker));
   }
 }

@@ -12,7 +12,7 @@ import { checks, plans, type TokenRow, tokens, workers } from '../state/tables.t
 /** It comes back offline and with no slots. Its next session stops whatever it still runs. */
 export async function reviveWorker(tx: SchedulerTransaction, worker: WorkerRecord): Promise<boolean> {
   if (await tx.get(workers, worker.context.name)) return false;
-  tx.put(workers, { ...worker, context: { ...worker.context, slots: {} } });
+  tx.put(workers, { ...worker, context: { ...worker.context, slots: [] } });
   await changeAccess(tx, worker.context.name, worker.access);
   return true;
 }

@@ -1,0 +1,75 @@
+import { setImmediate } from 'node:timers/promises';
+import { createLog } from '@restoreproof/chassis/log';
+import { expect, test } from 'vitest';
+import { Session } from './session.ts';
+
+/** A worker with a session and no work, on a clock that `pass` moves. It has had no answer to any heartbeat. */
+async function idleWorker(leavePulse) {
+  let now = 1_000_000;
+  const runtimeStatus = {};
+  const heartbeats = [];
+  const session = new Session({
+    runtime: { name: 'local', status: () => runtimeStatus, list: async () => [] },
+    capacity: 1,
+    heartbeatMs: 10_000,
+    world: { now: () => now, newId: () => 'nonce001' },
+    log: createLog('executor', 'silent'),
+    backlog: async () => 0,
+    holdsIdentity: () => true,
+    send: async ({ observations }) => void heartbeats.push(...observations),
+    leavePulse,
+  });
+
+  async function pass(seconds) {
+    for (let left = seconds; left > 0; left -= 1) {
+      now += 1000;
+      session.tick();
+      await setImmediate();
+      await setImmediate();
+    }
+  }
+
+  session.receive({
+    epoch: 7,
+    sequence: 1,
+    commands: [{ type: 'session', nonce: 'nonce001', assignments: [] }],
+  });
+  await pass(4);
+  heartbeats.length = 0;
+  return { session, runtimeStatus, heartbeats, pass };
+}
+
+test('while its pulses are collected, an idle worker sends nothing and stays ready', async () => {
+  const pulses = [];
+  const { session, heartbeats, pass } = await idleWorker(async (pulse) => pulses.push(pulse) > 0);
+  pulses.length = 0;
+
+  await pass(100);
+
+  expect(pulses).toMatchObject(Array(10).fill({ epoch: 7, status: { capacity: 1 } }));
+  expect(heartbeats).toEqual([]);
+  expect(session.notReady()).toBeUndefined();
+});
+
+test.each([
+  ['no scheduler collects its pulses', async () => false],
+  ['Redis refuses its pulses', () => Promise.reject(new Error('ERR syntax error'))],
+])('it sends every heartbeat when %s', async (_name, leavePulse) => {
+  const { session, heartbeats, pass } = await idleWorker(leavePulse);
+
+  await pass(100);
+
+  expect(heartbeats).toHaveLength(10);
+  expect(session.notReady()).toBe('No scheduler has confirmed the session lately.');
+});
+
+test('that it is blocked is sent at once, and replaces the pulse that says otherwise', async () => {
+  const pulses = [];
+  const { runtimeStatus, heartbeats, pass } = await idleWorker(async (pulse) => pulses.push(pulse) > 0);
+
+  runtimeStatus.blocked = 'No permissions.';
+  await pass(1);
+
+  expect(heartbeats).toMatchObject([{ type: 'heartbeat', status: { blocked: 'No permissions.' } }]);
+  expect(pulses.at(-1).status.blocked).toBe('No permissions.');
+});
