@@ -234,7 +234,7 @@ describe.skipIf(!cluster)('the Kubernetes runtime', { timeout: 300_000 }, () => 
           link,
           status: 'warning',
           message: expect.stringContaining('A probe gave no answer in'),
-          remedy: expect.stringContaining('a longer --timeout'),
+          remedy: expect.stringContaining('doctor --timeout 4m'),
         })),
       );
     });

@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { slowPlan, sqlitePlans } from '../support/example-plans.ts';
+import { untilHeardByPulse } from '../support/pulse.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { startSystem } from '../support/system.ts';
@@ -28,6 +29,11 @@ async function startOn(redis, environment = {}) {
 
   return {
     api,
+    /** With the default heartbeat, which an idle worker leaves as a pulse. */
+    async expectPulse(get) {
+      await system.startExecutor({ identity: await system.addWorker('west') });
+      await untilHeardByPulse(api, 'west', get);
+    },
     workloads: () => readdir(join(directory, 'workloads', 'default', 'east')),
     async begin(plan) {
       const id = await api.enqueue(plan);
@@ -44,7 +50,10 @@ async function startOn(redis, environment = {}) {
 
 describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the whole path', () => {
   test('runs on Valkey', async () => {
-    await (await startOn(await server({ program: 'valkey-server' }))).expectPass();
+    const redis = await server({ program: 'valkey-server' });
+    const { expectPass, expectPulse } = await startOn(redis);
+    await expectPass();
+    await expectPulse((key) => redis.call('GET', key));
   });
 
   test('runs over TLS', async () => {
@@ -53,7 +62,9 @@ describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the who
 
   test("runs on a cluster of three nodes, each of which has the worker's user", async () => {
     const redis = await cluster();
-    await (await startOn(redis)).expectPass();
+    const { expectPass, expectPulse } = await startOn(redis);
+    await expectPass();
+    await expectPulse((key) => Promise.any(redis.nodes.map((node) => node.call('GET', key))));
 
     const keyCounts = await Promise.all(redis.nodes.map((node) => node.call('DBSIZE')));
     expect(keyCounts.filter((count) => count > 0).length).toBeGreaterThan(1);
@@ -63,7 +74,9 @@ describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the who
 
   test('runs with the state on a Redis that workers do not reach', async () => {
     const [state, queues] = [await server(), await server()];
-    await (await startOn(state, { RESTOREPROOF_WORKER_REDIS_URL: queues.url })).expectPass();
+    const { expectPass, expectPulse } = await startOn(state, { RESTOREPROOF_WORKER_REDIS_URL: queues.url });
+    await expectPass();
+    await expectPulse((key) => queues.call('GET', key));
 
     expect(await state.call('KEYS', 'rp:worker:*')).toEqual([]);
     expect(await queues.call('KEYS', 'rp:scheduler:*')).toEqual([]);

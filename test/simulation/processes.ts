@@ -3,8 +3,7 @@ import { createLog } from '@restoreproof/chassis/log';
 import { StorageUnavailableError } from '@restoreproof/chassis/state/storage';
 import { Session } from '@restoreproof/executor/core/session';
 import { judgeSilences, meetDeadlines } from '@restoreproof/scheduler/engine/deadlines';
-import { observe } from '@restoreproof/scheduler/engine/observations';
-import { hearPulses } from '@restoreproof/scheduler/engine/pulses';
+import { observe, observePulse } from '@restoreproof/scheduler/engine/observations';
 import { Relay } from '@restoreproof/scheduler/queues/relay';
 import { createStore } from '@restoreproof/scheduler/state/store';
 import { FakeRuntime } from '../fakes/fake-runtime.ts';
@@ -87,15 +86,16 @@ export function bootScheduler(system, position) {
     await judgeSilences(store, project).catch(witness.unexpected);
     await relay.sweep(project, witness.unexpected).catch(witness.unexpected);
   });
-  const collectPulse = (name) =>
-    request(() => {
-      const pulse = system.pulses.collect(name);
-      if (pulse) witness.saw('a pulse');
-      return pulse;
-    });
-  self.every(2000, () =>
-    hearPulses(store, project, [...system.executors.keys()], collectPulse).catch(witness.unexpected),
-  );
+
+  async function collectPulse(name) {
+    const pulse = await request(() => system.pulses.collect(name));
+    if (!pulse) return;
+    witness.saw('a pulse');
+    await self.transact((tx) => observePulse(tx, name, pulse));
+  }
+  self.every(2000, () => {
+    for (const name of system.executors.keys()) collectPulse(name).catch(witness.unexpected);
+  });
   system.schedulers[position] = self;
 }
 

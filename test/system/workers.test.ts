@@ -5,8 +5,8 @@ import { Redis } from 'ioredis';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { evidenceOf } from '../fakes/evidence.ts';
 import { slowPlan, sqlitePlans } from '../support/example-plans.ts';
+import { untilHeardByPulse } from '../support/pulse.ts';
 import { startSystem } from '../support/system.ts';
-import { until } from '../support/wait.ts';
 
 let system;
 let api;
@@ -51,23 +51,13 @@ test('a worker shows its three capacities, takes no work while it drains, and gi
   expect((await api.get('workers/east/logs?tail=10')).lines).toContainEqual(expect.stringContaining(id));
 });
 
-test("an idle worker is heard with no message on its queue, though another's pulse cannot be read", async () => {
-  const west = await connectAs(await system.addWorker('west'));
-  await west.set(`${workerPrefix(addressOf('west'))}:pulse`, '{}');
-  await system.startExecutor({ identity });
-  await api.untilRead('workers/east', ({ accepting }) => accepting);
-
+test('a pulse that cannot be read is logged with its worker, and the next one is heard', async () => {
   const redis = await connectAs(identity);
-  const messageCount = () => redis.get(`${workerPrefix(addressOf('east'))}:observations:id`);
-  async function isNextHeardQuietly() {
-    const before = await messageCount();
-    const { lastSeenAt } = await api.get('workers/east');
-    await api.untilRead('workers/east', (worker) => worker.lastSeenAt !== lastSeenAt);
-    return before !== null && (await messageCount()) === before;
-  }
-  await until('a pulse', isNextHeardQuietly);
+  await redis.set(`${workerPrefix(addressOf('east'))}:pulse`, '{}');
+  await expect.poll(system.scheduler.output).toMatch(/"worker":"east".*The pulse has no schemaVersion/);
 
-  await expect.poll(system.scheduler.output).toContain('The pulse of worker west has no schemaVersion');
+  await system.startExecutor({ identity });
+  await untilHeardByPulse(api, 'east', (key) => redis.get(key));
   expect((await api.run('good')).status).toBe('passed');
 });
 

@@ -27,5 +27,5 @@ export async function collectPulse(
 ): Promise<Pulse | undefined> {
   const text = await connection.getdel(keyOf(address));
   if (text === null) return undefined;
-  return readVersioned(pulseSchema, JSON.parse(text), `The pulse of worker ${address.worker}`);
+  return readVersioned(pulseSchema, JSON.parse(text), 'The pulse');
 }

@@ -2,7 +2,7 @@ import { randomId } from '@restoreproof/chassis/ids';
 import { type WorkerAddress, workerPrefix } from '@restoreproof/chassis/queue-names';
 import type { Connection } from '@restoreproof/chassis/redis';
 
-/** Also the longest that a killed executor holds up the one that replaces it. */
+/** A killed executor holds up the one that replaces it for this long, and until that one asks again. */
 export const leaseMs = 4000;
 
 const claimScript = `

@@ -1,14 +1,13 @@
 import type { Logger } from '@restoreproof/chassis/log';
-import { collectPulse, pulseRoundMs } from '@restoreproof/chassis/pulses';
-import type { Connection } from '@restoreproof/chassis/redis';
+import { pulseRoundMs } from '@restoreproof/chassis/pulses';
 import { repeat } from '@restoreproof/chassis/repeat';
 import type { Service } from '@restoreproof/chassis/shutdown';
 import { judgeSilences, meetDeadlines, pruneHistory } from './engine/deadlines.ts';
-import { hearPulses } from './engine/pulses.ts';
 import { pingDuty } from './pings.ts';
 import { projectNames } from './projects.ts';
 import type { Relay } from './queues/relay.ts';
 import type { Rosters } from './queues/rosters.ts';
+import type { WorkerLinks } from './queues/worker-links.ts';
 import type { SchedulerEnvironment } from './settings.ts';
 import type { SchedulerStore } from './state/store.ts';
 
@@ -16,8 +15,7 @@ interface Options {
   store: SchedulerStore;
   relay: Relay;
   rosters: Rosters;
-  /** The Redis that workers reach. */
-  workerRedis: Connection;
+  links: WorkerLinks;
   settings: SchedulerEnvironment;
   log: Logger;
   /** Whether workers' queues have been read for long enough that a worker's silence is its own. */
@@ -49,17 +47,17 @@ export function startDuties(options: Options): Service {
 }
 
 function projectDuties(project: string, options: Options): Service[] {
-  const { store, relay, rosters, workerRedis, settings, hasBeenListening } = options;
+  const { store, relay, rosters, links, settings, hasBeenListening } = options;
   const { RESTOREPROOF_RETENTION: retentionMs, RESTOREPROOF_SILENCE_GRACE: graceMs } = settings;
   const log = options.log.child({ project });
 
   return [
     repeat('Meeting deadlines', 500, log, () => meetDeadlines(store, project, graceMs)),
-    repeat('Collecting pulses', pulseRoundMs, log, () =>
-      hearPulses(store, project, rosters.workerNames(project), (worker) =>
-        collectPulse(workerRedis, { project, worker }),
-      ),
-    ),
+    repeat('Collecting pulses', pulseRoundMs, log, async () => {
+      // This fails while the state is out of reach, when a pulse that was collected would be lost.
+      await rosters.refresh(project);
+      links.collectPulses(project);
+    }),
     repeat("Judging workers' silence", 1000, log, async () => {
       if (hasBeenListening()) await judgeSilences(store, project);
     }),

@@ -16,7 +16,7 @@ import { applyAtStart } from './apply-at-start.ts';
 import { diagnoseRedis } from './diagnosis/redis.ts';
 import { diagnoseReporter } from './diagnosis/reporter.ts';
 import { startDuties } from './duties.ts';
-import { observe } from './engine/observations.ts';
+import { observe, observePulse } from './engine/observations.ts';
 import { enrolWorker } from './engine/roster.ts';
 import { watchListening } from './listening.ts';
 import { CheckMetrics } from './metrics/check-metrics.ts';
@@ -54,7 +54,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   const redis = {
     state: connectRedis(redisUrl, 'impatient', log),
     events: connectRedis(redisUrl, 'patient', log),
-    workers: connectRedis(workerRedisUrl, 'impatient', log),
+    users: connectRedis(workerRedisUrl, 'impatient', log),
     enrolments: connectRedis(workerRedisUrl, 'patient', log),
   };
 
@@ -78,9 +78,10 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
     log,
     onMessage: ({ project, worker }, message) =>
       store.transact(project, (tx) => observe(tx, worker, message)),
+    onPulse: ({ project, worker }, pulse) => store.transact(project, (tx) => observePulse(tx, worker, pulse)),
   });
   const relay: Relay = new Relay(store, { toReporter: events.send, toWorker: links.send.bind(links) });
-  const users = new RedisUsers(redis.workers);
+  const users = new RedisUsers(redis.users);
   const rosters = new Rosters(store, links, users);
 
   const adminToken = new AdminToken(store, settings, options.onAdminToken);
@@ -129,7 +130,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
       store,
       relay,
       rosters,
-      workerRedis: redis.workers,
+      links,
       settings,
       log,
       hasBeenListening: watchListening(isConnected, Date.now),

@@ -50,7 +50,7 @@ interface Granted {
   /** The sequence number of the newest full list, which says all that an older message could. */
   listSequence: number;
   confirmedAt: number;
-  pulseLeftAt?: number;
+  pulseLeftAt?: number | undefined;
   ended: AbortController;
 }
 
@@ -190,7 +190,7 @@ export class Session {
     this.#spokeAt = now;
     this.#speakAt = now + helloPauseMs;
     try {
-      if (await this.#makeDoWithPulse(now)) return;
+      if (await this.#beatByPulse(now)) return;
       if (!this.#granted) await enrol?.();
       // While no scheduler reads, more of the same would only fill Redis.
       if ((await backlog()) > (this.#granted ? 20 : 0)) return;
@@ -208,16 +208,17 @@ export class Session {
   }
 
   /** False when a heartbeat must be sent: there is work or news, or no scheduler collects pulses. */
-  async #makeDoWithPulse(now: number): Promise<boolean> {
+  async #beatByPulse(now: number): Promise<boolean> {
     const { leavePulse, heartbeatMs } = this.#options;
     const granted = this.#granted;
     if (!leavePulse || !granted || this.#isBusy()) return false;
 
     // It is left even when there is news, so that it replaces an older one.
     const status = this.#status();
-    const wasCollected = await leavePulse({ epoch: granted.epoch, status }).catch(() => false);
+    const wasCollected = await leavePulse({ epoch: granted.epoch, status }).catch(() => undefined);
+    // A scheduler that collected the pulse before this one, and did not object, has confirmed the session as of then.
     if (wasCollected) granted.confirmedAt = Math.max(granted.confirmedAt, granted.pulseLeftAt ?? 0);
-    granted.pulseLeftAt = now;
+    granted.pulseLeftAt = wasCollected === undefined ? undefined : now;
     if (!wasCollected || status.blocked !== this.#lastBlocked || granted !== this.#granted) return false;
 
     this.#speakAt = nextBeat(now, heartbeatMs, this.#nonce);

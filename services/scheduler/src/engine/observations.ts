@@ -3,6 +3,7 @@ import type {
   ExecutionObservation,
   Observation,
   ObservationMessage,
+  Pulse,
 } from '@restoreproof/workflows/messages/observations';
 import { slotOf, type WorkerRecord } from '@restoreproof/workflows/records/worker';
 import { checks, questions, workers } from '../state/tables.ts';
@@ -26,6 +27,16 @@ export async function observe(
   }
 
   for (const observation of observations) await take(tx, name, epoch, observation);
+}
+
+export async function observePulse(
+  tx: SchedulerTransaction,
+  name: string,
+  { epoch, status }: Pulse,
+): Promise<void> {
+  const worker = await tx.get(workers, name);
+  if (!worker || worker.access.type === 'revoked') return;
+  await sendToWorker(tx, name, { type: 'HEARTBEAT', at: tx.now, epoch, status, isPulse: true });
 }
 
 async function take(

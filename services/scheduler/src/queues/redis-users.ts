@@ -8,12 +8,13 @@ import { Cluster, type Redis } from 'ioredis';
 export type ManagedAccess = Extract<Access, { type: 'managed' }>;
 
 // An allow-list, since categories let SCAN name other workers' keys. These are what BullMQ's scripts, the client's
-// handshake and the executor's lease use.
+// handshake and the executor's lease and pulse use.
 const commands = `
-  bzpopmin del eval evalsha exists get hdel hexists hget hgetall hincrby hlen hmget hmset hset incr info lindex llen
-  lpop lpos lpush lrange lrem ltrim pexpire ping pttl rpop rpoplpush rpush sadd scard select set sismember smembers
-  srem time type xadd xtrim zadd zcard zcount zpopmin zrange zrangebyscore zrem zremrangebyrank zremrangebyscore
-  zrevrange zrevrangebyscore zscore asking client|setname client|setinfo cluster|info cluster|slots cluster|shards`
+  bzpopmin del eval evalsha exists get getdel hdel hexists hget hgetall hincrby hlen hmget hmset hset incr info lindex
+  llen lpop lpos lpush lrange lrem ltrim pexpire ping pttl rpop rpoplpush rpush sadd scard select set sismember
+  smembers srem time type xadd xtrim zadd zcard zcount zpopmin zrange zrangebyscore zrem zremrangebyrank
+  zremrangebyscore zrevrange zrevrangebyscore zscore asking client|setname client|setinfo cluster|info cluster|slots
+  cluster|shards`
   .trim()
   .split(/\s+/);
 

@@ -31,11 +31,6 @@ export class Rosters {
     this.#links.update(project, access);
   }
 
-  /** As of the last refresh. */
-  workerNames(project: string): string[] {
-    return [...(this.#rosters.get(project)?.access.keys() ?? [])];
-  }
-
   /** Rounds never overlap, so an older one cannot undo a rotation. */
   reconcileUsers(projects: () => Promise<string[]>): Promise<void> {
     const round = this.#lastRound.then(() => this.#reconcileUsers(projects));

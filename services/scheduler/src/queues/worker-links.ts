@@ -1,16 +1,18 @@
 import type { Logger } from '@restoreproof/chassis/log';
+import { collectPulse } from '@restoreproof/chassis/pulses';
 import { commandQueue, observationQueue, type WorkerAddress } from '@restoreproof/chassis/queue-names';
 import { openReceiver, openSender, type Sender } from '@restoreproof/chassis/queues';
 import { connectRedis } from '@restoreproof/chassis/redis';
 import { withUser } from '@restoreproof/chassis/redis-url';
 import type { Service } from '@restoreproof/chassis/shutdown';
 import type { CommandMessage } from '@restoreproof/workflows/messages/commands';
-import type { ObservationMessage } from '@restoreproof/workflows/messages/observations';
+import type { ObservationMessage, Pulse } from '@restoreproof/workflows/messages/observations';
 import type { Access } from '@restoreproof/workflows/records/worker';
 
 interface Link extends Service {
   url: string;
   commands: Sender<CommandMessage>;
+  collectPulse(): Promise<void>;
 }
 
 interface Options {
@@ -18,6 +20,7 @@ interface Options {
   redisUrl: string;
   log: Logger;
   onMessage(address: WorkerAddress, message: ObservationMessage): Promise<void>;
+  onPulse(address: WorkerAddress, pulse: Pulse): Promise<void>;
 }
 
 /**
@@ -54,6 +57,11 @@ export class WorkerLinks implements Service {
     await link.commands.send(message, id);
   }
 
+  /** Each over its own link, so that a worker whose link is down goes offline. It does not wait for one that hangs. */
+  collectPulses(project: string): void {
+    for (const link of this.#byProject.get(project)?.values() ?? []) void link.collectPulse();
+  }
+
   async close(): Promise<void> {
     const links = [...this.#byProject.values()].flatMap((links) => [...links.values()]);
     await Promise.all(links.map((link) => link.close()));
@@ -65,6 +73,7 @@ export class WorkerLinks implements Service {
   }
 
   #open(address: WorkerAddress, url: string): Link {
+    const { onMessage, onPulse } = this.#options;
     const log = this.#options.log.child(address);
     const connection = connectRedis(url, 'patient', log);
     const commands = openSender(commandQueue(address), connection);
@@ -72,12 +81,21 @@ export class WorkerLinks implements Service {
     const observations = openReceiver(
       observationQueue(address),
       { connection, log, concurrency: 1 },
-      (message) => this.#options.onMessage(address, message),
+      (message) => onMessage(address, message),
     );
 
     return {
       url,
       commands,
+      async collectPulse() {
+        if (connection.status !== 'ready') return;
+        try {
+          const pulse = await collectPulse(connection, address);
+          if (pulse) await onPulse(address, pulse);
+        } catch (error) {
+          log.warn({ cause: (error as Error).message }, 'could not take a pulse');
+        }
+      },
       async close() {
         await Promise.all([observations.close(), commands.close()]);
         connection.disconnect();

@@ -24,6 +24,8 @@ type Probing = Parts & { limits: TimeLimits };
 /** For removing the probes, and answering. */
 const windUpMs = 25_000;
 
+const ifSlow = 'If the cluster is only slow, give it longer with "restoreproof doctor --timeout 4m".';
+
 const plansAtOnce = 4;
 
 const isBroken = ({ status }: Finding) => status === 'broken';
@@ -32,7 +34,6 @@ function failure(link: string, error: unknown, remedy: string): Finding {
   if (!(error instanceof ProbeFailed)) throw error;
   const message = error.message.slice(0, 4000);
   if (error.isCertain) return { link, status: 'broken', message, remedy };
-  const ifSlow = 'If the cluster is only slow, try again with a longer --timeout.';
   return { link, status: 'warning', message, remedy: `${ifSlow} ${remedy}` };
 }
 
@@ -147,7 +148,7 @@ async function checkPlan(plan: Plan, { probes, context, limits }: Probing): Prom
         link,
         status: 'warning',
         message: 'There was no time left to probe it.',
-        remedy: 'Run the plan.',
+        remedy: `Run "restoreproof doctor --plan ${plan.name}".`,
       };
     }
     const read = (pod: object) => answerOf<true>(pod, 'restore') && answerOf<SourceReading>(pod, 'fetch');
