@@ -89,6 +89,25 @@ describe.each([
     expect(await storage.readAll(project, 'parts')).toEqual([text]);
   });
 
+  test('a commit may hold more writes than one Redis call takes', async () => {
+    const ids = Array.from({ length: 10_001 }, (_, number) => String(number).padStart(5, '0'));
+    await commit(
+      '',
+      'one',
+      ids.flatMap((id) => [put(id, `row ${id}`), entry(`x ${id}`)]),
+    );
+    expect(await storage.read(project, 'parts', ids)).toEqual(ids.map((id) => `row ${id}`));
+    expect(await storage.count(project, 'by-name', {})).toBe(ids.length);
+
+    const removals = ids.slice(1).flatMap((id) => [
+      { type: 'delete', table: 'parts', id },
+      { ...entry(`x ${id}`), type: 'unindex' },
+    ]);
+    await commit('one', 'two', removals);
+    expect(await storage.readAll(project, 'parts')).toEqual(['row 00000']);
+    expect(await storage.range(project, 'by-name', { limit: 10 })).toEqual(['x 00000']);
+  });
+
   test('projects share nothing', async () => {
     await commit('', 'one', [put('a', 'first'), entry('x a')]);
 

@@ -10,22 +10,22 @@ import {
   type Write,
 } from './storage.ts';
 
-// Each write is four arguments: the command, the key's place in KEYS, and two operands, of which one may be empty.
+// Each call is the command, the key's place in KEYS, the number of operands, and the operands.
 const applyWrites = `
-  for at = first, #ARGV, 4 do
-    local command, key = ARGV[at], KEYS[tonumber(ARGV[at + 1])]
-    if ARGV[at + 3] == '' then
-      redis.call(command, key, ARGV[at + 2])
-    else
-      redis.call(command, key, ARGV[at + 2], ARGV[at + 3])
-    end
+  while at <= #ARGV do
+    local last = at + 2 + ARGV[at + 2]
+    redis.call(ARGV[at], KEYS[tonumber(ARGV[at + 1])], unpack(ARGV, at + 3, last))
+    at = last + 1
   end`;
+
+/** Lua's `unpack` takes fewer than 8,000. */
+const operandsPerCall = 2000;
 
 // The writer that lost a race takes the turn, so that a large transaction is not starved by small ones.
 // The revision is the first write: with memory full, Redis refuses a script's first write and none after it.
 const commitScript = `
   local revision, turn = KEYS[1], KEYS[2]
-  local expected, next, writer, turnMs, first = ARGV[1], ARGV[2], ARGV[3], ARGV[4], 5
+  local expected, next, writer, turnMs, at = ARGV[1], ARGV[2], ARGV[3], ARGV[4], 5
 
   local holder = redis.call('GET', turn)
   if holder and holder ~= writer then return 'wait' end
@@ -50,17 +50,44 @@ interface Scripts {
   writeAside(keyCount: number, keys: string[], values: Argument[]): Promise<null>;
 }
 
-function commandOf(write: Write): [command: string, key: string, first: string, second: Argument] {
+interface Call {
+  command: string;
+  key: string;
+  operands: Argument[];
+}
+
+function callOf(write: Write): Call {
   switch (write.type) {
-    case 'put':
-      return ['HSET', `table:${write.table}`, write.id, write.atRest ? gzipSync(write.text) : write.text];
+    case 'put': {
+      const stored = write.atRest ? gzipSync(write.text) : write.text;
+      return { command: 'HSET', key: `table:${write.table}`, operands: [write.id, stored] };
+    }
     case 'delete':
-      return ['HDEL', `table:${write.table}`, write.id, ''];
+      return { command: 'HDEL', key: `table:${write.table}`, operands: [write.id] };
     case 'index':
-      return ['ZADD', `index:${write.index}`, '0', write.entry];
+      return { command: 'ZADD', key: `index:${write.index}`, operands: ['0', write.entry] };
     case 'unindex':
-      return ['ZREM', `index:${write.index}`, write.entry, ''];
+      return { command: 'ZREM', key: `index:${write.index}`, operands: [write.entry] };
   }
+}
+
+/** Writes of one kind to one key share a call, as far as they fit. */
+function callsOf(writes: Write[]): Call[] {
+  const calls: Call[] = [];
+  const latest = new Map<string, Call>();
+
+  for (const write of writes) {
+    const call = callOf(write);
+    const kind = `${call.command} ${call.key}`;
+    const open = latest.get(kind);
+    if (open && open.operands.length < operandsPerCall) {
+      open.operands.push(...call.operands);
+    } else {
+      latest.set(kind, call);
+      calls.push(call);
+    }
+  }
+  return calls;
 }
 
 /** No JSON text begins with this byte. */
@@ -86,7 +113,7 @@ export class RedisStorage implements Storage {
   /** Takes an `impatient` connection. */
   constructor(connection: Connection, owner: Owner) {
     connection.defineCommand('commitWrites', { lua: commitScript });
-    connection.defineCommand('writeAside', { lua: `local first = 1 ${applyWrites}` });
+    connection.defineCommand('writeAside', { lua: `local at = 1 ${applyWrites}` });
     this.#redis = connection as Connection & Scripts;
     this.#owner = owner;
   }
@@ -143,10 +170,9 @@ export class RedisStorage implements Storage {
   }
 
   #scriptInput(project: string, names: string[], values: Argument[], writes: Write[]) {
-    for (const write of writes) {
-      const [command, name, first, second] = commandOf(write);
-      if (!names.includes(name)) names.push(name);
-      values.push(command, String(names.indexOf(name) + 1), first, second);
+    for (const { command, key, operands } of callsOf(writes)) {
+      if (!names.includes(key)) names.push(key);
+      values.push(command, String(names.indexOf(key) + 1), String(operands.length), ...operands);
     }
     return { keys: names.map((name) => this.#key(project, name)), values };
   }

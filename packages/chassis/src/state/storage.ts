@@ -12,6 +12,7 @@ export function startingWith(words: string): { after: string; before: string } {
   return { after: `${words} `, before: `${words}!` };
 }
 
+/** Writes that are made together have no order, so no two of them may disagree about a row or an entry. */
 export type Write =
   | { type: 'put'; table: string; id: string; text: string; atRest?: boolean | undefined }
   | { type: 'delete'; table: string; id: string }

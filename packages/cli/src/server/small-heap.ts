@@ -1,5 +1,5 @@
 // On a machine with memory to spare, V8 lets garbage grow to several times what a service needs.
-const flags = ['--max-semi-space-size=8', '--heap-growing-percent=20'];
+const flags = ['--max-semi-space-size=4', '--heap-growing-percent=20'];
 
 /** V8 sizes its heap only at its start, so this starts Node again in the same process. It returns the second time. */
 export function restartWithSmallHeap(): void {
