@@ -1,6 +1,7 @@
 import { setDefaultCACertificates } from 'node:tls';
 import { listBackups } from '@restoreproof/verifier/sources/registry';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { startProxy } from '../support/proxy.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { cut, gzip, sha256, shop } from './backups.ts';
 import { expectContent, fetched, outcomeOf } from './fetching.ts';
@@ -44,6 +45,17 @@ describe.skipIf(lacksPrograms('weed'))('S3', () => {
   test('takes a pattern that ends in a slash for folders', async () => {
     const { url, environment } = await upload({ '1/a': 'x', '2/a': 'x', '2/sub/b': 'x', '3.tmp/a': 'x' });
     expect(await (await fetched(s3(`${url}/*/`), { environment })).files()).toEqual(['a', 'sub/b']);
+  });
+
+  test('goes through a proxy, unless NO_PROXY names the store', async () => {
+    const { url, environment: reader } = await upload({ shop: database });
+    const proxy = await startProxy(reader.AWS_ENDPOINT_URL_S3);
+    const environment = { ...reader, HTTP_PROXY: proxy.url };
+
+    await expectContent(s3(`${url}/*`), database, { environment: { ...environment, NO_PROXY: '127.0.0.1' } });
+    expect(proxy.asked).toEqual([]);
+    await expectContent(s3(`${url}/*`), database, { environment });
+    expect(proxy.asked).toContain('GET');
   });
 
   test('notices an object that is replaced after the listing', async () => {
@@ -119,6 +131,19 @@ describe.skipIf(lacksPrograms('openssl'))('HTTPS', () => {
     ['a page to sign in', page, 'source_denied'],
   ])('does not blame the backup for %s', async (_, answer, code) => {
     expect(await outcomeOf(await serving({ '/shop': answer }))).toBe(code);
+  });
+
+  test('goes through a proxy, as does S3 over TLS', async () => {
+    const source = await serving({ '/shop': file(database) });
+    const proxy = await startProxy(source.url);
+    const environment = { HTTPS_PROXY: proxy.url, AWS_ACCESS_KEY_ID: 'a', AWS_SECRET_ACCESS_KEY: 'b' };
+
+    await expectContent(source, database, { environment });
+    expect(proxy.asked.splice(0)).toContain('CONNECT');
+
+    const inBucket = { type: 's3', url: 's3://backups/shop', endpoint: new URL(source.url).origin };
+    expect(await outcomeOf(inBucket, { environment })).toBe('no_backup');
+    expect(proxy.asked).toContain('CONNECT');
   });
 
   test('refuses a redirect to plain HTTP', async () => {

@@ -68,7 +68,6 @@ function proxyEnvironment({ remote }: Grant, { egress, workloadIdentity }: Kuber
     { name: 'HTTPS_PROXY', value: egress.proxy },
     { name: 'HTTP_PROXY', value: egress.proxy },
     { name: 'NO_PROXY', value: workloadIdentity?.endpoint?.address ?? '' },
-    { name: 'NODE_USE_ENV_PROXY', value: '1' },
   ];
 }
 

@@ -1,6 +1,6 @@
 // Not `fetch`, which undoes a Content-Encoding: it would hide a cut gzip stream, and break the file's checksum.
 import type { IncomingMessage } from 'node:http';
-import { get } from 'node:https';
+import { Agent, get } from 'node:https';
 import type { Chunks } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
 
@@ -20,8 +20,9 @@ function send(url: URL, { origin, authorization, signal }: Access): Promise<Inco
     'accept-encoding': 'identity',
     ...(authorization && url.origin === origin && { authorization }),
   };
+  const agent = new Agent({ proxyEnv: process.env });
   return new Promise((resolve, reject) => {
-    const outgoing = get(url, { headers, signal, timeout: maxSilenceMs }, resolve).on('error', reject);
+    const outgoing = get(url, { agent, headers, signal, timeout: maxSilenceMs }, resolve).on('error', reject);
     outgoing.on('timeout', () => outgoing.destroy(new Error('the server stopped answering')));
   });
 }

@@ -28,7 +28,12 @@ export class Bucket {
       forcePathStyle: endpoint !== undefined,
       region: settings.region ?? (AWS_REGION || AWS_DEFAULT_REGION || 'us-east-1'),
       followRegionRedirects: true,
-      requestHandler: { connectionTimeout: 30_000, socketTimeout: 300_000 },
+      requestHandler: {
+        connectionTimeout: 30_000,
+        socketTimeout: 300_000,
+        httpAgent: { proxyEnv: process.env },
+        httpsAgent: { proxyEnv: process.env },
+      },
     });
   }
 
