@@ -1,5 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { folderWith } from '../support/folder.ts';
+import { findProgram } from '../support/requirements.ts';
 import {
   asSavedOnWindows,
   backup,
@@ -84,6 +87,22 @@ test.skipIf(lacksEngine('mariadb'))("another server's collation asks for that se
   );
   expect(await cannotTell(path)).toMatch(/^version_mismatch.*utf8mb4_novel_ci.*Install MariaDB 99\.1/);
 });
+
+test.skipIf(lacksEngine('mariadb'))(
+  'an installation that is not whole names the file that it lacks',
+  async () => {
+    const prefix = folderWith();
+    chmodSync(prefix, 0o755);
+    for (const name of ['mariadbd', 'mariadb-install-db']) {
+      cpSync(findProgram(name), join(prefix, 'bin', name), { dereference: true });
+    }
+    const environment = { PATH: `${prefix}/bin:${process.env.PATH}` };
+
+    expect(await cannotTell(await backup('mariadb', 'shop.sql'), undefined, { environment })).toMatch(
+      /^engine_failed.*Could not find my_print_defaults/,
+    );
+  },
+);
 
 test.skipIf(lacksEngine('mysql'))(
   'a function that a later MySQL has dropped asks for the older one',

@@ -5,9 +5,11 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
+import { backup } from '../engines/backups.ts';
 import { startBucket } from '../support/bucket.ts';
 import { images } from '../support/cluster.ts';
 import { runProgram } from '../support/processes.ts';
+import { startProxy } from '../support/proxy.ts';
 import { startSystem } from '../support/system.ts';
 import { createSite, floorOnly, postgresPlan, slowly } from './site.ts';
 
@@ -18,6 +20,7 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
   let system;
   let bucket;
   let dump;
+  let kubernetes;
 
   beforeAll(async () => {
     const host = cluster.hostAddress;
@@ -27,7 +30,8 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
       startBucket('backups', { host }),
     ]);
     dump = Buffer.from(await site.shell('base64 /backups/shop.dump'), 'base64');
-    const kubernetes = { ...site.settings, egress: { peers: [{ cidr: `${host}/32` }] } };
+    await site.createSecret('s3', bucket.environment);
+    kubernetes = { ...site.settings, egress: { peers: [{ cidr: `${host}/32` }] } };
     await system.startExecutor({ capacity: 5, runtime: 'kubernetes', kubernetes });
   });
 
@@ -46,22 +50,55 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
   };
 
   describe.concurrent('a check reads', () => {
-    const inBucket = (secret) => ({
+    const inBucket = (secret, key = 'shop/*.dump.gz') => ({
       type: 's3',
-      url: 's3://backups/shop/*.dump.gz',
+      url: `s3://backups/${key}`,
       endpoint: bucket.endpoint,
       secret,
     });
+    const upload = (Key, Body) => bucket.client.send(new PutObjectCommand({ Bucket: 'backups', Key, Body }));
 
-    test('a compressed dump in S3', async () => {
-      const object = { Bucket: 'backups', Key: 'shop/monday.dump.gz', Body: gzipSync(dump) };
-      await bucket.client.send(new PutObjectCommand(object));
-      await site.createSecret('s3', bucket.environment);
-      const check = await run(postgresPlan('s3', '', { source: inBucket('s3') }));
+    test("a compressed dump in S3, through the worker's proxy", async ({ onTestFinished }) => {
+      const { api, startExecutor, stop } = await startSystem();
+      onTestFinished(stop);
+      const proxy = await startProxy(bucket.endpoint, cluster.hostAddress);
+      await startExecutor({
+        name: 'proxied',
+        runtime: 'kubernetes',
+        kubernetes: { ...kubernetes, egress: { ...kubernetes.egress, proxy: proxy.url } },
+      });
+      await upload('shop/monday.dump.gz', gzipSync(dump));
+      await api.apply({ plans: [postgresPlan('s3', '', { source: inBucket('s3') })] });
+
+      const check = await api.settled(await api.enqueue('s3'), slowly);
 
       expect(check).toMatchObject(shopPassed);
       expect(check.evidence.backup.location).toBe('s3://backups/shop/monday.dump.gz');
+      expect(proxy.asked).toContain('GET');
     });
+
+    const script = async () =>
+      'create table orders (id int primary key);\ninsert into orders values (1), (2);\n';
+    const madeBy = (engine, name) => async () => readFile(await backup(engine, name, system.directory));
+
+    test.for([
+      ['mysql', script, 2],
+      ['mariadb', script, 2],
+      ['valkey', madeBy('valkey', 'shop.rdb'), 250],
+      ['etcd', madeBy('etcd', 'shop.db'), 200],
+    ])(
+      'a backup of %s, in an image that holds little but its programs',
+      async ([engine, make, totalRows]) => {
+        await upload(engine, await make());
+        const image = `localhost/${engine}:test`;
+
+        expect(await run({ name: engine, source: inBucket('s3', engine), engine, image })).toMatchObject({
+          status: 'passed',
+          reason: null,
+          evidence: { engine: { name: engine }, facts: { totalRows } },
+        });
+      },
+    );
 
     test('nothing with a wrong key, and does not blame the backup', async () => {
       await site.createSecret('wrong', { ...bucket.environment, AWS_SECRET_ACCESS_KEY: 'not-the-right-key' });

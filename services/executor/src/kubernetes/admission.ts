@@ -9,13 +9,15 @@ import type { KubernetesSettings } from './settings.ts';
 import { httpPortOf, routeOf } from './source-route.ts';
 
 /** SQLite and files need no server, and are restored in Restoreproof's own image. */
-const officialImages: Partial<Record<EngineName, string>> = {
+const officialImages: Record<EngineName, string | null> = {
   postgres: 'postgres:{version}',
   mysql: 'mysql:{version}',
   mariadb: 'mariadb:{version}',
   redis: 'redis:{version}',
   valkey: 'valkey/valkey:{version}',
   etcd: 'quay.io/coreos/etcd:v{version}',
+  sqlite: null,
+  files: null,
 };
 
 export interface Grant {

@@ -54,8 +54,9 @@ export class Server {
   async initialise(): Promise<void> {
     await mkdir(join(this.#job.workFolder, 'files'));
     this.#socket = join(await socketFolder(this.#job.workFolder, this.#job.cleanup), 'mysql.sock');
-    const { ok, stderr } = await run(...this.#flavour.initialise(this.#server.path, this.#options));
-    if (!ok) throw this.#notStarted(stderr);
+    const { ok, stdout, stderr } = await run(...this.#flavour.initialise(this.#server.path, this.#options));
+    // MariaDB's script names a file that it lacks on stdout.
+    if (!ok) throw this.#notStarted(`${stdout}\n${stderr}`);
   }
 
   async start(...more: string[]): Promise<void> {
@@ -76,7 +77,7 @@ export class Server {
   }
 
   #notStarted(log: string): Problem {
-    const cause = /\[ERROR\].*/.exec(log)?.[0] ?? lastLine(log);
+    const cause = /(\[ERROR\]|FATAL ERROR).*/.exec(log)?.[0] ?? lastLine(log);
     return new Problem('engine_failed', `${this.#flavour.title} did not start: ${cause}`);
   }
 
