@@ -1,23 +1,9 @@
-import { createLog } from '@restoreproof/chassis/log';
 import { collectPulse, leavePulse } from '@restoreproof/chassis/pulses';
-import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { MemoryPulses } from '../fakes/memory-pulses.ts';
-import { startRedis } from '../support/redis.ts';
+import { connectionToOwnRedis } from './redis.ts';
 
-let redis;
-let connection;
-
-beforeAll(async () => {
-  redis = await startRedis();
-  connection = connectRedis(redis.url, 'impatient', createLog('test', 'silent'));
-  await firstContact(connection);
-});
-
-afterAll(async () => {
-  connection.disconnect();
-  await redis.stop();
-});
+const connection = await connectionToOwnRedis('impatient');
 
 const status = { protocol: 1, version: '1', runtime: 'local', capacity: 2, heartbeatMs: 300_000 };
 

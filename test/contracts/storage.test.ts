@@ -1,28 +1,14 @@
 import { randomId } from '@restoreproof/chassis/ids';
-import { createLog } from '@restoreproof/chassis/log';
-import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
 import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
 import { startingWith } from '@restoreproof/chassis/state/storage';
 import { Store } from '@restoreproof/chassis/state/store';
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { MemoryStorage } from '../fakes/memory-storage.ts';
-import { startRedis } from '../support/redis.ts';
+import { connectionToOwnRedis } from './redis.ts';
 
-let redis;
-let connection;
+const connection = await connectionToOwnRedis('impatient');
 const memory = new MemoryStorage();
-
-beforeAll(async () => {
-  redis = await startRedis();
-  connection = connectRedis(redis.url, 'impatient', createLog('test', 'silent'));
-  await firstContact(connection);
-});
-
-afterAll(async () => {
-  connection.disconnect();
-  await redis.stop();
-});
 
 const put = (id, text) => ({ type: 'put', table: 'parts', id, text });
 const entry = (text) => ({ type: 'index', index: 'by-name', entry: text });

@@ -1,3 +1,4 @@
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseLabels } from './labels.ts';
 
@@ -12,4 +13,14 @@ test.each([
   ['site=fra, site=ams', 'site is given twice'],
 ])('refuses %j', (text, cause) => {
   expect(() => parseLabels(text)).toThrow(cause);
+});
+
+test('reads any labels, however they are spaced', () => {
+  const name = fc.stringMatching(/^[a-z\d][\w.-]{0,8}$/);
+  const separators = fc.tuple(fc.constantFrom('=', ' = ', '= '), fc.constantFrom(',', ' ', ' , ', '\n'));
+  const property = fc.property(fc.dictionary(name, name), separators, (labels, [within, between]) => {
+    const pairs = Object.entries(labels).map((pair) => pair.join(within));
+    expect(parseLabels(pairs.join(between))).toEqual(labels);
+  });
+  fc.assert(property, { seed: 20_260_101 });
 });

@@ -1,3 +1,4 @@
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readLogLine } from './log-line.ts';
 
@@ -22,3 +23,15 @@ test.each(['plain text', '{"msg":"cut sh', 'null', '{"msg":{}}', '{"msg":"a","ti
   '%s is shown as it is',
   (line) => expect(readLogLine(line)).toEqual({ message: line }),
 );
+
+test('any line gives only text to show', () => {
+  const fields = fc.dictionary(fc.constantFrom('time', 'level', 'msg', 'err'), fc.jsonValue());
+  const lines = fc.oneof(
+    fc.string(),
+    fields.map((given) => JSON.stringify({ time: 0, msg: 'a', ...given })),
+  );
+  const property = fc.property(lines, (line) => {
+    expect(new Set(Object.values(readLogLine(line)).map((part) => typeof part))).toEqual(new Set(['string']));
+  });
+  fc.assert(property, { seed: 20_260_101 });
+});

@@ -47,7 +47,7 @@ async function replayWal(wal: string, pageSize: number, shell: Shell): Promise<v
 }
 
 /** The frames up to the last commit. Those with another salt are left from before a checkpoint. */
-async function committedFrames(wal: string, pageSize: number): Promise<number> {
+export async function committedFrames(wal: string, pageSize: number): Promise<number> {
   const salt = await readAt(wal, 16, 8);
   await using handle = await open(wal);
   const frameLength = frameHeaderLength + pageSize;
