@@ -1,6 +1,6 @@
 // An idle worker leaves its heartbeat under a key, where a scheduler collects it with all the others. Through the
 // queues, each one would cost a job, a commit and an answer.
-import { type Pulse, pulseSchema } from '@restoreproof/workflows/messages/observations';
+import { allowedSilenceMs, type Pulse, pulseSchema } from '@restoreproof/workflows/messages/observations';
 import { readVersioned, withVersion } from '@restoreproof/workflows/schemas/versioned';
 import { type WorkerAddress, workerPrefix } from './queue-names.ts';
 import type { Connection } from './redis.ts';
@@ -16,7 +16,7 @@ export async function leavePulse(
   address: WorkerAddress,
   pulse: Pulse,
 ): Promise<boolean> {
-  const lifeMs = 3 * pulse.status.heartbeatMs;
+  const lifeMs = allowedSilenceMs(pulse.status);
   const text = JSON.stringify(withVersion(pulse));
   return (await connection.set(keyOf(address), text, 'PX', lifeMs, 'GET')) === null;
 }

@@ -11,7 +11,7 @@ import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
 import { repeat } from '@restoreproof/chassis/repeat';
 import { finishWithin, type Service } from '@restoreproof/chassis/shutdown';
 import { realWorld } from '@restoreproof/chassis/state/store';
-import type { Enrolment } from '@restoreproof/workflows/messages/observations';
+import type { Enrolment, Pulse } from '@restoreproof/workflows/messages/observations';
 import type { Labels } from '@restoreproof/workflows/schemas/names';
 import { answerQuestion, type RecentLog } from './answers.ts';
 import { Session } from './core/session.ts';
@@ -51,13 +51,19 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const observations = openSender(observationQueue(address), connection);
   const enrolments: Sender<Enrolment> | undefined = labels && openSender(enrolmentQueue, connection);
 
+  async function pulseWhileListening(pulse: Pulse): Promise<boolean> {
+    // A worker that cannot take commands must go offline, or it would be given checks.
+    if (connection.status !== 'ready') throw new Error('Redis cannot be reached.');
+    return leavePulse(leaseConnection, address, pulse);
+  }
+
   const canAwaitCollection = options.heartbeatMs >= 2 * pulseRoundMs;
   const session = new Session({
     ...options,
     // Deadlines and pauses must not follow a clock that is set back.
     world: { ...realWorld, now: () => performance.timeOrigin + performance.now() },
     send: observations.send,
-    leavePulse: canAwaitCollection ? (pulse) => leavePulse(leaseConnection, address, pulse) : undefined,
+    leavePulse: canAwaitCollection ? pulseWhileListening : undefined,
     backlog: observations.backlog,
     holdsIdentity: () => lease.isHeld(),
     answer: (question) => answerQuestion(question, options),

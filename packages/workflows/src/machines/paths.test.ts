@@ -227,6 +227,13 @@ describe('a worker', () => {
     expect(new Set(answers)).toEqual(new Set(['0 false', '1 true', '2 true']));
   });
 
+  test('stays blocked through a pulse from before it took work', () => {
+    const pulses = steps.filter(
+      ({ from, event }) => event.isPulse && slotsOf(from) > 0 && from.value.online === 'blocked',
+    );
+    expect(new Set(pulses.map(({ to }) => to.value.online))).toEqual(new Set(['blocked']));
+  });
+
   test('answers an old epoch with a resync, and changes nothing', () => {
     for (const { from, event, to, effects } of steps.filter(
       ({ from, event }) => event.epoch < from.context.epoch,

@@ -2,10 +2,9 @@ import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
 import { z } from 'zod';
 import { capacitySchema, type WorkerSettings } from '../api/worker.ts';
 import { protocolVersion } from '../messages/commands.ts';
-import { type WorkerStatus, workerStatusSchema } from '../messages/observations.ts';
+import { allowedSilenceMs, type WorkerStatus, workerStatusSchema } from '../messages/observations.ts';
 import { idSchema, labelsSchema, nameSchema } from '../schemas/names.ts';
 
-const missedHeartbeats = 3;
 const duplicateCoolDownMs = 3_600_000;
 
 export const workerValueSchema = z.union([
@@ -50,7 +49,7 @@ export type WorkerEffect =
 /** When silence makes the worker offline. After a goodbye it is offline at once, but nobody is told before then. */
 export function workerDeadline({ status, lastSeenAt, announcedOffline }: WorkerContext): number | null {
   if (!status || lastSeenAt === null || announcedOffline) return null;
-  return lastSeenAt + missedHeartbeats * status.heartbeatMs;
+  return lastSeenAt + allowedSilenceMs(status);
 }
 
 /** The lower of the server's limit and the worker's own. */
@@ -90,7 +89,10 @@ const worker = setup({
     noteStatus: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, ['HELLO', 'HEARTBEAT']);
       if (context.announcedOffline) enqueue.emit({ type: 'announce', change: 'back' });
-      enqueue.assign({ status: event.status, lastSeenAt: event.at, announcedOffline: false });
+      // A pulse that is collected after work was given can be older than what the worker has sent since.
+      const mayBeOld = event.type === 'HEARTBEAT' && event.isPulse && context.slots.length > 0;
+      const status = mayBeOld ? context.status : event.status;
+      enqueue.assign({ status, lastSeenAt: event.at, announcedOffline: false });
     }),
     noteSign: assign(({ event }) => ({ lastSeenAt: event.at })),
     endSession: assign(({ context, event }) => ({ epoch: nextEpoch(context, event.at) })),

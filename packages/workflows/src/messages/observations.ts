@@ -34,6 +34,11 @@ export const workerStatusSchema = z.object({
 
 export type WorkerStatus = z.infer<typeof workerStatusSchema>;
 
+/** A worker that misses three heartbeats is offline. */
+export function allowedSilenceMs({ heartbeatMs }: Pick<WorkerStatus, 'heartbeatMs'>): number {
+  return 3 * heartbeatMs;
+}
+
 const executionId = idSchema;
 
 const executionObservationSchema = z.discriminatedUnion('type', [

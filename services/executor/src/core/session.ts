@@ -8,12 +8,13 @@ import {
   protocolVersion,
   type Question,
 } from '@restoreproof/workflows/messages/commands';
-import type {
-  Answer,
-  Observation,
-  ObservationMessage,
-  Pulse,
-  WorkerStatus,
+import {
+  type Answer,
+  allowedSilenceMs,
+  type Observation,
+  type ObservationMessage,
+  type Pulse,
+  type WorkerStatus,
 } from '@restoreproof/workflows/messages/observations';
 import { maxReasonLength } from '@restoreproof/workflows/schemas/evidence';
 import type { Runtime } from '../runtime.ts';
@@ -86,9 +87,9 @@ export class Session {
   }
 
   notReady(): string | undefined {
-    const { world, heartbeatMs, runtime } = this.#options;
+    const { world, runtime } = this.#options;
     if (!this.#granted) return 'No scheduler has granted this worker a session yet.';
-    const isConfirmed = world.now() - this.#granted.confirmedAt <= 3 * heartbeatMs;
+    const isConfirmed = world.now() - this.#granted.confirmedAt <= allowedSilenceMs(this.#options);
     return isConfirmed ? runtime.status().blocked : 'No scheduler has confirmed the session lately.';
   }
 

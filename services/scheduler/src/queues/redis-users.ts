@@ -17,14 +17,10 @@ const commands = `
   cluster|shards`
   .trim()
   .split(/\s+/);
+const grants = commands.map((command) => `+${command}`);
 
 export function aclRules(address: WorkerAddress): string[] {
-  return [
-    `~${workerPrefix(address)}:*`,
-    'resetchannels',
-    '-@all',
-    ...commands.map((command) => `+${command}`),
-  ];
+  return [`~${workerPrefix(address)}:*`, 'resetchannels', '-@all', ...grants];
 }
 
 const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
@@ -76,23 +72,32 @@ export class RedisUsers {
   }
 
   /** Each of our users, with the words of its rules. */
-  async #usersOn(node: Redis): Promise<Map<string, string[]>> {
+  async #usersOn(node: Redis): Promise<Map<string, Set<string>>> {
     const lines = (await node.call('ACL', 'LIST')) as string[];
     const users = lines
       .map((line) => line.split(' '))
-      .map(([, name = '', ...rules]) => [name, rules] as const);
+      .map(([, name = '', ...rules]) => [name, new Set(rules)] as const);
     return new Map(users.filter(([name]) => name.startsWith(this.#prefix)));
   }
 }
 
-async function mend(node: Redis, present: Map<string, string[]>, wanted: [WorkerAddress, ManagedAccess][]) {
+async function mend(
+  node: Redis,
+  present: Map<string, Set<string>>,
+  wanted: [WorkerAddress, ManagedAccess][],
+) {
   const strays = new Set(present.keys());
 
   for (const [address, { user, workerPasswordSha256 }] of wanted) {
     strays.delete(user.username);
     const passwords = [`#${sha256(user.password)}`, `#${workerPasswordSha256}`];
     const rules = present.get(user.username);
-    if (rules && passwords.every((password) => rules.includes(password))) continue;
+    if (rules && passwords.every((password) => rules.has(password))) {
+      // An older release may have made the user, with fewer commands.
+      const lacking = grants.filter((grant) => !rules.has(grant));
+      if (lacking.length > 0) await node.call('ACL', 'SETUSER', user.username, ...lacking);
+      continue;
+    }
 
     // Only deleting a user closes the connections that were opened with its old password.
     if (rules) await node.call('ACL', 'DELUSER', user.username);
