@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { workerConfigurationSchema } from '@restoreproof/executor/configuration';
 import {
   floorPolicy,
@@ -98,7 +98,7 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
     const filesWith = async (reporter) => {
       const objects = await render(controlPlaneChart, { project: 'shop', reporter });
       const [{ env }] = podOf(find(objects, 'Deployment', 'restoreproof-reporter')).containers;
-      return env.filter(({ name }) => name.includes('FILE')).map(({ value }) => value);
+      return env.filter(({ name }) => /(CHANNEL|KEY)_FILE/.test(name)).map(({ value }) => value);
     };
     expect(await filesWith({ signingKeySecret: 'key' })).toEqual([
       'shop=/etc/restoreproof/secrets',
@@ -119,16 +119,17 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
     );
 
     const { containers, volumes } = podOf(find(objects, 'Deployment', 'restoreproof-scheduler'));
-    const variables = containers[0].env.map(({ name, value, valueFrom }) => [
-      name,
-      value ?? valueFrom.secretKeyRef,
-    ]);
-    expect(Object.fromEntries(variables)).toMatchObject({
-      RESTOREPROOF_REDIS_URL: { name: 'state', key: 'url' },
-      RESTOREPROOF_WORKER_REDIS_URL: { name: 'queues', key: 'url' },
-      RESTOREPROOF_WORKER_REDIS_PUBLIC_URL: 'rediss://queues.example.com',
-    });
-    expect(volumes.find(({ name }) => name === 'admin').secret.secretName).toBe('token');
+    const { env, volumeMounts } = containers[0];
+    const variable = (wanted) => env.find(({ name }) => name === wanted).value;
+    function secretBehind(name) {
+      const mount = volumeMounts.find(({ mountPath }) => mountPath === dirname(variable(name)));
+      return volumes.find((volume) => volume.name === mount.name).secret.secretName;
+    }
+
+    expect(secretBehind('RESTOREPROOF_REDIS_URL_FILE')).toBe('state');
+    expect(secretBehind('RESTOREPROOF_WORKER_REDIS_URL_FILE')).toBe('queues');
+    expect(secretBehind('RESTOREPROOF_ADMIN_TOKEN_FILE')).toBe('token');
+    expect(variable('RESTOREPROOF_WORKER_REDIS_PUBLIC_URL')).toBe('rediss://queues.example.com');
   });
 
   test("pass on a plan's text and large numbers as they are", async () => {

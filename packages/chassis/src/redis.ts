@@ -66,3 +66,11 @@ export function firstContact(connection: Connection): Promise<void> {
     connection.once('ready', resolve).once('error', () => resolve());
   });
 }
+
+/** False while Redis is full or short of replicas. It writes nothing, since the key never exists. */
+export function takesWrites(connection: Connection): Promise<boolean> {
+  return connection.set('rp:probe', '', 'XX').then(
+    () => true,
+    () => false,
+  );
+}

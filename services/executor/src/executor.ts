@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
+import { follow } from '@restoreproof/chassis/follow';
 import { type Address, serveHealth } from '@restoreproof/chassis/health';
 import type { Logger } from '@restoreproof/chassis/log';
 import type { WorkerAddress } from '@restoreproof/chassis/queue-names';
 import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
-import { repeat } from '@restoreproof/chassis/repeat';
 import type { Service } from '@restoreproof/chassis/shutdown';
 import type { Identity } from '@restoreproof/workflows/schemas/identity';
 import { durationMs } from '@restoreproof/workflows/schemas/quantities';
@@ -25,42 +25,37 @@ export interface ExecutorOptions {
 export async function startExecutor(options: ExecutorOptions): Promise<Service> {
   const { configuration, readIdentity, address, log, recentLog } = options;
   let worker: RunningWorker | undefined;
-  let inUse: string | undefined;
 
   // First, so that a slow start on a busy node still answers its probes.
   const health =
     address && (await serveHealth(address, { notReady: () => (worker ? worker.notReady() : 'Starting.') }));
 
-  async function followIdentity(): Promise<void> {
+  async function readUsableIdentity() {
     const { redisUrl, project, worker: name } = await readIdentity();
-    const wanted = JSON.stringify([redisUrl, project, name]);
-    if (wanted === inUse) return;
     parseRedisUrl(redisUrl);
+    return { redisUrl, owner: { project, worker: name } };
+  }
 
-    await worker?.close();
+  const following = await follow('identity', log, readUsableIdentity, async ({ redisUrl, owner }) => {
     worker = undefined;
     const { startWorker } = await import('./worker.ts');
     worker = await startWorker({
-      address: { project, worker: name },
+      address: owner,
       redisUrl,
       enrolWith: configuration.identity ? undefined : configuration.labels,
-      runtime: await createRuntime(configuration, { project, worker: name }, log),
+      runtime: await createRuntime(configuration, owner, log),
       capacity: configuration.capacity,
       heartbeatMs: durationMs(configuration.heartbeat),
       log,
       recentLog,
     });
-    inUse = wanted;
-    log.info({ project, worker: name }, 'the executor is running');
-  }
-
-  await followIdentity();
-  const following = repeat('Reading the identity', 2000, log, followIdentity);
+    log.info(owner, 'the executor is running');
+    return worker;
+  });
 
   return {
     async close() {
       await following.close();
-      await worker?.close();
       await health?.close();
     },
   };

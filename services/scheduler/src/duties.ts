@@ -19,7 +19,7 @@ interface Options {
   settings: SchedulerEnvironment;
   log: Logger;
   /** Whether workers' queues have been read for long enough that a worker's silence is its own. */
-  hasBeenListening(): boolean;
+  hasBeenListening(): Promise<boolean>;
 }
 
 /** The work that no request starts. Each project has loops of its own, so one's backlog holds up no other. */
@@ -59,7 +59,7 @@ function projectDuties(project: string, options: Options): Service[] {
       links.collectPulses(project);
     }),
     repeat("Judging workers' silence", 1000, log, async () => {
-      if (hasBeenListening()) await judgeSilences(store, project);
+      if (await hasBeenListening()) await judgeSilences(store, project);
     }),
     repeat('Relaying messages', 1000, log, async () => {
       await rosters.refresh(project);

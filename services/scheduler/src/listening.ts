@@ -1,17 +1,31 @@
 /** How long the scheduler reads its queues before it believes that a worker has said nothing. */
 const listenFirstMs = 8000;
+/** A heartbeat that Redis refused is not sent again, so this is time for the next one and its collection. */
+const afterRefusalMs = 20_000;
 /** A longer gap between two looks means that this process was stopped, and heard nothing either. */
 const longestGapMs = 5000;
 
-/** Tells a worker's silence from the scheduler's own deafness: a restart, a Redis outage, a suspended machine. */
-export function watchListening(isConnected: () => boolean, now: () => number): () => boolean {
-  let since = now();
-  let lastLook = since;
+interface Senses {
+  isConnected(): boolean;
+  takesWrites(): Promise<boolean>;
+  now(): number;
+}
 
-  return () => {
-    const time = now();
-    if (!isConnected() || time - lastLook > longestGapMs) since = time;
-    lastLook = time;
-    return time - since >= listenFirstMs;
+/** Tells a worker's silence from the scheduler's own deafness: a restart, Redis down or full, a suspended machine. */
+export function watchListening({ isConnected, takesWrites, now }: Senses): () => Promise<boolean> {
+  let lastLook = now();
+  let doubtUntil = lastLook + listenFirstMs;
+
+  function doubtFor(durationMs: number): void {
+    doubtUntil = Math.max(doubtUntil, now() + durationMs);
+  }
+
+  return async () => {
+    const wasStopped = now() - lastLook > longestGapMs;
+    lastLook = now();
+
+    if (wasStopped || !isConnected()) doubtFor(listenFirstMs);
+    else if (!(await takesWrites())) doubtFor(afterRefusalMs);
+    return now() >= doubtUntil;
   };
 }

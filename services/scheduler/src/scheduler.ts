@@ -3,7 +3,7 @@ import type { Address } from '@restoreproof/chassis/health';
 import type { Logger } from '@restoreproof/chassis/log';
 import { enrolmentQueue, eventQueue } from '@restoreproof/chassis/queue-names';
 import { openReceiver, openSender } from '@restoreproof/chassis/queues';
-import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
+import { connectRedis, firstContact, takesWrites } from '@restoreproof/chassis/redis';
 import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
 import { repeat } from '@restoreproof/chassis/repeat';
 import type { Service } from '@restoreproof/chassis/shutdown';
@@ -30,6 +30,8 @@ import { createStore } from './state/store.ts';
 
 export interface SchedulerOptions {
   redisUrl: string;
+  /** Where the workers' queues are, if not on the same Redis. */
+  workerRedisUrl?: string | undefined;
   address: Address;
   environment: Environment;
   log: Logger;
@@ -45,9 +47,8 @@ export interface Scheduler extends Service {
 
 /** Starts with or without Redis, and answers 503 until it is there. */
 export async function startScheduler(options: SchedulerOptions): Promise<Scheduler> {
-  const { redisUrl, address, environment, log } = options;
+  const { redisUrl, workerRedisUrl = redisUrl, address, environment, log } = options;
   const settings = readEnvironment(schedulerEnvironmentSchema, environment);
-  const workerRedisUrl = settings.RESTOREPROOF_WORKER_REDIS_URL ?? redisUrl;
   const publicRedisUrl = settings.RESTOREPROOF_WORKER_REDIS_PUBLIC_URL ?? workerRedisUrl;
   for (const url of [redisUrl, workerRedisUrl]) parseRedisUrl(url);
 
@@ -118,7 +119,11 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
     throw error;
   }
 
-  const isConnected = () => Object.values(redis).every((connection) => connection.status === 'ready');
+  const hasBeenListening = watchListening({
+    isConnected: () => Object.values(redis).every((connection) => connection.status === 'ready'),
+    takesWrites: async () => (await takesWrites(redis.state)) && takesWrites(redis.users),
+    now: Date.now,
+  });
   services.unshift(
     repeat('Keeping the admin token', 2000, log, () => adminToken.keep()),
     openReceiver(enrolmentQueue, { connection: redis.enrolments, log, concurrency: 1 }, async (enrolment) => {
@@ -126,15 +131,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
       await store.transact(enrolment.project, (tx) => enrolWorker(tx, enrolment));
       await rosters.refresh(enrolment.project);
     }),
-    startDuties({
-      store,
-      relay,
-      rosters,
-      links,
-      settings,
-      log,
-      hasBeenListening: watchListening(isConnected, Date.now),
-    }),
+    startDuties({ store, relay, rosters, links, settings, log, hasBeenListening }),
   );
 
   // A failure is logged by the duty above.

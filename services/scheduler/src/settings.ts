@@ -16,6 +16,10 @@ export const schedulerEnvironmentSchema = z.object({
     .describe(
       "A second Redis for the workers' queues, so that workers cannot reach the one that holds the state.",
     ),
+  RESTOREPROOF_WORKER_REDIS_URL_FILE: z
+    .string()
+    .optional()
+    .describe('A file that holds that URL instead. A change takes effect within seconds, except in `up`.'),
   RESTOREPROOF_WORKER_REDIS_PUBLIC_URL: z
     .string()
     .optional()

@@ -19,15 +19,13 @@ clusterIP: {{ quote . }}
 {{- define "restoreproof.serviceEnv" -}}
 - name: RESTOREPROOF_LOG_LEVEL
   value: {{ .Values.logLevel }}
-- name: RESTOREPROOF_REDIS_URL
-  valueFrom:
-    secretKeyRef:
-      name: {{ .Values.redis.existingSecret | default (printf "%s-redis" (include "restoreproof.name" .)) | quote }}
-      key: url
+- name: RESTOREPROOF_REDIS_URL_FILE
+  value: /etc/restoreproof/redis/url
 {{- end }}
 
 {{- define "restoreproof.serviceMounts" -}}
 - { name: tmp, mountPath: /tmp }
+- { name: redis, mountPath: /etc/restoreproof/redis, readOnly: true }
 {{- if .Values.redisCaSecret }}
 - { name: redis-ca, mountPath: /etc/restoreproof/redis-ca, readOnly: true }
 {{- end }}
@@ -35,6 +33,10 @@ clusterIP: {{ quote . }}
 
 {{- define "restoreproof.serviceVolumes" -}}
 - { name: tmp, emptyDir: {} }
+- name: redis
+  secret:
+    secretName: {{ .Values.redis.existingSecret | default (printf "%s-redis" (include "restoreproof.name" .)) | quote }}
+    items: [{ key: url, path: url }]
 {{- with .Values.redisCaSecret }}
 - { name: redis-ca, secret: { secretName: {{ quote . }} } }
 {{- end }}

@@ -49,10 +49,9 @@ spec:
             {{- include "restoreproof.serviceEnv" . | nindent 12 }}
             - name: RESTOREPROOF_ADMIN_TOKEN_FILE
               value: /etc/restoreproof/admin/token
-            {{- with .Values.workerRedis.existingSecret }}
-            - name: RESTOREPROOF_WORKER_REDIS_URL
-              valueFrom:
-                secretKeyRef: { name: {{ quote . }}, key: url }
+            {{- if .Values.workerRedis.existingSecret }}
+            - name: RESTOREPROOF_WORKER_REDIS_URL_FILE
+              value: /etc/restoreproof/worker-redis/url
             {{- end }}
             {{- with .Values.workerRedis.publicUrl }}
             - name: RESTOREPROOF_WORKER_REDIS_PUBLIC_URL
@@ -69,9 +68,18 @@ spec:
           volumeMounts:
             {{- include "restoreproof.serviceMounts" . | nindent 12 }}
             - { name: admin, mountPath: /etc/restoreproof/admin, readOnly: true }
+            {{- if .Values.workerRedis.existingSecret }}
+            - { name: worker-redis, mountPath: /etc/restoreproof/worker-redis, readOnly: true }
+            {{- end }}
       volumes:
         {{- include "restoreproof.serviceVolumes" . | nindent 8 }}
         - name: admin
           secret:
             secretName: {{ include "restoreproof.adminSecret" . | quote }}
             items: [{ key: token, path: token }]
+        {{- with .Values.workerRedis.existingSecret }}
+        - name: worker-redis
+          secret:
+            secretName: {{ quote . }}
+            items: [{ key: url, path: url }]
+        {{- end }}

@@ -7,7 +7,8 @@ import { identitySchema } from '@restoreproof/workflows/schemas/identity';
 import type { Command } from 'commander';
 import { resolvePath } from '../configuration/paths.ts';
 import { readYamlFile } from '../configuration/yaml-file.ts';
-import { addressOptions, requireRedisUrl, serve, serviceEnvironment } from '../server/service.ts';
+import { requireRedisUrl } from '../server/redis-urls.ts';
+import { addressOptions, serve, serviceLogLevel } from '../server/service.ts';
 
 interface Options {
   config?: string;
@@ -26,7 +27,7 @@ export function define(command: Command): void {
 
   command.action(async (options: Options) => {
     const recentLog = new RecentLog();
-    const log = createLog('executor', serviceEnvironment().logLevel ?? 'info', (line) => recentLog.add(line));
+    const log = createLog('executor', serviceLogLevel() ?? 'info', (line) => recentLog.add(line));
     const configuration = await configurationFrom(options);
     const { identity, project, name: worker } = configuration;
 
@@ -36,7 +37,9 @@ export function define(command: Command): void {
     }
 
     const readIdentity = async () =>
-      identity ? readYamlFile(identity, identitySchema) : { project, worker, redisUrl: requireRedisUrl() };
+      identity
+        ? readYamlFile(identity, identitySchema)
+        : { project, worker, redisUrl: await requireRedisUrl() };
     return serve(() => startExecutor({ configuration, readIdentity, address: address(), log, recentLog }));
   });
 }

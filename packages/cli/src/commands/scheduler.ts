@@ -1,7 +1,9 @@
+import { follow } from '@restoreproof/chassis/follow';
 import { createLog } from '@restoreproof/chassis/log';
 import { startScheduler } from '@restoreproof/scheduler/scheduler';
 import type { Command } from 'commander';
-import { addressOptions, requireRedisUrl, serve, serviceEnvironment } from '../server/service.ts';
+import { readWorkerRedisUrl, requireRedisUrl } from '../server/redis-urls.ts';
+import { addressOptions, serve, serviceLogLevel } from '../server/service.ts';
 import { restartWithSmallHeap } from '../server/small-heap.ts';
 
 export function define(command: Command): void {
@@ -9,8 +11,12 @@ export function define(command: Command): void {
 
   command.action(() => {
     restartWithSmallHeap();
-    const log = createLog('scheduler', serviceEnvironment().logLevel ?? 'info');
-    const redisUrl = requireRedisUrl();
-    return serve(() => startScheduler({ redisUrl, address: address(), environment: process.env, log }));
+    const log = createLog('scheduler', serviceLogLevel() ?? 'info');
+    const readUrls = () => Promise.all([requireRedisUrl(), readWorkerRedisUrl()]);
+    return serve(() =>
+      follow('Redis URL', log, readUrls, ([redisUrl, workerRedisUrl]) =>
+        startScheduler({ redisUrl, workerRedisUrl, address: address(), environment: process.env, log }),
+      ),
+    );
   });
 }

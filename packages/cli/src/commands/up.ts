@@ -23,7 +23,8 @@ import { counted } from '../output/phrases.ts';
 import { print } from '../output/print.ts';
 import { startOwnRedis } from '../server/own-redis.ts';
 import { reporterEnvironment } from '../server/own-reporter.ts';
-import { addressOptions, serve, serviceEnvironment } from '../server/service.ts';
+import { readRedisUrl, readWorkerRedisUrl } from '../server/redis-urls.ts';
+import { addressOptions, serve, serviceLogLevel } from '../server/service.ts';
 
 interface Options {
   data?: string;
@@ -68,7 +69,8 @@ async function startEverything(
   address: Address,
   configuration: Configuration | undefined,
 ): Promise<Service> {
-  const { logLevel = 'warn', redisUrl: givenUrl } = serviceEnvironment();
+  const logLevel = serviceLogLevel() ?? 'warn';
+  const givenUrl = await readRedisUrl();
   const data = resolve(options.data ?? stateFolder());
 
   const redis = givenUrl
@@ -77,6 +79,7 @@ async function startEverything(
 
   const scheduler = await startScheduler({
     redisUrl: redis.url,
+    workerRedisUrl: await readWorkerRedisUrl(),
     address,
     environment: process.env,
     log: createLog('scheduler', logLevel),

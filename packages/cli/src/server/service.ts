@@ -8,24 +8,24 @@ import { UsageError } from '../exit.ts';
 import { parsedBy } from '../options.ts';
 
 export const serviceEnvironmentSchema = z.object({
-  RESTOREPROOF_REDIS_URL: z.string().optional().describe('The Redis that holds the state and the queues.'),
+  RESTOREPROOF_REDIS_URL: z
+    .string()
+    .optional()
+    .describe(
+      'The Redis that holds the state and the queues. [Deploying](../deploying.md#redis) has the forms.',
+    ),
+  RESTOREPROOF_REDIS_URL_FILE: z
+    .string()
+    .optional()
+    .describe('A file that holds that URL instead. A change takes effect within seconds, except in `up`.'),
   RESTOREPROOF_LOG_LEVEL: z
     .enum(['debug', 'info', 'warn', 'error', 'silent'])
     .optional()
     .describe('`info` by default, and `warn` for `up`.'),
 });
 
-export function serviceEnvironment() {
-  const settings = readEnvironment(serviceEnvironmentSchema, process.env);
-  return { redisUrl: settings.RESTOREPROOF_REDIS_URL, logLevel: settings.RESTOREPROOF_LOG_LEVEL };
-}
-
-export function requireRedisUrl(): string {
-  const { redisUrl } = serviceEnvironment();
-  if (redisUrl) return redisUrl;
-  throw new UsageError(
-    'Set RESTOREPROOF_REDIS_URL, such as redis://127.0.0.1:6379, or run "restoreproof up", which brings its own Redis.',
-  );
+export function serviceLogLevel() {
+  return readEnvironment(serviceEnvironmentSchema, process.env).RESTOREPROOF_LOG_LEVEL;
 }
 
 const portHelp = 'Expected a port from 0 to 65535';
