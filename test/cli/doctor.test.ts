@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
+import { heldPlan } from '../support/example-plans.ts';
 import { freePort } from '../support/ports.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { spawnRedis } from '../support/redis.ts';
@@ -79,10 +80,8 @@ test('doctor stops at each broken link in turn, until the chain is whole', { tim
 
 test('doctor CHECK says why a check waits, and why it still holds its slot', async () => {
   const { system, api, run, succeed } = await ownSystem();
-  const executor = await system.startExecutor({ capacity: 1, heartbeat: '1s' });
-  const endless = 'with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n';
-  const assert = [{ sql: { query: endless, equals: 0 } }];
-  await api.apply({ plans: [filePlan('slow', sqliteBackup(system.directory), { assert, timeout: '2m' })] });
+  const executor = await system.startExecutor({ capacity: 1 });
+  await api.apply({ plans: [heldPlan(system.directory, 'slow')] });
   await api.untilRead('workers/local', ({ accepting }) => accepting);
 
   const { id: first, waiting } = await api.post('checks', { plan: 'slow' });

@@ -6,7 +6,7 @@ import { LocalRuntime } from '@restoreproof/executor/local/runtime';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { evidenceOf } from '../fakes/evidence.ts';
 import { FakePlatform, FakeRuntime } from '../fakes/fake-runtime.ts';
-import { slowPlan, sqlitePlans } from '../support/example-plans.ts';
+import { heldPlan, sqlitePlans } from '../support/example-plans.ts';
 import { program } from '../support/processes.ts';
 import { runtimeContract } from './runtime-contract.ts';
 
@@ -15,7 +15,7 @@ let plans;
 
 beforeAll(async () => {
   directory = await mkdtemp(join(tmpdir(), 'restoreproof-runtime-'));
-  plans = { quick: sqlitePlans(directory).good, endless: slowPlan(directory, 'endless', 600) };
+  plans = { quick: sqlitePlans(directory).good, endless: heldPlan(directory, 'endless') };
 });
 afterAll(() => rm(directory, { recursive: true }));
 

@@ -34,6 +34,10 @@ const oncall = {
   events: ['check.finished'],
 };
 
+/** For waits on Pods, and on polls that run kubectl. */
+const slowly = { intervalMs: 400, timeoutMs: 280_000 };
+const pollSlowly = (probe) => expect.poll(probe, { interval: slowly.intervalMs, timeout: slowly.timeoutMs });
+
 const ok = (link) => ({ link, status: 'ok' });
 
 describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_000 }, () => {
@@ -59,6 +63,8 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
 
   afterAll(() => Promise.all([forward, ...receivers].map((server) => server?.stop())));
 
+  const run = async (plan) => api.settled(await api.enqueue(plan), slowly);
+
   async function putSecret(name, stringData, where = namespace) {
     const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData };
     await kubectl(['-n', where, 'apply', '--server-side', '--force-conflicts', '-f', '-'], secret);
@@ -72,9 +78,9 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
   /** Gives the check's id once its restore has begun, and a function that lets it go on. */
   async function startHeldCheck() {
     const id = await api.enqueue('held');
-    await api.untilRead(`checks/${id}`, ({ status }) => status === 'running');
+    await api.untilRead(`checks/${id}`, ({ status }) => status === 'running', slowly);
     const running = ['get', 'pods', '--field-selector=status.phase=Running', '-o', 'name'];
-    await expect.poll(() => kubectl(['-n', jobNamespace, ...running])).not.toBe('');
+    await pollSlowly(() => kubectl(['-n', jobNamespace, ...running])).not.toBe('');
     const pod = (await kubectl(['-n', jobNamespace, ...running])).trim();
     return { id, letGo: () => kubectl(['-n', jobNamespace, 'exec', pod, '--', 'touch', releaseFile]) };
   }
@@ -155,7 +161,7 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
   });
 
   test('passes a check of a plan from the values, and tells its channel', async () => {
-    const check = await api.run('shop');
+    const check = await run('shop');
     expect(check).toMatchObject({ status: 'passed', evidence: { facts: { rows: { 'public.orders': 5 } } } });
     expect(check.evidence.warnings).toContainEqual(
       expect.stringContaining('does not enforce NetworkPolicies'),
@@ -180,13 +186,11 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     ]);
     values.logLevel = 'debug';
     // Only Redis is left of the old Pods.
-    await expect
-      .poll(async () => (await podIds()).filter((uid) => before.pods.includes(uid)))
-      .toHaveLength(1);
+    await pollSlowly(async () => (await podIds()).filter((uid) => before.pods.includes(uid))).toHaveLength(1);
     await forward.reconnect();
 
     await letGo();
-    expect(await api.settled(id)).toMatchObject({ status: 'passed', attempts: 1 });
+    expect(await api.settled(id, slowly)).toMatchObject({ status: 'passed', attempts: 1 });
   });
 
   test('shows the FATAL line of a broken plan in four places, until the next success', async () => {
@@ -226,8 +230,8 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     await inRelease('annotate', 'pods', '--all', 'refreshed=now');
 
     api = apiClient(forward.url, token);
-    await api.untilRead('workers/main', () => true, { timeoutMs: 180_000 });
-    expect((await api.run('shop')).status).toBe('passed');
+    await api.untilRead('workers/main', () => true, slowly);
+    expect((await run('shop')).status).toBe('passed');
     await until('a message at the new URL', async () => {
       await cli(['channels', 'test', 'oncall']);
       return receivers[0].received.length > 0;
@@ -246,7 +250,7 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
       const [{ restartCount, ready }] = (await podsOf('executor'))[0].status.containerStatuses;
       return restartCount === 1 && ready;
     };
-    await expect.poll(hasRestarted, { timeout: 225_000, interval: 500 }).toBe(true);
+    await pollSlowly(hasRestarted).toBe(true);
     await api.untilRead('workers/main', ({ accepting }) => accepting);
 
     const cwd = folderWith();

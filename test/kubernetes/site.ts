@@ -101,9 +101,8 @@ export async function createSite(cluster, { wide = false } = {}) {
     JSON.stringify({ ...admin, users: [{ name: admin.users[0].name, user: { token } }] }),
   );
 
-  async function objects(kind, selector = 'restoreproof.dev/execution') {
-    return JSON.parse(await kubectl(['get', kind, '--selector', selector, '--output', 'json'])).items;
-  }
+  const api = new Api({ kubeconfig: cluster.kubeconfig, namespace });
+  const objects = (kind, labelSelector = 'restoreproof.dev/execution') => api.list(kind, { labelSelector });
 
   const site = {
     namespace,
@@ -111,7 +110,7 @@ export async function createSite(cluster, { wide = false } = {}) {
     create,
     shell,
     objects,
-    admin: new Api({ kubeconfig: cluster.kubeconfig, namespace }),
+    admin: api,
     settings: {
       namespace,
       kubeconfig,
@@ -159,7 +158,7 @@ export async function createSite(cluster, { wide = false } = {}) {
     async remove() {
       // After a test that failed, finalizers would keep the namespace for ever.
       for (const kind of ['jobs', 'pods'] as const) {
-        for (const object of await site.admin.list(kind, { labelSelector: 'restoreproof.dev/execution' })) {
+        for (const object of await objects(kind)) {
           await site.admin
             .merge(kind, object, { metadata: { finalizers: null } })
             .catch(tolerate('NotFound'));

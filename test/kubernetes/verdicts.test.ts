@@ -1,3 +1,7 @@
+import { createLog } from '@restoreproof/chassis/log';
+import { KubernetesRuntime } from '@restoreproof/executor/kubernetes/runtime';
+import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes/settings';
+import { planSchema } from '@restoreproof/workflows/schemas/plan';
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
 import { images } from '../support/cluster.ts';
 import { startSystem } from '../support/system.ts';
@@ -5,6 +9,7 @@ import { until } from '../support/wait.ts';
 import { createSite, floorOnly, postgresPlan, slowly } from './site.ts';
 
 const cluster = inject('cluster');
+const pullError = /ErrImagePull|ImagePullBackOff/;
 
 describe.skipIf(!cluster)('checks in Pods', { timeout: 300_000 }, () => {
   let site;
@@ -26,32 +31,57 @@ describe.skipIf(!cluster)('checks in Pods', { timeout: 300_000 }, () => {
     return system.api.settled(await system.api.enqueue(plan.name), slowly);
   }
 
+  async function untilPullFails(address, assignment, signal) {
+    const settings = kubernetesSettingsSchema.parse(site.settings);
+    const runtime = new KubernetesRuntime({ settings, address, log: createLog('executor', 'silent') });
+    await runtime.open(() => {});
+    try {
+      await runtime.start(assignment, signal);
+      await until(
+        'the pull',
+        async () => pullError.test((await runtime.observe(assignment)).waitingFor),
+        slowly,
+      );
+    } finally {
+      await runtime.close();
+    }
+  }
+
   describe.concurrent('each ends with the right verdict', () => {
     test('a missing image is tried exactly ten times, and the reason holds the pull error', async (context) => {
       const { api, startExecutor, stop } = await startSystem();
       context.onTestFinished(stop);
+      const address = { project: 'default', worker: 'patient' };
+      const worker = `workers/${address.worker}`;
       const executor = await startExecutor({
-        heartbeat: '2s',
+        name: address.worker,
+        heartbeat: '5m',
         runtime: 'kubernetes',
         kubernetes: site.settings,
       });
       const image = 'localhost/postgres:no-such-tag';
-      await api.apply({ plans: [postgresPlan('missing-image', 'shop.dump', { image, startTimeout: '4s' })] });
-      const id = await api.enqueue('missing-image');
+      const plan = postgresPlan('missing-image', 'shop.dump', { image, startTimeout: '1s' });
+      await api.apply({ plans: [plan] });
+      await api.post(`${worker}/drain`);
+      const id = await api.enqueue(plan.name);
 
-      // A busy node may not get as far as the pull by the deadline, so the executor is away until the last Pod has.
-      const { executions } = await api.untilRead(`checks/${id}`, ({ attempts }) => attempts === 10, {
-        ...slowly,
-        intervalMs: 200,
-      });
-      const last = `restoreproof.dev/execution=${executions[9].id}`;
-      for await (const job of site.admin.watch('jobs', last, context.signal)) if (!job.spec.suspend) break;
+      // A busy node may not get as far as the pull by any deadline. So the attempts are let through one at a time,
+      // and the executor is away until the last one's Pod has.
+      async function reserveWhilePaused(attempt) {
+        await api.untilRead(worker, ({ state, slots }) => state === 'draining' && slots.length === 0, slowly);
+        executor.signal('SIGSTOP');
+        await api.post(`${worker}/resume`);
+        const { executions } = await api.untilRead(`checks/${id}`, ({ attempts }) => attempts === attempt);
+        await api.post(`${worker}/drain`);
+        return { executionId: executions.at(-1).id, checkId: id, attempt, plan: planSchema.parse(plan) };
+      }
+      for (let attempt = 1; attempt < 10; attempt += 1) {
+        await reserveWhilePaused(attempt);
+        executor.signal('SIGCONT');
+      }
+      const last = await reserveWhilePaused(10);
       await executor.kill();
-      await until(
-        'the pull',
-        async () => /ErrImagePull|ImagePullBackOff/.test(JSON.stringify(await site.objects('pods', last))),
-        slowly,
-      );
+      await untilPullFails(address, last, context.signal);
       await executor.restart();
       const check = await api.settled(id, slowly);
 
@@ -65,7 +95,7 @@ describe.skipIf(!cluster)('checks in Pods', { timeout: 300_000 }, () => {
       const { api, startExecutor, stop } = await startSystem();
       context.onTestFinished(stop);
       const kubernetes = { ...site.settings, image: 'localhost/restoreproof:no-such-tag' };
-      await startExecutor({ runtime: 'kubernetes', kubernetes });
+      await startExecutor({ name: 'imageless', runtime: 'kubernetes', kubernetes });
       await api.apply({ plans: [postgresPlan('no-verifier', 'shop.dump', { attempts: 1 })] });
 
       const check = await api.settled(await api.enqueue('no-verifier'), slowly);

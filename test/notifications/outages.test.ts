@@ -63,6 +63,7 @@ test('with every worker stopped, a plan goes stale and alerts once, and recovers
   expect((await project.run('good')).status).toBe('passed');
 
   await executor.kill();
+  await project.untilRead('workers/local', ({ online }) => !online);
   await expect.poll(inbox.types).toContain('worker.offline');
   // Brings the deadline to two seconds from now, however long the steps above took.
   const ageMs = Date.now() - Date.parse((await project.get('plans/good')).newestPassedBackupAt);

@@ -1,7 +1,8 @@
 // Small real backups, for tests whose subject is the engine around the verifier.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, truncateSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, globSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { until } from './wait.ts';
 
 const orders = `create table orders (id integer primary key, note text);
   with recursive numbers(n) as (select 1 union all select n + 1 from numbers where n < 500)
@@ -18,9 +19,22 @@ export function sqlitePlans(directory) {
   return { good: planOf('good', good), broken: planOf('broken', broken) };
 }
 
-/** A PostgreSQL script that passes after a pause, in which it uses no processor. */
-export function slowPlan(directory, name, seconds) {
+/** A PostgreSQL script that passes only after `letGo`, so that no test depends on speed. */
+export function heldPlan(directory, name = 'held') {
   const path = join(directory, `${name}.sql`);
-  writeFileSync(path, `create table orders as select 1 as id;\nselect pg_sleep(${seconds});\n`);
+  const wait = "begin while pg_stat_file('go', true) is null loop perform pg_sleep(0.1); end loop; end";
+  writeFileSync(path, `create table orders as select 1 as id;\ndo $$${wait}$$;\n`);
   return { ...planOf(name, path), engine: 'postgres' };
 }
+
+const untilFound = (directory, name) =>
+  until(name, () => globSync(join(directory, 'workloads', '**', name))[0]);
+
+/** Lets the held restore of a system's local worker go on. */
+export async function letGo(directory) {
+  const serverFile = await untilFound(directory, 'postmaster.opts');
+  writeFileSync(join(dirname(serverFile), 'go'), '');
+}
+
+/** Until a verifier has left evidence, whether or not anyone is there to take it. */
+export const untilEvidence = (directory) => untilFound(directory, 'evidence.json');

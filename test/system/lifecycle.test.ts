@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { slowPlan, sqlitePlans } from '../support/example-plans.ts';
+import { heldPlan, letGo, sqlitePlans, untilEvidence } from '../support/example-plans.ts';
 import { processesIn } from '../support/processes.ts';
 import { startSystem } from '../support/system.ts';
 
@@ -23,7 +23,7 @@ beforeEach(async () => {
   system = await startSystem({ environment: { RESTOREPROOF_SILENCE_GRACE: '1s' } });
   api = system.api;
   plans = sqlitePlans(system.directory);
-  executor = await system.startExecutor({ capacity: 1, heartbeat: '1s' });
+  executor = await system.startExecutor({ capacity: 1 });
 });
 afterEach(() => system.stop());
 
@@ -43,7 +43,7 @@ test('a good backup passes and a broken one fails, each with its timeline', asyn
 });
 
 test('a cancel ends a restore, and gives its slot to the check that waited for it', async () => {
-  await api.apply({ plans: [plans.good, slowPlan(system.directory, 'endless', 600)] });
+  await api.apply({ plans: [plans.good, heldPlan(system.directory, 'endless')] });
   const endless = await api.enqueue('endless');
   await api.untilRead(`checks/${endless}`, ({ progress }) => progress?.phase === 'restore');
   const next = await api.post('checks', { plan: 'good' });
@@ -59,17 +59,18 @@ test('a cancel ends a restore, and gives its slot to the check that waited for i
 });
 
 test('a restore outlives its executor, and the next one finds it', async () => {
-  await api.apply({ plans: [slowPlan(system.directory, 'slow', 6)] });
-  const id = await api.enqueue('slow');
+  await api.apply({ plans: [heldPlan(system.directory)] });
+  const id = await api.enqueue('held');
   await running(id);
   await executor.restart();
+  await letGo(system.directory);
 
   expect(await api.settled(id)).toMatchObject({ status: 'passed', attempts: 1 });
   await expectNothingLeft();
 });
 
 test('a verifier that is killed is tried once more, and never blamed on the backup', async () => {
-  await api.apply({ plans: [{ ...slowPlan(system.directory, 'endless', 600), backoff: '10ms' }] });
+  await api.apply({ plans: [{ ...heldPlan(system.directory, 'endless'), backoff: '10ms' }] });
   const id = await api.enqueue('endless');
 
   for (const attempt of [1, 2]) {
@@ -89,7 +90,9 @@ test('a verifier that is killed is tried once more, and never blamed on the back
 });
 
 test('a silent worker keeps its slot, its check ends without a verdict on the backup, and late evidence is kept', async () => {
-  await api.apply({ plans: [{ ...slowPlan(system.directory, 'endless', 600), timeout: '3s' }] });
+  await api.apply({ plans: [{ ...heldPlan(system.directory, 'endless'), timeout: '10s' }] });
+  await executor.kill('SIGTERM');
+  executor = await system.startExecutor({ capacity: 1, heartbeat: '2s' });
   const id = await api.enqueue('endless');
   await running(id);
   await executor.kill();
@@ -98,6 +101,7 @@ test('a silent worker keeps its slot, its check ends without a verdict on the ba
   expect(ended).toMatchObject({ status: 'infrastructure_error', reason: { code: 'worker_silent' } });
   expect((await api.untilRead('workers/local', ({ online }) => !online)).slots).toHaveLength(1);
 
+  await untilEvidence(system.directory);
   await executor.restart();
   expect(await api.settled(id)).toMatchObject({
     reason: { code: 'worker_silent' },

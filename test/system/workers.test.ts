@@ -4,7 +4,7 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { evidenceOf } from '../fakes/evidence.ts';
-import { slowPlan, sqlitePlans } from '../support/example-plans.ts';
+import { heldPlan, sqlitePlans } from '../support/example-plans.ts';
 import { untilHeardByPulse } from '../support/pulse.ts';
 import { startSystem } from '../support/system.ts';
 
@@ -29,7 +29,7 @@ beforeEach(async () => {
   system = await startSystem();
   api = system.api;
   await api.apply({
-    plans: [sqlitePlans(system.directory).good, slowPlan(system.directory, 'endless', 600)],
+    plans: [sqlitePlans(system.directory).good, heldPlan(system.directory, 'endless')],
   });
   identity = await system.addWorker('east', { labels: { site: 'fra' }, capacity: 1 });
 });
@@ -89,6 +89,17 @@ test('a rotation ends the old identity, and a running executor picks up the new 
 
   expect(await api.post('workers/east/revoke')).toMatchObject({ online: false, access: 'revoked' });
   await expect((await connectAs(identity)).ping()).rejects.toThrow();
+});
+
+test("a worker's user that lacks a command is given it, and keeps its connections", async () => {
+  const redis = await connectAs(identity);
+  const admin = new Redis(system.redis.url);
+  onTestFinished(() => admin.disconnect());
+  await redis.ping();
+
+  await admin.call('ACL', 'SETUSER', 'restoreproof/0/default/east', '-getdel');
+
+  await expect.poll(() => redis.getdel(`${workerPrefix(addressOf('east'))}:pulse`)).toBeNull();
 });
 
 test('a user that the operator made with the printed rules is enough', async () => {

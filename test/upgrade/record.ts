@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { consoleHeader } from '@restoreproof/workflows/api/console-header';
 import { schemaVersion } from '@restoreproof/workflows/schemas/versioned';
 import { Redis } from 'ioredis';
-import { slowPlan, sqlitePlans } from '../support/example-plans.ts';
+import { heldPlan, sqlitePlans } from '../support/example-plans.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { spawnRedis } from '../support/redis.ts';
 import { startSystem } from '../support/system.ts';
@@ -19,7 +19,7 @@ async function liveALittle(system, receiver) {
   const plans = [
     { ...good, schedule: '0 5 1 1 *', timezone: 'Europe/Berlin', assert: [{ tables: { min: 1 } }] },
     broken,
-    slowPlan(directory, 'slow', 600),
+    heldPlan(directory, 'slow'),
     { ...good, name: 'elsewhere', workers: { site: 'fra' }, staleAfter: '1s' },
   ];
   await api.apply({

@@ -1,4 +1,5 @@
-import { mkdir, stat } from 'node:fs/promises';
+import { statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Evidence, Reason } from '@restoreproof/workflows/schemas/evidence';
 import type { Task } from '@restoreproof/workflows/schemas/task';
@@ -50,10 +51,12 @@ async function restoreAndAssert(
   staged: Staged,
   { task, scratch, findings, meter, cleanup }: Attempt,
 ): Promise<void> {
-  const workFolder = await moveInto(scratch);
+  // Before the first wait, so that a timeout which is already due can name the phase.
   const path = join(scratch, staged.path);
-  const stats = await stat(path);
+  const stats = statSync(path);
   meter.begin('restore', stats.isFile() ? stats.size : undefined);
+
+  const workFolder = await moveInto(scratch);
   meter.heedWritesIn(workFolder);
 
   const restored = await timed(findings, 'restoreMs', () =>
