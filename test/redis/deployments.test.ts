@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { rm, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folderWith } from '../support/folder.ts';
@@ -51,6 +53,13 @@ describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the who
     await expect.poll(system.scheduler.output).toContain('The Redis URL is not a URL');
     await rm(file);
     await expect.poll(system.scheduler.output).toContain('Cannot read RESTOREPROOF_REDIS_URL_FILE');
+    await expectPass();
+
+    const hangsUp = createServer((socket) => socket.resume().end()).listen(0, '127.0.0.1');
+    await once(hangsUp.unref(), 'listening');
+    await writeFile(file, `redis://127.0.0.1:${hangsUp.address().port}`);
+    await expect.poll(async () => (await fetch(`${system.url}/readyz`)).status).toBe(503);
+    await writeFile(file, urlWith('old'));
     await expectPass();
 
     const admin = ['-u', `redis://default:old@127.0.0.1:${redis.port}`, '--no-auth-warning'];

@@ -90,7 +90,7 @@ test('a verifier that is killed is tried once more, and never blamed on the back
 });
 
 test('a silent worker keeps its slot, its check ends without a verdict on the backup, and late evidence is kept', async () => {
-  await api.apply({ plans: [{ ...heldPlan(system.directory, 'endless'), timeout: '10s' }] });
+  await api.apply({ plans: [{ ...heldPlan(system.directory, 'endless'), timeout: '15s' }] });
   await executor.kill('SIGTERM');
   executor = await system.startExecutor({ capacity: 1, heartbeat: '2s' });
   const id = await api.enqueue('endless');

@@ -63,14 +63,12 @@ export function connectRedis(url: string, temper: Temper, log: Logger): Connecti
 export function firstContact(connection: Connection): Promise<void> {
   return new Promise((resolve) => {
     if (connection.status === 'ready') resolve();
-    connection.once('ready', resolve).once('error', () => resolve());
+    // A proxy with nothing behind it closes the link without an error.
+    for (const event of ['ready', 'error', 'close']) connection.once(event, () => resolve());
   });
 }
 
-/** False while Redis is full or short of replicas. It writes nothing, since the key never exists. */
-export function takesWrites(connection: Connection): Promise<boolean> {
-  return connection.set('rp:probe', '', 'XX').then(
-    () => true,
-    () => false,
-  );
+/** Rejects while Redis is full or short of replicas. It writes nothing, since the key never exists. */
+export async function tryWrite(connection: Connection): Promise<void> {
+  await connection.set('rp:probe', '', 'XX');
 }

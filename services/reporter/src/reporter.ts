@@ -1,8 +1,7 @@
-import { Registry } from '@prometheus-io/client';
 import { type Environment, readEnvironment } from '@restoreproof/chassis/environment';
 import { type Address, serveHealth } from '@restoreproof/chassis/health';
 import type { Logger } from '@restoreproof/chassis/log';
-import { addProcessMetrics } from '@restoreproof/chassis/process-metrics';
+import { processMetrics } from '@restoreproof/chassis/process-metrics';
 import { eventQueue } from '@restoreproof/chassis/queue-names';
 import { openReceiver } from '@restoreproof/chassis/queues';
 import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
@@ -113,8 +112,7 @@ export async function startReporter({
   try {
     await Promise.all(Object.values(redis).map(firstContact));
     if (address) {
-      const register = new Registry();
-      addProcessMetrics(register);
+      const register = processMetrics();
       services.push(
         await serveHealth(address, {
           notReady: () => (isConnected() ? undefined : 'Redis cannot be reached.'),

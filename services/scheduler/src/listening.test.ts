@@ -8,13 +8,13 @@ async function secondsOfDoubtAfter(trouble) {
   let now = 0;
   const hasBeenListening = watchListening({
     isConnected: () => world.connected,
-    takesWrites: async () => world.writable,
+    tryWrite: async () => world.writable || Promise.reject(new Error('OOM')),
     now: () => now,
   });
 
   while (now < 60_000) {
     now += 1000;
-    if (world.looking) await hasBeenListening();
+    if (world.looking) await hasBeenListening().catch((error) => expect(error.message).toBe('OOM'));
   }
   world = usual;
   do now += 1000;

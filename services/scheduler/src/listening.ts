@@ -7,12 +7,12 @@ const longestGapMs = 5000;
 
 interface Senses {
   isConnected(): boolean;
-  takesWrites(): Promise<boolean>;
+  tryWrite(): Promise<unknown>;
   now(): number;
 }
 
 /** Tells a worker's silence from the scheduler's own deafness: a restart, Redis down or full, a suspended machine. */
-export function watchListening({ isConnected, takesWrites, now }: Senses): () => Promise<boolean> {
+export function watchListening({ isConnected, tryWrite, now }: Senses): () => Promise<boolean> {
   let lastLook = now();
   let doubtUntil = lastLook + listenFirstMs;
 
@@ -24,8 +24,14 @@ export function watchListening({ isConnected, takesWrites, now }: Senses): () =>
     const wasStopped = now() - lastLook > longestGapMs;
     lastLook = now();
 
-    if (wasStopped || !isConnected()) doubtFor(listenFirstMs);
-    else if (!(await takesWrites())) doubtFor(afterRefusalMs);
+    if (wasStopped || !isConnected()) {
+      doubtFor(listenFirstMs);
+      return false;
+    }
+    await tryWrite().catch((refusal) => {
+      doubtFor(afterRefusalMs);
+      throw refusal;
+    });
     return now() >= doubtUntil;
   };
 }

@@ -3,7 +3,7 @@ import type { Address } from '@restoreproof/chassis/health';
 import type { Logger } from '@restoreproof/chassis/log';
 import { enrolmentQueue, eventQueue } from '@restoreproof/chassis/queue-names';
 import { openReceiver, openSender } from '@restoreproof/chassis/queues';
-import { connectRedis, firstContact, takesWrites } from '@restoreproof/chassis/redis';
+import { connectRedis, firstContact, tryWrite } from '@restoreproof/chassis/redis';
 import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
 import { repeat } from '@restoreproof/chassis/repeat';
 import type { Service } from '@restoreproof/chassis/shutdown';
@@ -121,7 +121,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
 
   const hasBeenListening = watchListening({
     isConnected: () => Object.values(redis).every((connection) => connection.status === 'ready'),
-    takesWrites: async () => (await takesWrites(redis.state)) && takesWrites(redis.users),
+    tryWrite: () => Promise.all([redis.state, redis.users].map(tryWrite)),
     now: Date.now,
   });
   services.unshift(

@@ -1,10 +1,10 @@
 import { Counter, Histogram, Registry } from '@prometheus-io/client';
-import { addProcessMetrics } from '@restoreproof/chassis/process-metrics';
+import { processMetrics } from '@restoreproof/chassis/process-metrics';
 import type { Letter } from '../state/tables.ts';
 
 /** Counts the verdicts that this process stored. Sum them over the schedulers. */
 export class CheckMetrics {
-  readonly registry = new Registry();
+  readonly registry = Registry.merge([processMetrics()]);
 
   readonly #verdicts = new Counter({
     name: 'restoreproof_verdicts_total',
@@ -20,10 +20,6 @@ export class CheckMetrics {
     buckets: [0.1, 1, 5, 15, 60, 300, 900, 3600, 21_600],
     registers: [this.registry],
   });
-
-  constructor() {
-    addProcessMetrics(this.registry);
-  }
 
   notice(letter: Letter): void {
     if (letter.to !== 'reporter') return;

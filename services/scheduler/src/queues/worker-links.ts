@@ -30,6 +30,7 @@ interface Options {
 export class WorkerLinks implements Service {
   readonly #options: Options;
   readonly #byProject = new Map<string, Map<string, Link>>();
+  #isClosed = false;
 
   constructor(options: Options) {
     this.#options = options;
@@ -37,6 +38,8 @@ export class WorkerLinks implements Service {
 
   /** Opens and closes links to match a project's roster. */
   update(project: string, roster: Map<string, Access>): void {
+    // A request can outlast its scheduler, in a process that goes on with another.
+    if (this.#isClosed) return;
     const links = this.#byProject.get(project) ?? new Map<string, Link>();
     this.#byProject.set(project, links);
 
@@ -63,6 +66,7 @@ export class WorkerLinks implements Service {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     const links = [...this.#byProject.values()].flatMap((links) => [...links.values()]);
     await Promise.all(links.map((link) => link.close()));
   }
