@@ -17,6 +17,7 @@ const makers = {
   mariadb: { script: 'mysql.sh', programs: ['mariadbd', 'mariadb-dump'] },
   sqlite: { script: 'sqlite.sh', programs: ['sqlite3'] },
   redis: { script: 'redis.sh', programs: ['redis-server'] },
+  'redis-module': { script: 'redis-module.sh', programs: ['redis-server', 'cc'] },
   valkey: { script: 'redis.sh', programs: ['valkey-server'] },
   etcd: { script: 'etcd.sh', programs: ['etcd', 'etcdctl'] },
   files: { script: 'files.sh', programs: ['tar'] },

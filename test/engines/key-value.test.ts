@@ -1,5 +1,8 @@
-import { utimesSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, symlinkSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { folderWith } from '../support/folder.ts';
+import { findProgram } from '../support/requirements.ts';
 import { backup, changed, changeOneByte, copyOf, fileWith, lacksEngine } from './backups.ts';
 import { cannotTell, fails, passes } from './verify.ts';
 
@@ -37,6 +40,22 @@ for (const engine of ['redis', 'valkey']) {
     });
   });
 }
+
+test.skipIf(lacksEngine('redis-module'))(
+  "a module's type loads where the server comes with that module",
+  async () => {
+    const path = await backup('redis-module', 'counter.rdb');
+    expect(await cannotTell(path)).toMatch(/^extension_missing.*a-counter/);
+
+    const prefix = folderWith();
+    chmodSync(prefix, 0o755);
+    cpSync(join(dirname(path), 'counter.so'), join(prefix, 'lib/redis/modules/counter.so'));
+    mkdirSync(join(prefix, 'bin'));
+    symlinkSync(findProgram('redis-server'), join(prefix, 'bin/redis-server'));
+    const environment = { PATH: `${prefix}/bin:${process.env.PATH}` };
+    expect((await passes(path, undefined, { environment })).facts.rows).toEqual({ db0: 1 });
+  },
+);
 
 test('an append-only file is not blamed', async () => {
   const path = fileWith('*2\r\n$6\r\nSELECT\r\n$1\r\n0\r\n');

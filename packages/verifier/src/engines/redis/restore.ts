@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, globSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { readAt, readHead } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
@@ -52,12 +52,47 @@ export async function restore(product: Product, job: RestoreJob): Promise<Restor
   const { path: program, version } = await findServer(product, job.wantedVersion);
   job.runsOn(version);
 
+  const load = (modules: string[]) => loadInto({ product, program, version, modules }, header, job);
+  const report = await load([]).catch((problem: Problem) => {
+    const modules = problem.code === 'extension_missing' ? modulesOf(program) : [];
+    return modules.length > 0 ? load(modules) : Promise.reject(problem);
+  });
+  const expired = Number(/^rdb_last_load_keys_expired:(\d+)/m.exec(report)?.[1] ?? 0);
+  if (expired > 0)
+    job.notes.warnings.push(`Keys that have expired since the backup were dropped: ${expired}.`);
+  if ((await readAt(job.path, -8, 8)).every((byte) => byte === 0)) {
+    job.notes.notProved.push(
+      'That values are as they were written: the file was saved with rdbchecksum off.',
+    );
+  }
+  const databases = [...report.matchAll(/^(db\d+):keys=(\d+)/gm)];
+  return { tables: databases.map(([, key = '', keys]) => ({ key, path: [key], rows: Number(keys) })) };
+}
+
+/** Where Redis 8's image keeps JSON and the other types that its entrypoint loads. */
+function modulesOf(program: string): string[] {
+  return globSync(join(dirname(program), '../lib/redis/modules/*.so')).sort();
+}
+
+interface Launch {
+  product: Product;
+  program: string;
+  version: string;
+  modules: string[];
+}
+
+/** Gives the server's INFO once it has loaded the file. */
+async function loadInto(
+  { product, program, version, modules }: Launch,
+  header: Header | undefined,
+  job: RestoreJob,
+): Promise<string> {
   const unixsocket = join(await socketFolder(job.workFolder, job.cleanup), 'server.sock');
   const all = { ...settings, unixsocket, dir: dirname(job.path), dbfilename: basename(job.path) };
-  const server = startChild(
-    program,
-    Object.entries(all).flatMap(([name, value]) => [`--${name}`, value]),
-  );
+  const server = startChild(program, [
+    ...Object.entries(all).flatMap(([name, value]) => [`--${name}`, value]),
+    ...modules.flatMap((module) => ['--loadmodule', module]),
+  ]);
   let log = '';
   server.process.stdout.setEncoding('latin1').on('data', (text: string) => {
     log = (log + text).slice(0, 64 * 1024);
@@ -71,18 +106,7 @@ export async function restore(product: Product, job: RestoreJob): Promise<Restor
     blameMachine(program, exit);
     throw explain(log + exit.stderr, header, `${product.title} ${version}`);
   }
-
-  const report = await info();
-  const expired = Number(/^rdb_last_load_keys_expired:(\d+)/m.exec(report)?.[1] ?? 0);
-  if (expired > 0)
-    job.notes.warnings.push(`Keys that have expired since the backup were dropped: ${expired}.`);
-  if ((await readAt(job.path, -8, 8)).every((byte) => byte === 0)) {
-    job.notes.notProved.push(
-      'That values are as they were written: the file was saved with rdbchecksum off.',
-    );
-  }
-  const databases = [...report.matchAll(/^(db\d+):keys=(\d+)/gm)];
-  return { tables: databases.map(([, key = '', keys]) => ({ key, path: [key], rows: Number(keys) })) };
+  return info();
 }
 
 /** The log names keys, so none of it is quoted once loading has begun. */
