@@ -9,6 +9,7 @@ import { rowContents, secret } from './markers.ts';
 
 /** `source` is a plan's source, or a path. */
 export async function fetched(source, { environment = {}, scratchLimit, inside, ...task } = {}) {
+  for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries({ HOME: folderOf(), ...environment })) vi.stubEnv(name, value);
   const scratch = join(folderOf(), 'scratch');
   const given = typeof source === 'string' ? { type: 'file', path: source } : source;

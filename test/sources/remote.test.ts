@@ -146,6 +146,13 @@ describe.skipIf(lacksPrograms('openssl'))('HTTPS', () => {
     expect(proxy.asked).toContain('CONNECT');
   });
 
+  test("names a proxy's variable that is malformed, and not its password", async () => {
+    const source = await serving({ '/shop': file(database) });
+    const environment = { HTTPS_PROXY: `http://me:${secret}/x@127.0.0.1:3128` };
+
+    expect((await fetched(source, { environment })).failure.message).toContain('[HTTPS_PROXY]');
+  });
+
   test('refuses a redirect to plain HTTP', async () => {
     const downgrade = (response, { headers }) => redirect(`http://${headers.host}/shop`)(response);
     expect((await fetched(await serving({ '/shop': downgrade }))).failure.message).toContain('not HTTPS');

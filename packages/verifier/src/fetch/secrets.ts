@@ -1,6 +1,8 @@
 import { withoutCredentials } from '../sources/names.ts';
 
 const secretName = /PASS(WORD|PHRASE)|SECRET|TOKEN|_KEY(_ID)?$|IDENTITY$|AUTHORIZATION/;
+/** A proxy's URL can hold a password, and one that is malformed gets past `withoutCredentials`. */
+const proxyName = /^https?_proxy$/i;
 
 /** Shorter values would blank out ordinary words, and so give themselves away. */
 const minSecretLength = 8;
@@ -9,8 +11,8 @@ const minSecretLength = 8;
 export function withoutSecrets(text: string, environment: NodeJS.ProcessEnv): string {
   let clean = withoutCredentials(text);
   for (const [name, value = ''] of Object.entries(environment)) {
-    if (secretName.test(name) && value.length >= minSecretLength)
-      clean = clean.replaceAll(value, `[${name}]`);
+    const isSecret = secretName.test(name) || (proxyName.test(name) && value.includes('@'));
+    if (isSecret && value.length >= minSecretLength) clean = clean.replaceAll(value, `[${name}]`);
   }
   return clean;
 }
