@@ -20,11 +20,25 @@ describe.skipIf(lacksEngine('postgres'))('a PostgreSQL base backup', () => {
     expect(evidence.notProved).toEqual([expect.stringContaining('archived WAL')]);
   });
 
-  test('restores its tablespaces, and reports a collation of another version', async () => {
+  test('restores its tablespaces, and reports a collation of another version and an index that it cannot check', async () => {
     const { facts, warnings, notProved } = await passes(await made('base-old'));
     expect(facts.rows['"old shop"."Sales; 2024"."it\'s ""odd"", né"']).toBe(6);
     expect(warnings).toEqual([expect.stringMatching(/Database shop.*2\.17.*REINDEX/)]);
     expect(notProved).toContain('The indexes on text in database shop.');
+    expect(notProved).toContainEqual(expect.stringMatching(/cannot be evaluated here: public\.by_length\.$/));
+  });
+
+  test('is not blamed for the order of a collation that has no version', async () => {
+    expect(await cannotTell(await made('base-unversioned'))).toMatch(/^locale_missing.*words_pkey.*image/);
+  });
+
+  test('is not blamed for a compression that is not read', async () => {
+    expect(await cannotTell(await made('base-lz4'))).toMatch(/^format_unsupported.*lz4/);
+  });
+
+  test('that is a copy of the data directory passes only if the server was stopped', async () => {
+    expect((await passes(await made('copied-stopped'))).warnings.join()).toContain('no backup_label');
+    expect(await cannotTell(await made('copied-running'))).toMatch(/^format_unsupported.*running server/);
   });
 
   test('fails on a changed byte, by its manifest', async () => {

@@ -1,6 +1,7 @@
-import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { folderWith } from '../support/folder.ts';
 import {
   asSavedOnWindows,
   backup,
@@ -88,6 +89,13 @@ describe.skipIf(lacksEngine('postgres'))('PostgreSQL dumps', () => {
       expect(notProved.join()).toContain('order of text');
     });
 
+    test('takes é for a letter where a dump names no locale, and still makes a database in Latin-1', async () => {
+      const path = fileWith(`CREATE TABLE names (name text CHECK (name ~ '^[[:alpha:]]+$'));
+        INSERT INTO names VALUES ('José');
+        CREATE DATABASE legacy WITH TEMPLATE = template0 ENCODING = 'LATIN1';`);
+      expect((await passes(path, { engine: 'postgres' })).facts.totalRows).toBe(1);
+    });
+
     test('a script without a header needs its engine named, and is not proved whole', async () => {
       const path = fileWith('CREATE TABLE notes (id int);\nINSERT INTO notes VALUES (1)');
       expect(await cannotTell(path)).toMatch(/^engine_unknown/);
@@ -135,6 +143,27 @@ describe.skipIf(lacksEngine('postgres'))('PostgreSQL dumps', () => {
       const withEmpty = copyOf(await made('nightly'));
       writeFileSync(join(withEmpty, 'billing.dump'), '');
       expect(await fails(withEmpty)).toMatch(/^backup_empty: billing\.dump/);
+    });
+
+    test('a folder fails for the empty directory that a failed pg_dump leaves, and not for a marker', async () => {
+      const path = folderWith({ 'globals.sql': readFileSync(await made('nightly/globals.sql')), DONE: '' });
+      cpSync(await made('shop.d'), join(path, 'shop'), { recursive: true });
+      expect((await passes(path)).warnings).toEqual([expect.stringContaining('DONE')]);
+
+      mkdirSync(join(path, 'billing'));
+      expect(await fails(path)).toMatch(/^backup_empty: billing/);
+    });
+
+    test('a folder gets no verdict if one of its dumps is in a compression that is not read', async () => {
+      const path = copyOf(await made('nightly'));
+      writeFileSync(join(path, 'billing.sql.lz4'), '\x04\x22\x4d\x18');
+      expect(await cannotTell(path)).toMatch(/^format_unsupported: billing.*lz4/);
+    });
+
+    test.for(['shop.d', 'base'])('a folder of several %s does not pass as ordinary files', async (name) => {
+      const path = folderWith();
+      for (const day of ['monday', 'tuesday']) cpSync(await made(name), join(path, day), { recursive: true });
+      expect(await cannotTell(path)).toMatch(/^engine_unknown.*monday, tuesday/);
     });
 
     test("a folder with two nights' dumps of one database gets no verdict", async () => {

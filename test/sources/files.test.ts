@@ -42,8 +42,15 @@ describe('a glob', () => {
 
   test('that ends in a slash matches only folders', async () => {
     const folder = folderOf({ 'monday/shop': database, 'last-run': 'done' });
-    age(join(folder, 'monday'), 1);
+    for (const path of ['monday/shop', 'monday']) age(join(folder, path), 1);
     await expectContent(`${folder}/*/`, database);
+  });
+
+  test("takes the folder whose files were overwritten last, whatever was added to another's log", async () => {
+    const folder = folderOf({ 'monday/shop.db': '', 'tuesday/shop.db': database, 'tuesday/job.log': 'done' });
+    const days = { monday: 14, 'monday/shop.db': 1, tuesday: 13, 'tuesday/shop.db': 7 };
+    for (const [path, count] of Object.entries(days)) age(join(folder, path), count);
+    expect(await outcomeOf(`${folder}/*/`)).toBe('backup_empty');
   });
 
   test('picks at random within an age', async () => {

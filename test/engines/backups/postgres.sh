@@ -63,6 +63,12 @@ pg_dump "old shop" --format=custom --file=old.dump
 
 # As if the server had run on another version of its C library.
 sql --command="UPDATE pg_database SET datcollate = 'C.UTF-8', datcollversion = '2.17' WHERE datname = 'shop'"
+sql shop <<'SQL'
+CREATE FUNCTION fold(text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT $1';
+CREATE FUNCTION folded_length(text) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN length($1); END';
+CREATE INDEX by_length ON customers (folded_length(name));
+CREATE OR REPLACE FUNCTION folded_length(text) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN length(fold($1)); END';
+SQL
 pg_basebackup --checkpoint=fast --no-sync --pgdata=base-old --format=tar --compress=gzip:1
 
 # pg_dump restores with an empty search path, under which this constraint no longer finds its function.
@@ -72,3 +78,15 @@ CREATE FUNCTION fits(text) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN len
 ALTER TABLE orders ADD CHECK (fits(title));
 SQL
 pg_dump wiki --format=custom --file=search-path.dump
+
+# As from Alpine, whose collations have no version and sort otherwise.
+createdb words --template=template0 --locale-provider=icu --icu-locale=en
+sql words --command="CREATE TABLE words (word text PRIMARY KEY); INSERT INTO words VALUES ('a'), ('A')"
+sql --command="UPDATE pg_database SET datlocale = 'en-u-kf-upper', datcollversion = NULL WHERE datname = 'words'"
+pg_basebackup --checkpoint=fast --no-sync --pgdata=base-unversioned --format=tar --compress=gzip:1
+pg_basebackup --checkpoint=fast --no-sync --pgdata=base-lz4 --format=tar --compress=lz4
+
+sql --command='DROP DATABASE words' --command='DROP DATABASE "old shop"' --command='DROP TABLESPACE fast' --command=CHECKPOINT
+cp -R $PGDATA copied-running
+pg_ctl stop --wait
+cp -R $PGDATA copied-stopped

@@ -10,6 +10,8 @@ export interface Engine {
   recognise(head: Buffer): string | undefined;
   /** The format of a folder. It runs while fetching, and leaves nothing in the folder that needs unpacking. */
   stageFolder?(folder: Folder): Promise<string | undefined>;
+  /** Whether a folder with these members is one backup, wherever it lies in a tree. */
+  isBackupFolder?(names: string[]): boolean;
   /** The format to assume for text without a header, when the plan names this engine. */
   scriptFormat?: string;
   /** By format, the endings of the files that belong to a backup when they lie beside it. */

@@ -6,6 +6,7 @@ import { isCompanion } from '../sources/names.ts';
 import type { FileContent } from '../sources/source.ts';
 import { checkedChunks } from './checksum.ts';
 import { extract } from './extract.ts';
+import { refuseUnsupported } from './recognise.ts';
 import { tarEntries } from './tar.ts';
 import { unwrap } from './unwrap.ts';
 import type { Workspace } from './workspace.ts';
@@ -70,20 +71,22 @@ export class Folder {
   /** Decrypts and decompresses a file in place. */
   async unwrap(name: string): Promise<void> {
     const plain = this.#workspace.newPath();
-    await this.#workspace.write(plain, await this.#unwrapped(name));
+    await this.#workspace.write(plain, (await this.#unwrapped(name)).chunks);
     await this.#remove(name);
     await rename(plain, join(this.path, name));
   }
 
   /** Replaces a tar file by its entries, in the folder `into`. */
   async untar(name: string, into: string): Promise<void> {
-    await extract(tarEntries(await this.#unwrapped(name)), join(this.path, into), this.#workspace);
+    const { head, chunks } = await this.#unwrapped(name);
+    refuseUnsupported(head);
+    await extract(tarEntries(chunks), join(this.path, into), this.#workspace);
     await this.#remove(name);
   }
 
-  async #unwrapped(name: string) {
+  #unwrapped(name: string) {
     const { notes, privateFolder } = this.#workspace;
-    return (await unwrap(checkedChunks(this.open(name), notes), privateFolder)).chunks;
+    return unwrap(checkedChunks(this.open(name), notes), privateFolder);
   }
 
   async #remove(name: string): Promise<void> {

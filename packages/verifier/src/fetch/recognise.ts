@@ -90,6 +90,10 @@ function refuseKnownNonBackups(head: Buffer): void {
       'Remove 2>&1 from the backup job, and -t from docker exec or kubectl exec. Then take a new backup.',
     );
   }
+  refuseUnsupported(head);
+}
+
+export function refuseUnsupported(head: Buffer): void {
   for (const [description, magic] of Object.entries(unsupportedFormats)) {
     if (startsWith(head, magic)) throw new Problem('format_unsupported', `The backup is ${description}.`);
   }

@@ -1,5 +1,7 @@
 // Tells a tree of ordinary files from a folder of backups, which would pass as files whatever their state.
 import { join } from 'node:path';
+import { engines } from '../engines/registry.ts';
+import { isRemark } from '../sources/names.ts';
 import type { Folder } from './folder.ts';
 import { recogniseByContent } from './recognise.ts';
 import { isTar } from './tar.ts';
@@ -17,11 +19,6 @@ const maxFilesProbed = 50;
 
 const backupName = /\.(sql|dump|pgdump|rdb|sqlite3?|tar|tgz)(\.(gz|zst|xz|bz2|lz4|zip|age|gpg))*$/i;
 
-/** What a backup job leaves beside its backup. */
-export function isRemark(name: string): boolean {
-  return /\.log$|^readme(\.\w+)?$/i.test(name);
-}
-
 /** The name counts too, since a backup that is empty, damaged or encrypted has no content to be known by. */
 export function looksLikeBackup(name: string, head: Buffer): boolean {
   return backupName.test(name) || isTar(head) || recogniseByContent(head) !== undefined;
@@ -30,23 +27,30 @@ export function looksLikeBackup(name: string, head: Buffer): boolean {
 export async function survey(folder: Folder): Promise<Survey> {
   const found: Survey = { dumps: [], backups: [], holdsOtherFiles: false };
   let probed = 0;
-  for await (const path of shallowestFirst(folder)) {
-    const head = await folder.head(path);
-    if (looksLikeBackup(path, head)) found.backups.push(path);
+  for await (const { path, isFolder } of shallowestFirst(folder)) {
+    const head = isFolder ? undefined : await folder.head(path);
+    if (!head || looksLikeBackup(path, head)) found.backups.push(path);
     else found.holdsOtherFiles = true;
-    if (!path.includes('/') && recogniseByContent(head)) found.dumps.push(path);
+    if (head && !path.includes('/') && recogniseByContent(head)) found.dumps.push(path);
     probed += 1;
     if (probed === maxFilesProbed) break;
   }
   return found;
 }
 
-async function* shallowestFirst(root: Folder): AsyncIterable<string> {
+/** The files, but for those in a folder that is itself one backup, which comes in their place. */
+async function* shallowestFirst(root: Folder): AsyncIterable<{ path: string; isFolder: boolean }> {
   const folders = [''];
   for (const parent of folders) {
-    for (const { name, isFolder } of await root.folder(parent).members()) {
+    const members = await root.folder(parent).members();
+    const names = members.map(({ name }) => name);
+    if (parent && engines.some((engine) => engine.isBackupFolder?.(names))) {
+      yield { path: parent, isFolder: true };
+      continue;
+    }
+    for (const { name, isFolder } of members) {
       if (isFolder) folders.push(join(parent, name));
-      else if (!isRemark(name)) yield join(parent, name);
+      else if (!isRemark(name)) yield { path: join(parent, name), isFolder };
     }
   }
 }

@@ -14,6 +14,11 @@ export function isCompanion(name: string): boolean {
   return companionEnding.test(name);
 }
 
+/** What a backup job leaves beside its backup. */
+export function isRemark(name: string): boolean {
+  return /\.log$|^readme(\.\w+)?$/i.test(name);
+}
+
 export function matches(name: string, pattern: string): boolean {
   return name === pattern || (isGlob(pattern) && posix.matchesGlob(name, pattern));
 }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { chmod, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { listed } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
 import { lastLine } from '../../programs/run.ts';
-import { QueryError, type RestoreJob } from '../engine.ts';
+import type { RestoreJob } from '../engine.ts';
+import { checkIndexes, localeProblem } from './indexes.ts';
 import { findInstallations, majorOf, needsVersion } from './installations.ts';
-import { execute, listDatabases } from './queries.ts';
+import { listDatabases } from './queries.ts';
 import type { Loaded } from './restore.ts';
 import { Server } from './server.ts';
 import { firstError, machineProblem } from './server-log.ts';
@@ -37,19 +37,31 @@ export async function recoverBaseBackup(job: RestoreJob): Promise<Loaded> {
   }
   const [, startTime, zone = ''] = /^START TIME: (\S+ \S+) (\S+)/m.exec(label ?? '') ?? [];
   if (startTime) job.madeAt(Date.parse(`${startTime}Z`), { zoneUnknown: !/^(UTC|GMT)$/.test(zone) });
-  if (!label)
-    job.notes.warnings.push(
-      'There is no backup_label, so this is a copy of a data directory. It is sound only if the server was stopped.',
-    );
+  if (!label) await requireStoppedServer(server, job);
 
   await verifyManifest(server, job);
   await recover(server, job);
   const databases = await listDatabases(server, 'template1');
-  for (const database of databases) await checkDatabase(server, database, job);
+  for (const database of databases) await checkIndexes(server, database, job.notes);
   job.notes.notProved.push(
     "Recovery past the backup's end from archived WAL, and the server's own configuration files.",
   );
   return { server, databases };
+}
+
+/** Files that were copied one by one from a running server can recover without an error, and lack committed rows. */
+async function requireStoppedServer(server: Server, { path, notes }: RestoreJob): Promise<void> {
+  const { stdout } = await server.run('pg_controldata', [path]);
+  if (/^Database cluster state: +in /m.test(stdout)) {
+    throw new Problem(
+      'format_unsupported',
+      'This is a copy of the data directory of a running server, with no backup_label. Nothing can show that it is whole.',
+      'Take it with pg_basebackup, or stop the server first.',
+    );
+  }
+  notes.warnings.push(
+    'There is no backup_label, so this is a copy of a data directory. It is sound only if the server stayed stopped.',
+  );
 }
 
 async function verifyManifest(server: Server, { path, notes }: RestoreJob): Promise<void> {
@@ -132,10 +144,6 @@ async function recover(server: Server, { path, workFolder }: RestoreJob): Promis
   if (log !== undefined) throw recoveryProblem(log);
 }
 
-function localeProblem(locale: string): Problem {
-  return new Problem('locale_missing', `The base backup needs the locale ${locale}, which is not installed.`);
-}
-
 function recoveryProblem(log: string): Problem {
   const locale = /initialized with LC_\w+ "([^"]+)"/.exec(log)?.[1];
   if (locale) return localeProblem(locale);
@@ -151,51 +159,4 @@ function recoveryProblem(log: string): Problem {
     (error && machineProblem(error)) ??
     new Problem('restore_failed', `The base backup does not recover: ${error?.text ?? 'the server crashed'}.`)
   );
-}
-
-const staleCollations = `
-  SELECT format('%s (%s, here %s)', collname, collversion, pg_collation_actual_version(c.oid)) FROM pg_collation c
-  WHERE c.oid IN (SELECT unnest(indcollation::oid[]) FROM pg_index) AND collversion <> pg_collation_actual_version(c.oid);`;
-
-const staleDefaultCollation = `
-  SELECT format('%s (%s, here %s)', datcollate, datcollversion, pg_database_collation_actual_version(oid)) FROM pg_database
-  WHERE datname = current_database() AND datcollversion IS DISTINCT FROM pg_database_collation_actual_version(oid)
-    AND datcollversion IS NOT NULL;`;
-
-/** The order of an index on text means nothing under another version of its collation. */
-function checkIndexes(schema: string, skipsText: boolean): string {
-  return `
-    SELECT format('SELECT ${schema}.bt_index_check(%s, true)', c.oid) FROM pg_index JOIN pg_class c ON c.oid = indexrelid
-    WHERE relam = (SELECT oid FROM pg_am WHERE amname = 'btree') AND relkind = 'i' AND relpersistence = 'p'
-      AND indisvalid AND indisready
-      ${skipsText ? 'AND indcollation::oid[] <@ ARRAY[0, 950, 951]::oid[]' : ''} \\gexec`;
-}
-
-async function checkDatabase(server: Server, database: string, { notes }: RestoreJob): Promise<void> {
-  try {
-    const stale = await execute(
-      server,
-      database,
-      staleCollations + (server.installation.major >= 15 ? staleDefaultCollation : ''),
-    );
-    if (stale.length > 0) {
-      notes.warnings.push(
-        `Database ${database} was built with other collation versions than this machine has: ${listed(stale.map(String))}. A recovery here needs REINDEX.`,
-      );
-      notes.notProved.push(`The indexes on text in database ${database}.`);
-    }
-    const [[schema] = []] = await execute(
-      server,
-      database,
-      "CREATE SCHEMA IF NOT EXISTS restoreproof; CREATE EXTENSION IF NOT EXISTS amcheck SCHEMA restoreproof; SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'amcheck';",
-    );
-    await execute(server, database, checkIndexes(String(schema).replaceAll("'", "''"), stale.length > 0));
-  } catch (error) {
-    if (!(error instanceof QueryError)) throw error;
-    if (/locale is incompatible/.test(error.message)) throw localeProblem(`of database ${database}`);
-    throw (
-      machineProblem({ state: '', text: error.message }) ??
-      new Problem('backup_corrupt', `The index check of database ${database} fails: ${error.message}.`)
-    );
-  }
 }

@@ -33,9 +33,12 @@ export async function adaptCreation(
   // template1 has our own locale and encoding, which would bind the new database too.
   if (!optionOf(tokens, 'template')) adapted = adapted.replace(/;?$/, ' TEMPLATE template0;');
 
-  for (const locale of new Set(localeOptions.flatMap((option) => optionOf(tokens, option) ?? []))) {
+  const locales = new Set(localeOptions.flatMap((option) => optionOf(tokens, option) ?? []));
+  const isUtf8 = /^utf-?8$/i.test(optionOf(tokens, 'encoding') ?? 'UTF8');
+  if (locales.size === 0 && !isUtf8) adapted = adapted.replace(/;?$/, " LC_CTYPE 'C';");
+
+  for (const locale of locales) {
     if (await hasLocale(server, locale)) continue;
-    const isUtf8 = /^utf-?8$/i.test(optionOf(tokens, 'encoding') ?? 'UTF8');
     const substitute = isUtf8 && (await hasLocale(server, 'C.UTF-8')) ? 'C.UTF-8' : 'C';
     adapted = adapted.replaceAll(quoteLiteral(locale), quoteLiteral(substitute));
     notes.repairs.push(
@@ -48,6 +51,6 @@ export async function adaptCreation(
 
 export function plainCreation(name: string, encoding = 'UTF8'): string {
   // A dump's encoding is its database's, unless the job chose another. Only SQL_ASCII text may not fit UTF-8.
-  const chosen = /^sql_ascii$/i.test(encoding) ? 'SQL_ASCII' : 'UTF8';
-  return `CREATE DATABASE ${quoteIdentifier(name)} TEMPLATE template0 ENCODING '${chosen}';`;
+  const chosen = /^sql_ascii$/i.test(encoding) ? "'SQL_ASCII' LC_CTYPE 'C'" : "'UTF8'";
+  return `CREATE DATABASE ${quoteIdentifier(name)} TEMPLATE template0 ENCODING ${chosen};`;
 }

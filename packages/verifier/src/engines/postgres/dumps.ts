@@ -1,6 +1,6 @@
 // A backup's dumps, each read before the server starts.
 import { readdir, stat } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, extname, join } from 'node:path';
 import { readHead } from '../../bytes.ts';
 import { recognise } from '../../fetch/recognise.ts';
 import { Problem } from '../../problem.ts';
@@ -43,6 +43,7 @@ export async function readDumps(job: RestoreJob, reader: Installation): Promise<
   if (job.format !== 'postgres-folder') return [await readDump(job.path, job.format, job, reader)];
 
   const dumps: Dump[] = [];
+  const others: string[] = [];
   for (const name of (await readdir(job.path)).sort()) {
     const path = join(job.path, name);
     const format = await about(name, () => memberFormat(path));
@@ -50,14 +51,35 @@ export async function readDumps(job: RestoreJob, reader: Installation): Promise<
       const dump = await about(name, () => readDump(path, format, job, reader));
       dumps.push({ ...dump, name, database: dump.database ?? name.replace(dumpEndings, '') });
     } else if (!isCompanion(name)) {
-      job.notes.warnings.push(`${name} is not a finished dump, and was not restored.`);
+      others.push(name);
     }
+  }
+  for (const name of others) {
+    await about(name, () => refuseFailedDump(join(job.path, name), dumps));
+    job.notes.warnings.push(`${name} is not a finished dump, and was not restored.`);
   }
   refuseRepeats(dumps);
   // The roles come first.
   return dumps.sort(
     (a, b) => Number(b.format === 'postgres-dumpall') - Number(a.format === 'postgres-dumpall'),
   );
+}
+
+/** A pg_dump that cannot connect leaves an empty file or folder, which only its likeness to the dumps gives away. */
+async function refuseFailedDump(path: string, dumps: Dump[]): Promise<void> {
+  if (isPartial(path) || /^(\.|lost\+found$)/.test(basename(path))) return;
+  const stats = await stat(path);
+  const isEmpty = (stats.isDirectory() ? (await readdir(path)).length : stats.size) === 0;
+  const isAlike = (dump: Dump) =>
+    extname(dump.path) === extname(path) && (dump.format === 'postgres-directory') === stats.isDirectory();
+
+  if (isEmpty && (dumpEndings.test(path) || dumps.some(isAlike))) {
+    throw new Problem(
+      'backup_empty',
+      'It is empty, and named like a dump.',
+      'Check that the backup job stops when pg_dump fails. If it is no dump, keep it elsewhere.',
+    );
+  }
 }
 
 function refuseRepeats(dumps: Dump[]): void {
@@ -73,7 +95,8 @@ function refuseRepeats(dumps: Dump[]): void {
   );
 }
 
-const dumpEndings = /(\.(sql|dump|dmp|backup|bak|pgdump|custom|tar|gz|zst|xz|bz2|age|gpg|d))+$/i;
+const dumpEndings =
+  /(\.(p?sql|pgsql|dump|dmp|backup|bak|pgdump|custom|tar|d|gz|zst|xz|bz2|lz4|lzo|zip|7z|age|gpg|enc))+$/i;
 
 /** What is named like a dump must be one: a failed job leaves an empty file, or its error, under that name. */
 async function memberFormat(path: string): Promise<string | undefined> {

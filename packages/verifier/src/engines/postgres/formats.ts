@@ -16,9 +16,17 @@ export function dumpFormat(head: Buffer): string | undefined {
 export async function stageFolder(folder: Folder): Promise<string | undefined> {
   const names = await namesIn(folder);
   if (isDirectoryDump(names)) return 'postgres-directory';
-  if (names.some((name) => /^(base|pg_wal)\.tar(\.|$)/.test(name))) return stageBaseTars(folder, names);
+  if (holdsBaseTars(names)) return stageBaseTars(folder, names);
   if (isDataDirectory(names)) return 'postgres-basebackup';
   return stageDumps(folder);
+}
+
+export function isBackupFolder(names: string[]): boolean {
+  return isDirectoryDump(names) || holdsBaseTars(names) || isDataDirectory(names);
+}
+
+function holdsBaseTars(names: string[]): boolean {
+  return names.some((name) => /^(base|pg_wal)\.tar(\.|$)/.test(name));
 }
 
 async function namesIn(folder: Folder): Promise<string[]> {

@@ -73,7 +73,10 @@ export class Server {
     this.#passwdEntry = await passwdEntry(this.#job.workFolder);
     const options = ['--no-sync', '--auth=trust', '--encoding=UTF8', '--locale=C', `--username=${superuser}`];
     if (this.installation.major >= 18) options.push('--no-data-checksums');
-    const { ok, stderr } = await this.run('initdb', [...options, '--pgdata', data]);
+    const initdb = (...more: string[]) => this.run('initdb', [...options, ...more, '--pgdata', data]);
+    // A plain dump does not name its locale, and its constraints may count on é being a letter, which it is not in C.
+    const first = await initdb('--lc-ctype=C.UTF-8');
+    const { ok, stderr } = /invalid locale name/.test(first.stderr) ? await initdb() : first;
     if (!ok) throw new Problem('engine_failed', `initdb failed: ${stderr.trim().slice(0, 500)}`);
 
     const log = await this.start(data, emptyServerSettings);

@@ -1,9 +1,9 @@
 import { createReadStream, type PathLike, type Stats } from 'node:fs';
-import { glob, opendir, readdir, stat } from 'node:fs/promises';
+import { glob, lstat, opendir, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Chunks } from '../../bytes.ts';
 import { errorCode, Problem } from '../../problem.ts';
-import { isCompanion, isGlob, isPartial } from '../names.ts';
+import { isCompanion, isGlob, isPartial, isRemark } from '../names.ts';
 import type { Backup, Entry, FileContent, ListBackups, TreeContent } from '../source.ts';
 
 export const listBackups: ListBackups<'file'> = async (source) => {
@@ -23,13 +23,24 @@ export const listBackups: ListBackups<'file'> = async (source) => {
     backups.push({
       location: path,
       name: path,
-      createdAt: stats.mtimeMs,
+      createdAt: stats.isFile() ? stats.mtimeMs : Math.max(stats.mtimeMs, await lastWriteIn(path)),
       bytes: stats.isFile() ? stats.size : undefined,
       open: async () => (stats.isFile() ? openFile(path) : openFolder(path)),
     });
   }
   return backups;
 };
+
+/** A folder's own time stays as it is when a job overwrites last week's files in it. */
+async function lastWriteIn(folder: string): Promise<number> {
+  let latest = 0;
+  // What cannot be read matters only in the backup that is picked, and is reported when that is opened.
+  for (const name of await readdir(folder).catch(() => [])) {
+    const stats = isRemark(name) ? undefined : await lstat(join(folder, name)).catch(() => undefined);
+    latest = Math.max(latest, stats?.mtimeMs ?? 0);
+  }
+  return latest;
+}
 
 async function matchingPaths(pattern: string): Promise<string[]> {
   if (!isGlob(pattern) || (await statIfThere(pattern))) return [pattern];
