@@ -28,10 +28,14 @@ export async function survey(folder: Folder): Promise<Survey> {
   const found: Survey = { dumps: [], backups: [], holdsOtherFiles: false };
   let probed = 0;
   for await (const { path, isFolder } of shallowestFirst(folder)) {
-    const head = isFolder ? undefined : await folder.head(path);
-    if (!head || looksLikeBackup(path, head)) found.backups.push(path);
-    else found.holdsOtherFiles = true;
-    if (head && !path.includes('/') && recogniseByContent(head)) found.dumps.push(path);
+    if (isFolder) {
+      found.backups.push(path);
+    } else {
+      const head = await folder.head(path);
+      if (looksLikeBackup(path, head)) found.backups.push(path);
+      else found.holdsOtherFiles = true;
+      if (!path.includes('/') && recogniseByContent(head)) found.dumps.push(path);
+    }
     probed += 1;
     if (probed === maxFilesProbed) break;
   }

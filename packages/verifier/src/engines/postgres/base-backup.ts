@@ -37,10 +37,12 @@ export async function recoverBaseBackup(job: RestoreJob): Promise<Loaded> {
   }
   const [, startTime, zone = ''] = /^START TIME: (\S+ \S+) (\S+)/m.exec(label ?? '') ?? [];
   if (startTime) job.madeAt(Date.parse(`${startTime}Z`), { zoneUnknown: !/^(UTC|GMT)$/.test(zone) });
-  if (!label) await requireStoppedServer(server, job);
+
+  const control = (await server.run('pg_controldata', [job.path])).stdout;
+  if (!label) requireStoppedServer(control, job);
 
   await verifyManifest(server, job);
-  await recover(server, job);
+  await recover(server, control, job);
   const databases = await listDatabases(server, 'template1');
   for (const database of databases) await checkIndexes(server, database, job.notes);
   job.notes.notProved.push(
@@ -50,9 +52,8 @@ export async function recoverBaseBackup(job: RestoreJob): Promise<Loaded> {
 }
 
 /** Files that were copied one by one from a running server can recover without an error, and lack committed rows. */
-async function requireStoppedServer(server: Server, { path, notes }: RestoreJob): Promise<void> {
-  const { stdout } = await server.run('pg_controldata', [path]);
-  if (/^Database cluster state: +in /m.test(stdout)) {
+function requireStoppedServer(control: string, { notes }: RestoreJob): void {
+  if (/^Database cluster state: +in /m.test(control)) {
     throw new Problem(
       'format_unsupported',
       'This is a copy of the data directory of a running server, with no backup_label. Nothing can show that it is whole.',
@@ -105,7 +106,7 @@ const inheritedSettings = {
   max_locks_per_transaction: 'max_locks_per_xact',
 };
 
-async function recover(server: Server, { path, workFolder }: RestoreJob): Promise<void> {
+async function recover(server: Server, control: string, { path, workFolder }: RestoreJob): Promise<void> {
   // The backup's own configuration would archive WAL, follow a primary or load what is not here.
   for (const name of [
     'postgresql.auto.conf',
@@ -121,7 +122,6 @@ async function recover(server: Server, { path, workFolder }: RestoreJob): Promis
   await writeFile(join(path, 'pg_ident.conf'), '');
   await chmod(path, 0o700);
 
-  const control = (await server.run('pg_controldata', [path])).stdout;
   const settings: Record<string, string> = {
     wal_level: 'logical',
     max_replication_slots: '1000',
