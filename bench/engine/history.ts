@@ -1,15 +1,13 @@
-import { createLog } from '@restoreproof/chassis/log';
-import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
-import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
-import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
-import { Store } from '@restoreproof/chassis/state/store';
-import { checks } from '@restoreproof/scheduler/state/tables';
+import { createLog } from '@restoreproof/service-kit/log';
+import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
+import { evidenceRows, RedisStorage, Store } from '@restoreproof/service-kit/state';
+import { checks } from '../../services/scheduler/src/state/tables.ts';
 
 const batchSize = 500;
 
 /** Stores copies of one real check, spread over the plans and over the last days. */
 export async function storeHistory(redisUrl, { checkId, count, plans }) {
-  const connection = connectRedis(redisUrl, 'impatient', createLog('bench', 'warn'));
+  const connection = connectRedis(redisUrl, 'fail', createLog('bench', 'warn'));
   await firstContact(connection);
   const store = new Store({ storage: new RedisStorage(connection, 'scheduler') });
   const check = await store.read('default').get(checks, checkId);

@@ -1,7 +1,8 @@
 // An executor whose workloads do no work. Usage: idle-executor.ts CAPACITY WORKER... , with RESTOREPROOF_REDIS_URL.
-import { createLog } from '@restoreproof/chassis/log';
+
 import { RecentLog } from '@restoreproof/executor/answers';
-import { startWorker } from '@restoreproof/executor/worker';
+import { createLog } from '@restoreproof/service-kit/log';
+import { startWorker } from '../../services/executor/src/worker.ts';
 import { evidenceOf } from '../../test/fakes/evidence.ts';
 import { FakePlatform, FakeRuntime } from '../../test/fakes/fake-runtime.ts';
 

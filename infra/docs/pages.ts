@@ -1,20 +1,25 @@
 // The pages of docs/reference, each made from the code that it describes.
-import { clientEnvironmentSchema } from '@restoreproof/cli/client/connect';
+
 import { commandList } from '@restoreproof/cli/command-list';
-import { serviceEnvironmentSchema } from '@restoreproof/cli/server/service';
+import { clientEnvironmentSchema } from '@restoreproof/cli/connect';
+import { serviceEnvironmentSchema } from '@restoreproof/cli/service';
 import { workerConfigurationSchema } from '@restoreproof/executor/configuration';
 import { reporterEnvironmentSchema } from '@restoreproof/reporter/settings';
 import { schedulerEnvironmentSchema } from '@restoreproof/scheduler/settings';
-import { checkMachine } from '@restoreproof/workflows/machines/check';
-import { executionMachine } from '@restoreproof/workflows/machines/execution';
-import { healthMachine } from '@restoreproof/workflows/machines/health';
-import { workerMachine } from '@restoreproof/workflows/machines/worker';
-import { reasonCatalogue } from '@restoreproof/workflows/reasons/catalogue';
-import { channelSchema } from '@restoreproof/workflows/schemas/channel';
-import { configurationSchema } from '@restoreproof/workflows/schemas/configuration';
-import { evidenceSchema } from '@restoreproof/workflows/schemas/evidence';
-import { planSchema } from '@restoreproof/workflows/schemas/plan';
-import { sourceSchema } from '@restoreproof/workflows/schemas/source';
+import {
+  checkMachine,
+  executionMachine,
+  healthMachine,
+  workerMachine,
+} from '@restoreproof/workflows/machines';
+import { reasonCatalogue } from '@restoreproof/workflows/reasons';
+import {
+  channelSchema,
+  configurationSchema,
+  evidenceSchema,
+  planSchema,
+  sourceSchema,
+} from '@restoreproof/workflows/schemas';
 import { Command } from 'commander';
 import { stateDiagram } from './diagrams.ts';
 import { branchTables, jsonSchemaOf, keyTable, table } from './schema-tables.ts';

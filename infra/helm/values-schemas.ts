@@ -1,7 +1,7 @@
 // What each chart's values may hold. values.yaml says what they mean.
-import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes/settings';
-import { capacitySchema } from '@restoreproof/workflows/api/worker';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes-settings';
+import { capacitySchema } from '@restoreproof/workflows/api';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 
 const objectName = z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/);

@@ -1,17 +1,21 @@
-import { randomId } from '@restoreproof/chassis/ids';
-import { createLog } from '@restoreproof/chassis/log';
-import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
-import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
-import { Store, serverScope } from '@restoreproof/chassis/state/store';
-import { findSignIn, signInLifeMs, signInsPerToken, startSignIn } from '@restoreproof/scheduler/sign-ins';
-import { signIns } from '@restoreproof/scheduler/state/tables';
-import { issueToken } from '@restoreproof/scheduler/tokens';
+import { randomId } from '@restoreproof/service-kit/ids';
+import { createLog } from '@restoreproof/service-kit/log';
+import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
+import { RedisStorage, Store, serverScope } from '@restoreproof/service-kit/state';
 import { expect, onTestFinished, test } from 'vitest';
+import {
+  findSignIn,
+  signInLifeMs,
+  signInsPerToken,
+  startSignIn,
+} from '../../services/scheduler/src/sign-ins.ts';
+import { signIns } from '../../services/scheduler/src/state/tables.ts';
+import { issueToken } from '../../services/scheduler/src/tokens.ts';
 import { startRedis } from '../support/redis.ts';
 
 async function storeWithClock() {
   const redis = await startRedis();
-  const connection = connectRedis(redis.url, 'impatient', createLog('test', 'silent'));
+  const connection = connectRedis(redis.url, 'fail', createLog('test', 'silent'));
   onTestFinished(async () => {
     connection.disconnect();
     await redis.stop();
@@ -19,8 +23,8 @@ async function storeWithClock() {
   await firstContact(connection);
 
   const clock = { now: Date.now() };
-  const world = { now: () => clock.now, newId: randomId };
-  const store = new Store({ storage: new RedisStorage(connection, 'scheduler'), world });
+  const clockAndIds = { now: () => clock.now, newId: randomId };
+  const store = new Store({ storage: new RedisStorage(connection, 'scheduler'), clockAndIds });
   const newToken = async (name) => (await issueToken(store, 'default', { name, role: 'viewer' })).token;
   return { store, clock, newToken };
 }

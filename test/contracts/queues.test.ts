@@ -1,14 +1,14 @@
 // The simulation's network adds faults to this much.
-import { randomId } from '@restoreproof/chassis/ids';
-import { observationQueue } from '@restoreproof/chassis/queue-names';
-import { openReceiver, openSender } from '@restoreproof/chassis/queues';
+import { randomId } from '@restoreproof/service-kit/ids';
+import { observationQueue } from '@restoreproof/service-kit/queue-names';
+import { openReceiver, openSender } from '@restoreproof/service-kit/queues';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Network } from '../simulation/network.ts';
 import { Timeline } from '../simulation/timeline.ts';
 import { until } from '../support/wait.ts';
 import { connectionToOwnRedis, log } from './redis.ts';
 
-const connection = await connectionToOwnRedis('patient');
+const connection = await connectionToOwnRedis('wait');
 
 function inRedis() {
   const name = observationQueue({ project: 'default', worker: randomId() });

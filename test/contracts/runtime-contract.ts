@@ -1,5 +1,5 @@
-import { randomId } from '@restoreproof/chassis/ids';
-import { planSchema } from '@restoreproof/workflows/schemas/plan';
+import { randomId } from '@restoreproof/service-kit/ids';
+import { planSchema } from '@restoreproof/workflows/schemas';
 import { expect, test } from 'vitest';
 import { until } from '../support/wait.ts';
 

@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { randomId } from '@restoreproof/chassis/ids';
-import { LocalRuntime } from '@restoreproof/executor/local/runtime';
+import { randomId } from '@restoreproof/service-kit/ids';
 import { afterAll, beforeAll, describe } from 'vitest';
+import { LocalRuntime } from '../../services/executor/src/local/runtime.ts';
 import { evidenceOf } from '../fakes/evidence.ts';
 import { FakePlatform, FakeRuntime } from '../fakes/fake-runtime.ts';
 import { heldPlan, sqlitePlans } from '../support/example-plans.ts';

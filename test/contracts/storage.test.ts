@@ -1,13 +1,11 @@
-import { randomId } from '@restoreproof/chassis/ids';
-import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
-import { startingWith } from '@restoreproof/chassis/state/storage';
-import { Store } from '@restoreproof/chassis/state/store';
+import { randomId } from '@restoreproof/service-kit/ids';
+import { RedisStorage, Store, startingWith } from '@restoreproof/service-kit/state';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { MemoryStorage } from '../fakes/memory-storage.ts';
 import { connectionToOwnRedis } from './redis.ts';
 
-const connection = await connectionToOwnRedis('impatient');
+const connection = await connectionToOwnRedis('fail');
 const memory = new MemoryStorage();
 
 const put = (id, text) => ({ type: 'put', table: 'parts', id, text });
@@ -113,7 +111,7 @@ describe.each([
 
   test('a write aside leaves the revision as it is', async () => {
     await commit('', 'one', [put('a', 'first'), put('b', 'first'), entry('x a')]);
-    await storage.writeAside(project, [
+    await storage.writeUnchecked(project, [
       { type: 'delete', table: 'parts', id: 'a' },
       { ...entry('x a'), type: 'unindex' },
     ]);

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { evidenceSchema } from '@restoreproof/workflows/schemas/evidence';
+import { evidenceSchema } from '@restoreproof/workflows/schemas';
 import { expect } from 'vitest';
 import { folderWith } from '../support/folder.ts';
 import { runCommand } from '../support/processes.ts';

@@ -1,8 +1,7 @@
-import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
-import { newCheck } from '@restoreproof/workflows/records/check';
-import { newPlan } from '@restoreproof/workflows/records/plan';
-import { planSchema } from '@restoreproof/workflows/schemas/plan';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { evidenceRows } from '@restoreproof/service-kit/state';
+import { newCheck, newPlan } from '@restoreproof/workflows/records';
+import { planSchema } from '@restoreproof/workflows/schemas';
+import { timestamp } from '@restoreproof/workflows/units';
 import { checks, plans } from '../../services/scheduler/src/state/tables.ts';
 import { evidenceOf } from './evidence.ts';
 

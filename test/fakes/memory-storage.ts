@@ -40,7 +40,7 @@ export class MemoryStorage {
     return true;
   }
 
-  async writeAside(project, writes) {
+  async writeUnchecked(project, writes) {
     this.#undoLog.push(this.#write(project, writes));
   }
 

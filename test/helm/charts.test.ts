@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { workerConfigurationSchema } from '@restoreproof/executor/configuration';
+import { durationMs } from '@restoreproof/workflows/units';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import {
   floorPolicy,
   jobNamespaceLabels,
   jobNamespaceRules,
   ownNamespaceRules,
-} from '@restoreproof/executor/kubernetes/prerequisites';
-import { durationMs } from '@restoreproof/workflows/schemas/quantities';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
+} from '../../services/executor/src/kubernetes/prerequisites.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { controlPlaneChart, helm, render, root, workerChart } from './helm.ts';
 

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { configurationSchema } from '@restoreproof/workflows/schemas/configuration';
+import { configurationSchema } from '@restoreproof/workflows/schemas';
 import { beforeAll, describe, expect, inject, test } from 'vitest';
 import { kubectlFor } from '../support/cluster.ts';
 import { lacksPrograms } from '../support/requirements.ts';

@@ -1,13 +1,13 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { randomId } from '@restoreproof/chassis/ids';
-import { Api, tolerate } from '@restoreproof/executor/kubernetes/api';
+import { randomId } from '@restoreproof/service-kit/ids';
+import { Api, tolerate } from '../../services/executor/src/kubernetes/api.ts';
 import {
   floorPolicy,
   jobNamespaceLabels,
   jobNamespaceRules,
-} from '@restoreproof/executor/kubernetes/prerequisites';
+} from '../../services/executor/src/kubernetes/prerequisites.ts';
 import { images, kubectlFor } from '../support/cluster.ts';
 import { until } from '../support/wait.ts';
 

@@ -1,8 +1,8 @@
-import { createLog } from '@restoreproof/chassis/log';
-import { KubernetesRuntime } from '@restoreproof/executor/kubernetes/runtime';
-import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes/settings';
-import { planSchema } from '@restoreproof/workflows/schemas/plan';
+import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes-settings';
+import { createLog } from '@restoreproof/service-kit/log';
+import { planSchema } from '@restoreproof/workflows/schemas';
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
+import { KubernetesRuntime } from '../../services/executor/src/kubernetes/runtime.ts';
 import { images } from '../support/cluster.ts';
 import { startSystem } from '../support/system.ts';
 import { until } from '../support/wait.ts';

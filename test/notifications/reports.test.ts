@@ -3,10 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { AxeBuilder } from '@axe-core/playwright';
-import { createLog } from '@restoreproof/chassis/log';
-import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
-import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
-import { Store } from '@restoreproof/chassis/state/store';
+import { createLog } from '@restoreproof/service-kit/log';
+import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
+import { RedisStorage, Store } from '@restoreproof/service-kit/state';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hour, storeHistory } from '../fakes/history.ts';
@@ -30,7 +29,7 @@ describe('the report', () => {
   const report = (...args) => system.cli(['report', '--project', 'shop', ...args]);
 
   beforeAll(async () => {
-    const redis = connectRedis(system.redis.url, 'impatient', createLog('test', 'silent'));
+    const redis = connectRedis(system.redis.url, 'fail', createLog('test', 'silent'));
     await firstContact(redis);
     const store = new Store({ storage: new RedisStorage(redis, 'scheduler') });
     const createdAt = Date.now() - 40 * 24 * hour;

@@ -12,9 +12,9 @@ import { cluster, overTls, server } from './topologies.ts';
 describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the whole path', () => {
   test('runs on Valkey', async () => {
     const redis = await server({ program: 'valkey-server' });
-    const { expectPass, expectPulse } = await startOn(redis);
+    const { expectPass, expectIdleHeartbeat } = await startOn(redis);
     await expectPass();
-    await expectPulse((key) => redis.call('GET', key));
+    await expectIdleHeartbeat((key) => redis.call('GET', key));
   });
 
   test('runs over TLS', async () => {
@@ -23,9 +23,9 @@ describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the who
 
   test("runs on a cluster of three nodes, each of which has the worker's user", async () => {
     const redis = await cluster();
-    const { expectPass, expectPulse } = await startOn(redis);
+    const { expectPass, expectIdleHeartbeat } = await startOn(redis);
     await expectPass();
-    await expectPulse((key) => Promise.any(redis.nodes.map((node) => node.call('GET', key))));
+    await expectIdleHeartbeat((key) => Promise.any(redis.nodes.map((node) => node.call('GET', key))));
 
     const keyCounts = await Promise.all(redis.nodes.map((node) => node.call('DBSIZE')));
     expect(keyCounts.filter((count) => count > 0).length).toBeGreaterThan(1);
@@ -35,9 +35,11 @@ describe.skipIf(lacksPrograms('valkey-server', 'redis-cli', 'openssl'))('the who
 
   test('runs with the state on a Redis that workers do not reach', async () => {
     const [state, queues] = [await server(), await server()];
-    const { expectPass, expectPulse } = await startOn(state, { RESTOREPROOF_WORKER_REDIS_URL: queues.url });
+    const { expectPass, expectIdleHeartbeat } = await startOn(state, {
+      RESTOREPROOF_WORKER_REDIS_URL: queues.url,
+    });
     await expectPass();
-    await expectPulse((key) => queues.call('GET', key));
+    await expectIdleHeartbeat((key) => queues.call('GET', key));
 
     expect(await state.call('KEYS', 'rp:worker:*')).toEqual([]);
     expect(await queues.call('KEYS', 'rp:scheduler:*')).toEqual([]);

@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { heldPlan, letGo, sqlitePlans } from '../support/example-plans.ts';
-import { untilHeardByPulse } from '../support/pulse.ts';
+import { untilHeardWhileIdle } from '../support/idle-heartbeat.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startSystem } from '../support/system.ts';
 import { until } from '../support/wait.ts';
@@ -28,10 +28,10 @@ export async function startOn(redis, environment = {}) {
     api,
     system,
     executor,
-    /** With the default heartbeat, which an idle worker leaves as a pulse. */
-    async expectPulse(get) {
+    /** With the default heartbeat, which an idle worker leaves as an idle heartbeat. */
+    async expectIdleHeartbeat(get) {
       await system.startExecutor({ identity: await system.addWorker('west') });
-      await untilHeardByPulse(api, 'west', get);
+      await untilHeardWhileIdle(api, 'west', get);
     },
     workloads: () => readdir(join(directory, 'workloads', 'default', 'east')),
     letGo: () => letGo(directory),

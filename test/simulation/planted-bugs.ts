@@ -16,9 +16,9 @@ export const plantedBugs = {
   },
   'a workload is removed before its report is stored': {
     caughtAs: /4: a workload was removed while/,
-    file: 'executor/src/core/charge.ts',
-    right: 'if (charge.report) return undefined;',
-    wrong: "if (charge.report) return charge.gone ? undefined : 'remove';",
+    file: 'executor/src/core/tracked-execution.ts',
+    right: 'if (execution.report) return undefined;',
+    wrong: "if (execution.report) return execution.gone ? undefined : 'remove';",
   },
   'a retry starts the count of attempts again': {
     caughtAs: /7: an attempt went uncounted/,
@@ -35,24 +35,24 @@ export const plantedBugs = {
   'a lost report is never sent again': {
     caughtAs: /a slot is held/,
     file: 'executor/src/core/supervisor.ts',
-    right: 'newsOf(charge).forEach',
-    wrong: 'newsOf(charge, charge).forEach',
+    right: 'newsOf(execution).forEach',
+    wrong: 'newsOf(execution, execution).forEach',
   },
-  'a pulse is never answered, though the start that it missed was lost': {
+  'an idle heartbeat is never answered, though the start that it missed was lost': {
     caughtAs: /a slot is held/,
     file: 'workflows/src/machines/worker.ts',
-    right: 'event.isPulse && context.slots.length === 0',
-    wrong: 'event.isPulse',
+    right: 'event.isIdle && context.slots.length === 0',
+    wrong: 'event.isIdle',
   },
-  'a letter leaves the outbox before it is sent': {
+  'an entry leaves the outbox before it is sent': {
     caughtAs: /9: a verdict was never announced/,
     file: 'scheduler/src/queues/relay.ts',
-    right: 'await this.#send(project, letter);',
-    wrong: 'this.#send(project, letter).catch(() => {});',
+    right: 'await this.#send(project, entry);',
+    wrong: 'this.#send(project, entry).catch(() => {});',
   },
   'a commit that lost its race counts as made': {
     caughtAs: /3: a workload exists that no slot|1: an acknowledged check is gone|9: one verdict .* two ids/,
-    file: 'chassis/src/state/store.ts',
+    file: 'service-kit/src/state/store.ts',
     right: 'if (!committed) return false;',
     wrong: '',
   },

@@ -1,11 +1,11 @@
 // The real scheduler and executor logic, wired to the simulated network in place of Redis and BullMQ.
-import { createLog } from '@restoreproof/chassis/log';
-import { StorageUnavailableError } from '@restoreproof/chassis/state/storage';
-import { Session } from '@restoreproof/executor/core/session';
-import { judgeSilences, meetDeadlines } from '@restoreproof/scheduler/engine/deadlines';
-import { observe, observePulse } from '@restoreproof/scheduler/engine/observations';
-import { Relay } from '@restoreproof/scheduler/queues/relay';
-import { createStore } from '@restoreproof/scheduler/state/store';
+import { createLog } from '@restoreproof/service-kit/log';
+import { StorageUnavailableError } from '@restoreproof/service-kit/state';
+import { Session } from '../../services/executor/src/core/session.ts';
+import { expireSilentWorkers, meetDeadlines } from '../../services/scheduler/src/engine/deadlines.ts';
+import { observe, observeIdleHeartbeat } from '../../services/scheduler/src/engine/observations.ts';
+import { Relay } from '../../services/scheduler/src/queues/relay.ts';
+import { createStore } from '../../services/scheduler/src/state/store.ts';
 import { FakeRuntime } from '../fakes/fake-runtime.ts';
 
 export const project = 'default';
@@ -19,7 +19,7 @@ function newProcess({ timeline, network, witness }, boot) {
   const skewMs = network.faults > 0 ? timeline.between(-2000, 2000) : 0;
   const self = {
     alive: true,
-    world: { now: () => timeline.now + skewMs, newId: () => timeline.newId() },
+    clockAndIds: { now: () => timeline.now + skewMs, newId: () => timeline.newId() },
     crash() {
       if (!self.alive) return;
       self.alive = false;
@@ -56,7 +56,7 @@ export function bootScheduler(system, position) {
       read: read('read'),
       readAll: read('readAll'),
       range: read('range'),
-      writeAside: read('writeAside'),
+      writeUnchecked: read('writeUnchecked'),
       commit: (name, commit) =>
         request(() => {
           const committed = storage.commitNow(name, commit);
@@ -65,8 +65,8 @@ export function bootScheduler(system, position) {
         }),
     },
     log: { error: ({ err }) => witness.unexpected(err) },
-    world: self.world,
-    onLetter: (name, letter) => void relay.forward(name, letter).catch(witness.unexpected),
+    clockAndIds: self.clockAndIds,
+    onOutboxEntry: (name, entry) => void relay.forward(name, entry).catch(witness.unexpected),
   });
 
   const relay = new Relay(store, {
@@ -83,18 +83,18 @@ export function bootScheduler(system, position) {
   self.transact = (work) => store.transact(project, work);
   self.every(1000, async () => {
     await meetDeadlines(store, project, graceMs).catch(witness.unexpected);
-    await judgeSilences(store, project).catch(witness.unexpected);
+    await expireSilentWorkers(store, project).catch(witness.unexpected);
     await relay.sweep(project, witness.unexpected).catch(witness.unexpected);
   });
 
-  async function collectPulse(name) {
-    const pulse = await request(() => system.pulses.collect(name));
-    if (!pulse) return;
-    witness.saw('a pulse');
-    await self.transact((tx) => observePulse(tx, name, pulse));
+  async function collectIdleHeartbeat(name) {
+    const heartbeat = await request(() => system.idleHeartbeats.collect(name));
+    if (!heartbeat) return;
+    witness.saw('an idle heartbeat');
+    await self.transact((tx) => observeIdleHeartbeat(tx, name, heartbeat));
   }
   self.every(2000, () => {
-    for (const name of system.executors.keys()) collectPulse(name).catch(witness.unexpected);
+    for (const name of system.executors.keys()) collectIdleHeartbeat(name).catch(witness.unexpected);
   });
   system.schedulers[position] = self;
 }
@@ -115,11 +115,12 @@ export function bootExecutor(system, name) {
     runtime,
     capacity: system.capacity,
     heartbeatMs: 4000,
-    world: self.world,
+    clockAndIds: self.clockAndIds,
     log,
     backlog: async () => (system.schedulers.some(({ alive }) => alive) ? 0 : 100),
     holdsIdentity: () => self.alive,
-    leavePulse: (pulse) => network.request(self, () => system.pulses.leave(name, pulse), unavailable),
+    leaveIdleHeartbeat: (heartbeat) =>
+      network.request(self, () => system.idleHeartbeats.leave(name, heartbeat), unavailable),
     async send(message) {
       if (!self.alive) return;
       network.post(message, (received) => {

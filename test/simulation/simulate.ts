@@ -1,15 +1,16 @@
 // One run: a storm of faults from a seed, and then a calm in which everything must settle.
-import { createLog } from '@restoreproof/chassis/log';
-import { apply } from '@restoreproof/scheduler/engine/apply';
-import { Refusal } from '@restoreproof/scheduler/engine/refusal';
-import { cancelCheck, requestCheck } from '@restoreproof/scheduler/engine/requests';
-import { addWorker, removeWorker } from '@restoreproof/scheduler/engine/roster';
-import { sendToWorker } from '@restoreproof/scheduler/engine/workers';
-import { createStore } from '@restoreproof/scheduler/state/store';
-import { applyRequestSchema } from '@restoreproof/workflows/api/apply';
+
+import { Refusal } from '@restoreproof/scheduler/refusal';
+import { createLog } from '@restoreproof/service-kit/log';
+import { applyRequestSchema } from '@restoreproof/workflows/api';
+import { apply } from '../../services/scheduler/src/engine/apply.ts';
+import { cancelCheck, requestCheck } from '../../services/scheduler/src/engine/requests.ts';
+import { addWorker, removeWorker } from '../../services/scheduler/src/engine/roster.ts';
+import { sendToWorker } from '../../services/scheduler/src/engine/workers.ts';
+import { createStore } from '../../services/scheduler/src/state/store.ts';
 import { evidenceOf } from '../fakes/evidence.ts';
 import { FakePlatform } from '../fakes/fake-runtime.ts';
-import { MemoryPulses } from '../fakes/memory-pulses.ts';
+import { MemoryIdleHeartbeats } from '../fakes/memory-idle-heartbeats.ts';
 import { MemoryStorage } from '../fakes/memory-storage.ts';
 import { Network } from './network.ts';
 import { bootExecutor, bootScheduler, graceMs, project } from './processes.ts';
@@ -72,17 +73,20 @@ async function setUp(timeline) {
     schedulers: [],
     executors: new Map(),
     platforms: new Map(),
-    pulses: new MemoryPulses(),
+    idleHeartbeats: new MemoryIdleHeartbeats(),
     requestsOpen: 0,
   };
   system.witness = new Witness(system);
 
-  const world = { now: () => timeline.now, newId: () => timeline.newId() };
-  await createStore({ storage: system.storage, log, world, onLetter() {} }).transact(project, async (tx) => {
-    await apply(tx, configuration);
-    for (const name of workerNames) await addWorker(tx, name, {}, { type: 'shared' });
-    system.witness.committed(tx.changes().flatMap((change) => change.writes()));
-  });
+  const clockAndIds = { now: () => timeline.now, newId: () => timeline.newId() };
+  await createStore({ storage: system.storage, log, clockAndIds, onOutboxEntry() {} }).transact(
+    project,
+    async (tx) => {
+      await apply(tx, configuration);
+      for (const name of workerNames) await addWorker(tx, name, {}, { type: 'shared' });
+      system.witness.committed(tx.changes().flatMap((change) => change.writes()));
+    },
+  );
   system.storage.replicate();
 
   for (let position = timeline.between(0, 1); position >= 0; position -= 1) bootScheduler(system, position);

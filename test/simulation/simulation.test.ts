@@ -19,7 +19,7 @@ test('500 seeds keep every invariant, and between them meet every kind of ending
   expect(Object.keys(JSON.parse(stdout).runsThatMet)).toEqual(
     expect.arrayContaining([
       ...['passed', 'backup_truncated', 'cancelled', 'start_failed', 'workload_lost', 'worker_silent'],
-      ...['worker_removed', 'a crash', 'a failover', 'a retry', 'late evidence', 'a pulse'],
+      ...['worker_removed', 'a crash', 'a failover', 'a retry', 'late evidence', 'an idle heartbeat'],
     ]),
   );
 });

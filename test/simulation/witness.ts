@@ -1,7 +1,7 @@
 // Holds a run to the invariants of docs/guarantees.md, whose numbers the messages carry.
-import { StorageUnavailableError } from '@restoreproof/chassis/state/storage';
-import { isVerdict } from '@restoreproof/workflows/api/check';
-import { durationMs } from '@restoreproof/workflows/schemas/quantities';
+import { StorageUnavailableError } from '@restoreproof/service-kit/state';
+import { isVerdict } from '@restoreproof/workflows/api';
+import { durationMs } from '@restoreproof/workflows/units';
 import { project } from './processes.ts';
 
 export class Witness {

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, readdirSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { evidenceSchema } from '@restoreproof/workflows/schemas/evidence';
+import { evidenceSchema } from '@restoreproof/workflows/schemas';
 import { expect, onTestFinished } from 'vitest';
 import { program } from '../support/processes.ts';
 import { fileOf, folderOf } from './backups.ts';

@@ -1,5 +1,5 @@
 // What every source must do. A new one needs a file in stores/, which fills a real store and can break it.
-import { sourceSchema } from '@restoreproof/workflows/schemas/source';
+import { sourceSchema } from '@restoreproof/workflows/schemas';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { lacksPrograms } from '../support/requirements.ts';
 import { shop } from './backups.ts';

@@ -1,4 +1,4 @@
-import { isVerdict } from '@restoreproof/workflows/api/check';
+import { isVerdict } from '@restoreproof/workflows/api';
 import { until } from './wait.ts';
 
 /** A path is within the project (`checks`), unless it starts with a slash (`/readyz`). */

@@ -1,11 +1,11 @@
 import { readFile, writeFile } from 'node:fs/promises';
-import { commandQueue, observationQueue, workerPrefix } from '@restoreproof/chassis/queue-names';
+import { commandQueue, observationQueue, workerPrefix } from '@restoreproof/service-kit/queue-names';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { evidenceOf } from '../fakes/evidence.ts';
 import { heldPlan, sqlitePlans } from '../support/example-plans.ts';
-import { untilHeardByPulse } from '../support/pulse.ts';
+import { untilHeardWhileIdle } from '../support/idle-heartbeat.ts';
 import { startSystem } from '../support/system.ts';
 
 let system;
@@ -51,13 +51,15 @@ test('a worker shows its three capacities, takes no work while it drains, and gi
   expect((await api.get('workers/east/logs?tail=10')).lines).toContainEqual(expect.stringContaining(id));
 });
 
-test('a pulse that cannot be read is logged with its worker, and the next one is heard', async () => {
+test('an idle heartbeat that cannot be read is logged with its worker, and the next one is heard', async () => {
   const redis = await connectAs(identity);
   await redis.set(`${workerPrefix(addressOf('east'))}:pulse`, '{}');
-  await expect.poll(system.scheduler.output).toMatch(/"worker":"east".*The pulse has no schemaVersion/);
+  await expect
+    .poll(system.scheduler.output)
+    .toMatch(/"worker":"east".*The idle heartbeat has no schemaVersion/);
 
   await system.startExecutor({ identity });
-  await untilHeardByPulse(api, 'east', (key) => redis.get(key));
+  await untilHeardWhileIdle(api, 'east', (key) => redis.get(key));
   expect((await api.run('good')).status).toBe('passed');
 });
 

@@ -2,8 +2,8 @@
 import { globSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { consoleHeader } from '@restoreproof/workflows/api/console-header';
-import { schemaVersion } from '@restoreproof/workflows/schemas/versioned';
+import { consoleHeader } from '@restoreproof/workflows/api';
+import { schemaVersion } from '@restoreproof/workflows/schemas';
 import { Redis } from 'ioredis';
 import { heldPlan, sqlitePlans } from '../support/example-plans.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -39,7 +39,7 @@ async function liveALittle(system, receiver) {
   await api.post('channels/oncall/test');
   await system.addWorker('fra', { labels: { site: 'fra' } });
 
-  // With the default heartbeat and no work, it leaves a pulse.
+  // With the default heartbeat and no work, it leaves an idle heartbeat.
   const idle = await system.startExecutor({ identity: await system.addWorker('idle') });
   const { lastSeenAt } = await api.untilRead('workers/idle', ({ accepting }) => accepting);
   await api.untilRead('workers/idle', (worker) => worker.lastSeenAt !== lastSeenAt);

@@ -1,14 +1,12 @@
 import { join } from 'node:path';
-import * as queueNames from '@restoreproof/chassis/queue-names';
-import * as reporterMemory from '@restoreproof/chassis/state/reporter-memory';
-import * as reporterTables from '@restoreproof/chassis/state/reporter-tables';
-import * as sharedTables from '@restoreproof/chassis/state/shared-tables';
-import * as schedulerTables from '@restoreproof/scheduler/state/tables';
-import { pulseSchema } from '@restoreproof/workflows/messages/observations';
-import { readVersioned, schemaVersion } from '@restoreproof/workflows/schemas/versioned';
+import * as queueNames from '@restoreproof/service-kit/queue-names';
+import * as sharedState from '@restoreproof/service-kit/state';
+import { idleHeartbeatSchema } from '@restoreproof/workflows/messages';
+import { readVersioned, schemaVersion } from '@restoreproof/workflows/schemas';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import * as schedulerTables from '../../services/scheduler/src/state/tables.ts';
 import { apiClient } from '../support/api.ts';
 import { startRedis } from '../support/redis.ts';
 import { startSystem } from '../support/system.ts';
@@ -16,10 +14,10 @@ import { folderOf, loadState, readLines } from './fixture.ts';
 
 const address = { project: 'default', worker: 'local' };
 const { commandQueue, observationQueue, eventQueue, enrolmentQueue } = queueNames;
-const tables = [reporterMemory, reporterTables, sharedTables, schedulerTables].flatMap(Object.values);
+const tables = [sharedState, schedulerTables].flatMap(Object.values);
 const queues = [commandQueue(address), observationQueue(address), eventQueue, enrolmentQueue];
 const schemas = new Map(
-  [...tables, ...queues, { name: 'pulse', schema: pulseSchema }]
+  [...tables, ...queues, { name: 'pulse', schema: idleHeartbeatSchema }]
     .filter(({ schema }) => schema)
     .map(({ name, schema }) => [name, schema]),
 );

@@ -1,4 +1,4 @@
-import type { Verdict } from '@restoreproof/workflows/api/check';
+import type { Verdict } from '@restoreproof/workflows/api';
 
 export const exitCodes = { passed: 0, failed: 1, usage: 2, noVerdict: 3 } as const;
 

@@ -1,5 +1,5 @@
-import { SettingError } from '@restoreproof/chassis/environment';
-import { version } from '@restoreproof/chassis/version';
+import { SettingError } from '@restoreproof/service-kit/environment';
+import { version } from '@restoreproof/service-kit/version';
 import { Command, CommanderError } from 'commander';
 import { commandList } from './command-list.ts';
 import { CommandError, exitCodes, UsageError } from './exit.ts';

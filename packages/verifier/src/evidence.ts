@@ -1,6 +1,6 @@
-import { verifierReasons } from '@restoreproof/workflows/reasons/verifier';
-import type { Evidence, Reason } from '@restoreproof/workflows/schemas/evidence';
-import { maxEvidenceBytes } from '@restoreproof/workflows/schemas/evidence-limits';
+import { maxEvidenceBytes } from '@restoreproof/workflows/evidence-limits';
+import { verifierReasons } from '@restoreproof/workflows/reasons';
+import type { Evidence, Reason } from '@restoreproof/workflows/schemas';
 import type { ReasonCode } from './problem.ts';
 
 /** Evidence while it is gathered: everything but the verdict. */

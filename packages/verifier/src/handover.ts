@@ -1,7 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Reason } from '@restoreproof/workflows/schemas/evidence';
-import type { EngineName } from '@restoreproof/workflows/schemas/task';
+import type { EngineName, Reason } from '@restoreproof/workflows/schemas';
 import type { Findings } from './evidence.ts';
 
 /** A backup that is ready to restore. `path` is relative to the scratch folder, which the sandbox moves. */

@@ -2,7 +2,7 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Task } from '@restoreproof/workflows/schemas';
 import { writeHandover } from './handover.ts';
 import { exitOnSigterm } from './programs/children.ts';
 import { evidenceLines, print, progressLine } from './report-lines.ts';
@@ -37,7 +37,7 @@ function givenTask(): Task {
 }
 
 async function validTask(): Promise<Task> {
-  const { taskSchema } = await import('@restoreproof/workflows/schemas/task');
+  const { taskSchema } = await import('@restoreproof/workflows/schemas');
   const { data, error } = taskSchema.safeParse(givenTask());
   return data ?? refuse(`RESTOREPROOF_TASK is not a valid task: ${error.message}`);
 }

@@ -1,6 +1,6 @@
-import type { verifierReasons } from '@restoreproof/workflows/reasons/verifier';
-import type { Reason } from '@restoreproof/workflows/schemas/evidence';
-import { maxReasonLength } from '@restoreproof/workflows/schemas/evidence-limits';
+import { maxReasonLength } from '@restoreproof/workflows/evidence-limits';
+import type { verifierReasons } from '@restoreproof/workflows/reasons';
+import type { Reason } from '@restoreproof/workflows/schemas';
 
 export type ReasonCode = keyof typeof verifierReasons;
 

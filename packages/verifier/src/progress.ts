@@ -1,6 +1,6 @@
 import { globSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Progress } from '@restoreproof/workflows/schemas/evidence';
+import type { Progress } from '@restoreproof/workflows/schemas';
 
 export type OnProgress = (progress: Progress) => void;
 

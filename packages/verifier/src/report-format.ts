@@ -1,11 +1,11 @@
 // Reads what report-lines.ts wrote. It comes from beside an untrusted backup, so all of it is validated.
+import { maxEvidenceBytes } from '@restoreproof/workflows/evidence-limits';
 import {
   type Evidence,
   evidenceSchema,
-  maxEvidenceBytes,
   type Progress,
   progressSchema,
-} from '@restoreproof/workflows/schemas/evidence';
+} from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 import { evidenceJsonIn, linesAfter, progressPrefix } from './report-lines.ts';
 import { sha256 } from './report-summary.ts';

@@ -1,5 +1,5 @@
 // How a restore speaks to the outside: lines on stdout.
-import type { Evidence, Progress } from '@restoreproof/workflows/schemas/evidence';
+import type { Evidence, Progress } from '@restoreproof/workflows/schemas';
 
 export const progressPrefix = 'restoreproof:progress ';
 export const evidencePrefix = 'restoreproof:evidence ';

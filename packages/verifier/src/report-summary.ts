@@ -1,6 +1,6 @@
 // What a restore says where there is little room: in a Pod's termination message.
 import { createHash } from 'node:crypto';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
+import type { Evidence } from '@restoreproof/workflows/schemas';
 
 export const maxSummaryBytes = 2048;
 

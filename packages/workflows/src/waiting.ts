@@ -4,7 +4,7 @@ import { blockedReason } from './machines/worker.ts';
 import { type CheckRecord, type ExecutionRecord, heldExecution } from './records/check.ts';
 import { effectiveCapacity, freeSlots, hasLabels, type WorkerRecord, workerState } from './records/worker.ts';
 import type { Labels } from './schemas/names.ts';
-import { timestamp } from './schemas/quantities.ts';
+import { timestamp } from './units.ts';
 
 const namesShown = 5;
 

@@ -1,7 +1,7 @@
 // What a notification says to people, in plain text. Each channel sets it in its own form.
 import type { Notification } from './messages/notification.ts';
 import type { Reason } from './schemas/evidence.ts';
-import { formatDuration } from './schemas/quantities.ts';
+import { formatDuration } from './units.ts';
 
 export interface Wording {
   title: string;

@@ -1,5 +1,5 @@
 // What both runtimes use to hold a plan to the worker's own configuration.
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Source } from '@restoreproof/workflows/schemas';
 import { StartRefused } from './runtime.ts';
 
 export function refuse(message: string, remedy: string): never {

@@ -1,4 +1,4 @@
-import type { Question } from '@restoreproof/workflows/messages/commands';
+import type { Question } from '@restoreproof/workflows/messages';
 import type { Runtime } from './runtime.ts';
 
 const keptLines = 500;

@@ -1,6 +1,6 @@
-import { capacitySchema } from '@restoreproof/workflows/api/worker';
-import { defaultProject, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
-import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
+import { capacitySchema } from '@restoreproof/workflows/api';
+import { defaultProject, durationSchema, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
 import { kubernetesSettingsSchema } from './kubernetes/settings.ts';
 import { localSettingsSchema } from './local/settings.ts';

@@ -1,6 +1,6 @@
-import { randomId } from '@restoreproof/chassis/ids';
-import { type WorkerAddress, workerPrefix } from '@restoreproof/chassis/queue-names';
-import type { Connection } from '@restoreproof/chassis/redis';
+import { randomId } from '@restoreproof/service-kit/ids';
+import { type WorkerAddress, workerPrefix } from '@restoreproof/service-kit/queue-names';
+import type { Connection } from '@restoreproof/service-kit/redis';
 
 /** A killed executor holds up the one that replaces it for this long, and until that one asks again. */
 export const leaseMs = 4000;
@@ -30,7 +30,7 @@ export class Lease {
   #heldUntil = 0;
   #rival: { id: string; since: number } | undefined;
 
-  /** Takes an `impatient` connection. */
+  /** Takes a `fail` connection. */
   constructor(connection: Connection, address: WorkerAddress) {
     this.#connection = connection;
     this.#key = `${workerPrefix(address)}:lease`;

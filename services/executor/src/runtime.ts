@@ -1,7 +1,5 @@
-import type { Description, Diagnosis } from '@restoreproof/workflows/api/diagnosis';
-import type { Assignment, Handle } from '@restoreproof/workflows/schemas/assignment';
-import type { Evidence, Progress, Reason } from '@restoreproof/workflows/schemas/evidence';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import type { Description, Diagnosis } from '@restoreproof/workflows/api';
+import type { Assignment, Evidence, Handle, Plan, Progress, Reason } from '@restoreproof/workflows/schemas';
 
 export type WorkloadStatus =
   /** A live read found nothing of this execution. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { Logger } from '@restoreproof/chassis/log';
-import type { WorkerAddress } from '@restoreproof/chassis/queue-names';
-import { stateFolder } from '@restoreproof/chassis/state-folder';
+import type { Logger } from '@restoreproof/service-kit/log';
+import type { WorkerAddress } from '@restoreproof/service-kit/queue-names';
+import { stateFolder } from '@restoreproof/service-kit/state-folder';
 import type { WorkerConfiguration } from './configuration.ts';
 import type { Runtime } from './runtime.ts';
 

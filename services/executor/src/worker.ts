@@ -1,18 +1,18 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import { leavePulse, pulseRoundMs } from '@restoreproof/chassis/pulses';
+import { collectionIntervalMs, leaveIdleHeartbeat } from '@restoreproof/service-kit/idle-heartbeats';
+import type { Logger } from '@restoreproof/service-kit/log';
 import {
   commandQueue,
   enrolmentQueue,
   observationQueue,
   type WorkerAddress,
-} from '@restoreproof/chassis/queue-names';
-import { openReceiver, openSender, type Sender } from '@restoreproof/chassis/queues';
-import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
-import { repeat } from '@restoreproof/chassis/repeat';
-import { finishWithin, type Service } from '@restoreproof/chassis/shutdown';
-import { realWorld } from '@restoreproof/chassis/state/store';
-import type { Enrolment, Pulse } from '@restoreproof/workflows/messages/observations';
-import type { Labels } from '@restoreproof/workflows/schemas/names';
+} from '@restoreproof/service-kit/queue-names';
+import { openReceiver, openSender, type Sender } from '@restoreproof/service-kit/queues';
+import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
+import { repeat } from '@restoreproof/service-kit/repeat';
+import { finishWithin, type Service } from '@restoreproof/service-kit/shutdown';
+import { realClockAndIds } from '@restoreproof/service-kit/state';
+import type { Enrolment, IdleHeartbeat } from '@restoreproof/workflows/messages';
+import type { Labels } from '@restoreproof/workflows/schemas';
 import { answerQuestion, type RecentLog } from './answers.ts';
 import { Session } from './core/session.ts';
 import { Lease } from './lease.ts';
@@ -43,27 +43,27 @@ export interface RunningWorker extends Service {
 /** Connects a runtime to one worker's queues. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
   const { address, redisUrl, enrolWith: labels, runtime, log } = options;
-  const connection = connectRedis(redisUrl, 'patient', log);
-  const leaseConnection = connectRedis(redisUrl, 'impatient', log);
+  const connection = connectRedis(redisUrl, 'wait', log);
+  const leaseConnection = connectRedis(redisUrl, 'fail', log);
   const contact = Promise.all([connection, leaseConnection].map(firstContact));
 
   const lease = new Lease(leaseConnection, address);
   const observations = openSender(observationQueue(address), connection);
   const enrolments: Sender<Enrolment> | undefined = labels && openSender(enrolmentQueue, connection);
 
-  async function pulseWhileListening(pulse: Pulse): Promise<boolean> {
+  async function leaveWhileListening(heartbeat: IdleHeartbeat): Promise<boolean> {
     // A worker that cannot take commands must go offline, or it would be given checks.
     if (connection.status !== 'ready') throw new Error('Redis cannot be reached.');
-    return leavePulse(leaseConnection, address, pulse);
+    return leaveIdleHeartbeat(leaseConnection, address, heartbeat);
   }
 
-  const canAwaitCollection = options.heartbeatMs >= 2 * pulseRoundMs;
+  const canAwaitCollection = options.heartbeatMs >= 2 * collectionIntervalMs;
   const session = new Session({
     ...options,
     // Deadlines and pauses must not follow a clock that is set back.
-    world: { ...realWorld, now: () => performance.timeOrigin + performance.now() },
+    clockAndIds: { ...realClockAndIds, now: () => performance.timeOrigin + performance.now() },
     send: observations.send,
-    leavePulse: canAwaitCollection ? pulseWhileListening : undefined,
+    leaveIdleHeartbeat: canAwaitCollection ? leaveWhileListening : undefined,
     backlog: observations.backlog,
     holdsIdentity: () => lease.isHeld(),
     answer: (question) => answerQuestion(question, options),

@@ -1,7 +1,7 @@
-import type { Rows } from '@restoreproof/chassis/state/reader';
-import { channels, silences } from '@restoreproof/chassis/state/shared-tables';
-import type { Silence } from '@restoreproof/workflows/api/silence';
-import type { Listener } from '@restoreproof/workflows/schemas/channel';
+import type { Rows } from '@restoreproof/service-kit/state';
+import { channels, silences } from '@restoreproof/service-kit/state';
+import type { Silence } from '@restoreproof/workflows/api';
+import type { Listener } from '@restoreproof/workflows/schemas';
 
 /** Who listens in a project, and what they do not want to hear now. */
 export interface Audience {

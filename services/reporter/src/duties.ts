@@ -1,16 +1,14 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import { repeat } from '@restoreproof/chassis/repeat';
-import { finishWithin, type Service } from '@restoreproof/chassis/shutdown';
-import { Reader } from '@restoreproof/chassis/state/reader';
-import { projects } from '@restoreproof/chassis/state/shared-tables';
-import type { Storage } from '@restoreproof/chassis/state/storage';
-import { serverScope } from '@restoreproof/chassis/state/store';
-import { defaultProject } from '@restoreproof/workflows/schemas/names';
+import type { Logger } from '@restoreproof/service-kit/log';
+import { repeat } from '@restoreproof/service-kit/repeat';
+import { finishWithin, type Service } from '@restoreproof/service-kit/shutdown';
+import type { Storage } from '@restoreproof/service-kit/state';
+import { projects, Reader, serverScope } from '@restoreproof/service-kit/state';
+import { defaultProject } from '@restoreproof/workflows/schemas';
 import type { Reviewer } from './alarms/reviewer.ts';
 import { readAudience } from './audience.ts';
-import type { Courier } from './delivery/courier.ts';
+import type { Dispatcher } from './delivery/dispatcher.ts';
 import type { Keyring } from './evidence/keyring.ts';
-import type { Notary } from './evidence/notary.ts';
+import type { EvidenceSigner } from './evidence/signer.ts';
 import type { ReporterEnvironment } from './settings.ts';
 import { pruneHistory } from './state/retention.ts';
 import type { ReporterStore } from './state/store.ts';
@@ -18,9 +16,9 @@ import type { ReporterStore } from './state/store.ts';
 interface Options {
   store: ReporterStore;
   schedulerStorage: Storage;
-  courier: Courier;
+  dispatcher: Dispatcher;
   reviewer: Reviewer;
-  notary: Notary;
+  signer: EvidenceSigner;
   keyring: Keyring;
   settings: ReporterEnvironment;
   log: Logger;
@@ -52,19 +50,19 @@ export function startDuties(options: Options): Service {
 }
 
 function projectDuties(project: string, options: Options): Service[] {
-  const { store, schedulerStorage, courier, reviewer, notary, settings } = options;
+  const { store, schedulerStorage, dispatcher, reviewer, signer, settings } = options;
   const { RESTOREPROOF_DELIVERY_RETENTION: logMs, RESTOREPROOF_RETENTION: envelopesMs } = settings;
   const log = options.log.child({ project });
 
   return [
-    repeat('Retrying deliveries', 500, log, () => courier.sweep(project)),
+    repeat('Retrying deliveries', 500, log, () => dispatcher.sweep(project)),
     repeat('Reviewing alarms', 1000, log, async () => {
       await reviewer.review(project, await readAudience(new Reader(schedulerStorage, project)));
     }),
-    repeat('Archiving envelopes', 1000, log, () => notary.archive(project)),
+    repeat('Archiving envelopes', 1000, log, () => signer.archive(project)),
     repeat('Pruning history', Math.min(logMs, envelopesMs, 60_000), log, async () => {
       await pruneHistory(store, project, logMs);
-      await notary.prune(project, envelopesMs);
+      await signer.prune(project, envelopesMs);
     }),
   ];
 }

@@ -1,5 +1,5 @@
-import { deliveries } from '@restoreproof/chassis/state/reporter-tables';
-import { durationMs, timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { deliveries } from '@restoreproof/service-kit/state';
+import { durationMs, timestamp } from '@restoreproof/workflows/units';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MemoryStorage } from '../../../test/fakes/memory-storage.ts';
@@ -25,14 +25,14 @@ function newReporter(...listeners) {
   let now = Date.parse('2026-03-01');
   let sequence = 0;
   let ids = 0;
-  const world = { now: () => now, newId: () => `id${String(++ids).padStart(8, '0')}` };
-  const store = () => createStore({ storage, world, onDue() {} });
+  const clockAndIds = { now: () => now, newId: () => `id${String(++ids).padStart(8, '0')}` };
+  const store = () => createStore({ storage, clockAndIds, onDue() {} });
 
   const event = (type, data, notify = ['oncall']) => ({
     type,
     data,
     ...(type.startsWith('plan') && { notify }),
-    id: world.newId(),
+    id: clockAndIds.newId(),
     sequence: ++sequence,
     timestamp: timestamp(now),
   });

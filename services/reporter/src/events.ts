@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { Event } from '@restoreproof/workflows/messages/events';
-import { type Notification, notificationSchema } from '@restoreproof/workflows/messages/notification';
-import { silencedUntil, wants } from '@restoreproof/workflows/records/alarm';
-import { type DeliveryRecord, newDelivery } from '@restoreproof/workflows/records/delivery';
+import type { Event } from '@restoreproof/workflows/messages';
+import { type Notification, notificationSchema } from '@restoreproof/workflows/messages';
+import { type DeliveryRecord, newDelivery, silencedUntil, wants } from '@restoreproof/workflows/records';
 import { noteChange } from './alarms/changes.ts';
 import type { Audience } from './audience.ts';
 import { addDeliveries, startRound } from './delivery/queue.ts';

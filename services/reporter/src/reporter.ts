@@ -1,28 +1,26 @@
-import { type Environment, readEnvironment } from '@restoreproof/chassis/environment';
-import { type Address, serveHealth } from '@restoreproof/chassis/health';
-import type { Logger } from '@restoreproof/chassis/log';
-import { processMetrics } from '@restoreproof/chassis/process-metrics';
-import { eventQueue } from '@restoreproof/chassis/queue-names';
-import { openReceiver } from '@restoreproof/chassis/queues';
-import { connectRedis, firstContact } from '@restoreproof/chassis/redis';
-import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
-import type { Service } from '@restoreproof/chassis/shutdown';
-import { Reader } from '@restoreproof/chassis/state/reader';
-import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
-import { channels } from '@restoreproof/chassis/state/shared-tables';
-import { checkSummarySchema } from '@restoreproof/workflows/api/check';
-import type { EventMessage } from '@restoreproof/workflows/messages/events';
-import { pingPeriodMs } from '@restoreproof/workflows/schemas/channel';
+import { type Environment, readEnvironment } from '@restoreproof/service-kit/environment';
+import { type Address, serveHealth } from '@restoreproof/service-kit/health';
+import type { Logger } from '@restoreproof/service-kit/log';
+import { processMetrics } from '@restoreproof/service-kit/process-metrics';
+import { eventQueue } from '@restoreproof/service-kit/queue-names';
+import { openReceiver } from '@restoreproof/service-kit/queues';
+import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
+import { parseRedisUrl } from '@restoreproof/service-kit/redis-url';
+import type { Service } from '@restoreproof/service-kit/shutdown';
+import { channels, Reader, RedisStorage } from '@restoreproof/service-kit/state';
+import { checkSummarySchema } from '@restoreproof/workflows/api';
+import type { EventMessage } from '@restoreproof/workflows/messages';
+import { pingPeriodMs } from '@restoreproof/workflows/schemas';
 import { Reviewer } from './alarms/reviewer.ts';
 import { readAudience } from './audience.ts';
-import { Courier } from './delivery/courier.ts';
+import { Dispatcher } from './delivery/dispatcher.ts';
 import { noteOnChannel } from './delivery/queue.ts';
 import { Sender } from './delivery/sender.ts';
 import { startDuties } from './duties.ts';
 import { takeEvents } from './events.ts';
 import { openArchive } from './evidence/archive.ts';
 import { Keyring, readKeyFile } from './evidence/keyring.ts';
-import { Notary } from './evidence/notary.ts';
+import { EvidenceSigner } from './evidence/signer.ts';
 import { reporterEnvironmentSchema } from './settings.ts';
 import { createStore } from './state/store.ts';
 
@@ -48,22 +46,22 @@ export async function startReporter({
   const archive = archivePlace ? await openArchive(archivePlace, environment) : undefined;
 
   const redis = {
-    state: connectRedis(redisUrl, 'impatient', log),
-    events: connectRedis(redisUrl, 'patient', log),
+    state: connectRedis(redisUrl, 'fail', log),
+    events: connectRedis(redisUrl, 'wait', log),
   };
   const schedulerStorage = new RedisStorage(redis.state, 'scheduler');
   const store = createStore({
     storage: new RedisStorage(redis.state, 'reporter'),
-    onDue: (project, channel) => courier.wake(project, channel),
+    onDue: (project, channel) => dispatcher.wake(project, channel),
   });
 
   const keyring = new Keyring(store, keyFile);
-  const notary = new Notary({ store, schedulerStorage, keyring, archive });
+  const signer = new EvidenceSigner({ store, schedulerStorage, keyring, archive });
   const reviewer = new Reviewer(store);
   const sender = new Sender(settings, environment, () => keyring.current());
   const findChannel = async (project: string, name: string) =>
     (await new Reader(schedulerStorage, project).get(channels, name))?.definition;
-  const courier: Courier = new Courier({
+  const dispatcher: Dispatcher = new Dispatcher({
     store,
     log,
     retryForMs: settings.RESTOREPROOF_RETRY_FOR,
@@ -91,7 +89,7 @@ export async function startReporter({
       store
         .transact(project, (tx) => takeEvents(tx, events, audience))
         .finally(() => reviewer.noteDecisions(project, audience)),
-      finished.length > 0 && notary.sign(project, finished),
+      finished.length > 0 && signer.sign(project, finished),
     ]);
 
     for (const { type, data, timestamp } of events) {
@@ -102,7 +100,7 @@ export async function startReporter({
     }
   }
 
-  const services: Service[] = [courier, sender];
+  const services: Service[] = [dispatcher, sender];
   async function close(): Promise<void> {
     for (const service of services) await service.close();
     for (const connection of Object.values(redis)) connection.disconnect();
@@ -127,7 +125,7 @@ export async function startReporter({
 
   services.unshift(
     openReceiver(eventQueue, { connection: redis.events, log, concurrency: 32 }, receive),
-    startDuties({ store, schedulerStorage, courier, reviewer, notary, keyring, settings, log }),
+    startDuties({ store, schedulerStorage, dispatcher, reviewer, signer, keyring, settings, log }),
   );
   log.info('the reporter is listening');
   return { close };

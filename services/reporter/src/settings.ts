@@ -1,7 +1,6 @@
 import { isAbsolute } from 'node:path';
-import { httpUrlSchema } from '@restoreproof/workflows/schemas/channel';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
-import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
+import { durationSchema, httpUrlSchema, nameSchema } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
 
 const duration = (fallback: string) => durationSchema.default(fallback).transform(durationMs);

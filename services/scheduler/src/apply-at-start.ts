@@ -1,6 +1,6 @@
-import { StorageUnavailableError } from '@restoreproof/chassis/state/storage';
-import { applyRequestSchema } from '@restoreproof/workflows/api/apply';
-import type { Configuration } from '@restoreproof/workflows/schemas/configuration';
+import { StorageUnavailableError } from '@restoreproof/service-kit/state';
+import { applyRequestSchema } from '@restoreproof/workflows/api';
+import type { Configuration } from '@restoreproof/workflows/schemas';
 import { apply } from './engine/apply.ts';
 import { Refusal } from './engine/refusal.ts';
 import { registerProject } from './projects.ts';

@@ -1,8 +1,8 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import { pulseRoundMs } from '@restoreproof/chassis/pulses';
-import { repeat } from '@restoreproof/chassis/repeat';
-import type { Service } from '@restoreproof/chassis/shutdown';
-import { judgeSilences, meetDeadlines, pruneHistory } from './engine/deadlines.ts';
+import { collectionIntervalMs } from '@restoreproof/service-kit/idle-heartbeats';
+import type { Logger } from '@restoreproof/service-kit/log';
+import { repeat } from '@restoreproof/service-kit/repeat';
+import type { Service } from '@restoreproof/service-kit/shutdown';
+import { expireSilentWorkers, meetDeadlines, pruneHistory } from './engine/deadlines.ts';
 import { pingDuty } from './pings.ts';
 import { projectNames } from './projects.ts';
 import type { Relay } from './queues/relay.ts';
@@ -53,13 +53,13 @@ function projectDuties(project: string, options: Options): Service[] {
 
   return [
     repeat('Meeting deadlines', 500, log, () => meetDeadlines(store, project, graceMs)),
-    repeat('Collecting pulses', pulseRoundMs, log, async () => {
-      // This fails while the state is out of reach, when a pulse that was collected would be lost.
+    repeat('Collecting idle heartbeats', collectionIntervalMs, log, async () => {
+      // This fails while the state is out of reach, when an idle heartbeat that was collected would be lost.
       await rosters.refresh(project);
-      links.collectPulses(project);
+      links.collectIdleHeartbeats(project);
     }),
     repeat("Judging workers' silence", 1000, log, async () => {
-      if (await hasBeenListening()) await judgeSilences(store, project);
+      if (await hasBeenListening()) await expireSilentWorkers(store, project);
     }),
     repeat('Relaying messages', 1000, log, async () => {
       await rosters.refresh(project);

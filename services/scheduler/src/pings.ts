@@ -1,5 +1,5 @@
-import { channels } from '@restoreproof/chassis/state/shared-tables';
-import { pingPeriodMs } from '@restoreproof/workflows/schemas/channel';
+import { channels } from '@restoreproof/service-kit/state';
+import { pingPeriodMs } from '@restoreproof/workflows/schemas';
 import type { SchedulerStore } from './state/store.ts';
 
 /** A ping takes the way of every event, so it stops when the scheduler, Redis or the reporter does. */
@@ -7,7 +7,7 @@ export function pingDuty(store: SchedulerStore, project: string): () => Promise<
   const askedAt = new Map<string, number>();
 
   return async () => {
-    const now = store.world.now();
+    const now = store.clockAndIds.now();
     for (const { definition: channel } of await store.read(project).all(channels)) {
       if (channel.type !== 'ping' || now < (askedAt.get(channel.name) ?? 0) + pingPeriodMs(channel)) continue;
 

@@ -1,6 +1,5 @@
-import { projects } from '@restoreproof/chassis/state/shared-tables';
-import { serverScope } from '@restoreproof/chassis/state/store';
-import { defaultProject } from '@restoreproof/workflows/schemas/names';
+import { projects, serverScope } from '@restoreproof/service-kit/state';
+import { defaultProject } from '@restoreproof/workflows/schemas';
 import type { SchedulerStore } from './state/store.ts';
 
 export async function projectNames(store: SchedulerStore): Promise<string[]> {

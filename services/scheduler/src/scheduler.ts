@@ -1,14 +1,14 @@
-import { type Environment, readEnvironment } from '@restoreproof/chassis/environment';
-import type { Address } from '@restoreproof/chassis/health';
-import type { Logger } from '@restoreproof/chassis/log';
-import { enrolmentQueue, eventQueue } from '@restoreproof/chassis/queue-names';
-import { openReceiver, openSender } from '@restoreproof/chassis/queues';
-import { connectRedis, firstContact, tryWrite } from '@restoreproof/chassis/redis';
-import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
-import { repeat } from '@restoreproof/chassis/repeat';
-import type { Service } from '@restoreproof/chassis/shutdown';
-import { RedisStorage } from '@restoreproof/chassis/state/redis-storage';
-import type { Configuration } from '@restoreproof/workflows/schemas/configuration';
+import { type Environment, readEnvironment } from '@restoreproof/service-kit/environment';
+import type { Address } from '@restoreproof/service-kit/health';
+import type { Logger } from '@restoreproof/service-kit/log';
+import { enrolmentQueue, eventQueue } from '@restoreproof/service-kit/queue-names';
+import { openReceiver, openSender } from '@restoreproof/service-kit/queues';
+import { connectRedis, firstContact, tryWrite } from '@restoreproof/service-kit/redis';
+import { parseRedisUrl } from '@restoreproof/service-kit/redis-url';
+import { repeat } from '@restoreproof/service-kit/repeat';
+import type { Service } from '@restoreproof/service-kit/shutdown';
+import { RedisStorage } from '@restoreproof/service-kit/state';
+import type { Configuration } from '@restoreproof/workflows/schemas';
 import { AdminToken } from './admin-token.ts';
 import { createApi } from './api/server.ts';
 import { VerdictWatch } from './api/verdict-watch.ts';
@@ -16,7 +16,7 @@ import { applyAtStart } from './apply-at-start.ts';
 import { diagnoseRedis } from './diagnosis/redis.ts';
 import { diagnoseReporter } from './diagnosis/reporter.ts';
 import { startDuties } from './duties.ts';
-import { observe, observePulse } from './engine/observations.ts';
+import { observe, observeIdleHeartbeat } from './engine/observations.ts';
 import { enrolWorker } from './engine/roster.ts';
 import { watchListening } from './listening.ts';
 import { CheckMetrics } from './metrics/check-metrics.ts';
@@ -53,10 +53,10 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   for (const url of [redisUrl, workerRedisUrl]) parseRedisUrl(url);
 
   const redis = {
-    state: connectRedis(redisUrl, 'impatient', log),
-    events: connectRedis(redisUrl, 'patient', log),
-    users: connectRedis(workerRedisUrl, 'impatient', log),
-    enrolments: connectRedis(workerRedisUrl, 'patient', log),
+    state: connectRedis(redisUrl, 'fail', log),
+    events: connectRedis(redisUrl, 'wait', log),
+    users: connectRedis(workerRedisUrl, 'fail', log),
+    enrolments: connectRedis(workerRedisUrl, 'wait', log),
   };
 
   const verdicts = new VerdictWatch();
@@ -64,11 +64,11 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   const store = createStore({
     storage: new RedisStorage(redis.state, 'scheduler'),
     log,
-    onLetter(project, letter) {
-      verdicts.notice(letter);
-      checkMetrics.notice(letter);
+    onOutboxEntry(project, entry) {
+      verdicts.notice(entry);
+      checkMetrics.notice(entry);
       relay
-        .forward(project, letter)
+        .forward(project, entry)
         .catch((error) => log.debug({ cause: error.message }, 'left to the sweep'));
     },
   });
@@ -79,7 +79,8 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
     log,
     onMessage: ({ project, worker }, message) =>
       store.transact(project, (tx) => observe(tx, worker, message)),
-    onPulse: ({ project, worker }, pulse) => store.transact(project, (tx) => observePulse(tx, worker, pulse)),
+    onIdleHeartbeat: ({ project, worker }, heartbeat) =>
+      store.transact(project, (tx) => observeIdleHeartbeat(tx, worker, heartbeat)),
   });
   const relay: Relay = new Relay(store, { toReporter: events.send, toWorker: links.send.bind(links) });
   const users = new RedisUsers(redis.users);

@@ -1,4 +1,5 @@
-import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
+import { durationSchema } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
 
 const duration = (fallback: string) => durationSchema.default(fallback).transform(durationMs);

@@ -1,8 +1,8 @@
 // A browser never keeps a token. It trades one for a secret of its own, which stands for the token for a while.
 import { randomBytes } from 'node:crypto';
-import { serverScope } from '@restoreproof/chassis/state/store';
-import type { TokenView } from '@restoreproof/workflows/api/token';
-import { durationMs } from '@restoreproof/workflows/schemas/quantities';
+import { serverScope } from '@restoreproof/service-kit/state';
+import type { TokenView } from '@restoreproof/workflows/api';
+import { durationMs } from '@restoreproof/workflows/units';
 import type { SchedulerStore } from './state/store.ts';
 import { signIns } from './state/tables.ts';
 import { findTokenByHash, hashOf } from './tokens.ts';
@@ -31,7 +31,7 @@ export async function startSignIn(store: SchedulerStore, token: string): Promise
 /** The token is looked up each time, so revoking it ends its sign-ins at once. */
 export async function findSignIn(store: SchedulerStore, secret: string): Promise<TokenView | undefined> {
   const row = await store.read(serverScope).get(signIns, hashOf(secret));
-  if (!row || row.expiresAt <= store.world.now()) return undefined;
+  if (!row || row.expiresAt <= store.clockAndIds.now()) return undefined;
   return findTokenByHash(store, row.tokenSha256);
 }
 

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { serverScope } from '@restoreproof/chassis/state/store';
-import type { IssuedToken, TokenRequest, TokenView } from '@restoreproof/workflows/api/token';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { serverScope } from '@restoreproof/service-kit/state';
+import type { IssuedToken, TokenRequest, TokenView } from '@restoreproof/workflows/api';
+import { timestamp } from '@restoreproof/workflows/units';
 import { Refusal } from './engine/refusal.ts';
 import type { SchedulerStore } from './state/store.ts';
 import { type TokenRow, tokens } from './state/tables.ts';

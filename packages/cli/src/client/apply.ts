@@ -1,6 +1,6 @@
 // What `apply` and `diff` share: they send the same request, one of them as a dry run.
-import type { ApplyResult } from '@restoreproof/workflows/api/apply';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import type { ApplyResult } from '@restoreproof/workflows/api';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { readConfiguration } from '../configuration/configuration.ts';
 import { filesOption, parsedBy } from '../options.ts';

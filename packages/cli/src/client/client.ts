@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import type { Page } from '@restoreproof/workflows/api/page';
+import type { Page } from '@restoreproof/workflows/api';
 import { refusal, unreachable } from './errors.ts';
 
 export interface Connection {

@@ -1,5 +1,5 @@
-import { type Environment, readEnvironment } from '@restoreproof/chassis/environment';
-import { defaultProject, nameSchema } from '@restoreproof/workflows/schemas/names';
+import { type Environment, readEnvironment } from '@restoreproof/service-kit/environment';
+import { defaultProject, nameSchema } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { z } from 'zod';
 import { parsedBy } from '../options.ts';

@@ -1,4 +1,4 @@
-import { problemSchema } from '@restoreproof/workflows/api/problem';
+import { problemSchema } from '@restoreproof/workflows/api';
 import { CommandError, exitCodes } from '../exit.ts';
 
 /** A request that did not succeed. `status` is missing when no answer came from Restoreproof. */

@@ -1,4 +1,4 @@
-import type { ChangeView } from '@restoreproof/workflows/api/change';
+import type { ChangeView } from '@restoreproof/workflows/api';
 import type { Command } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { limitOption } from '../options.ts';

@@ -1,6 +1,6 @@
-import type { ChannelView } from '@restoreproof/workflows/api/channel';
-import { type DeliveryView, deliveryStatusSchema } from '@restoreproof/workflows/api/delivery';
-import { idSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
+import type { ChannelView } from '@restoreproof/workflows/api';
+import { type DeliveryView, deliveryStatusSchema } from '@restoreproof/workflows/api';
+import { idSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { exitCodes } from '../exit.ts';

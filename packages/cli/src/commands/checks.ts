@@ -1,5 +1,5 @@
-import { type CheckListItem, type CheckView, checkStatusSchema } from '@restoreproof/workflows/api/check';
-import { idSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
+import { type CheckListItem, type CheckView, checkStatusSchema } from '@restoreproof/workflows/api';
+import { idSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { limitOption, parsedBy } from '../options.ts';

@@ -1,9 +1,5 @@
-import {
-  defaultDiagnosisTimeout,
-  diagnosisTimeoutSchema,
-  type Finding,
-} from '@restoreproof/workflows/api/diagnosis';
-import { idSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
+import { defaultDiagnosisTimeout, diagnosisTimeoutSchema, type Finding } from '@restoreproof/workflows/api';
+import { idSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { walkChain } from '../doctor/chain.ts';

@@ -1,16 +1,16 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import { access, constants, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { keyIdOf, unseal } from '@restoreproof/chassis/envelope';
+import { keyIdOf, unseal } from '@restoreproof/service-kit/envelope';
 import {
   type Envelope,
   envelopeSchema,
   type SigningKeyView,
   type Statement,
   statementSchema,
-} from '@restoreproof/workflows/api/envelope';
-import { maxEvidenceBytes } from '@restoreproof/workflows/schemas/evidence';
-import { idSchema } from '@restoreproof/workflows/schemas/names';
+} from '@restoreproof/workflows/api';
+import { maxEvidenceBytes } from '@restoreproof/workflows/evidence-limits';
+import { idSchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { readTextFile } from '../configuration/text-file.ts';

@@ -1,9 +1,9 @@
 import { dirname, resolve } from 'node:path';
-import { createLog } from '@restoreproof/chassis/log';
+import { removeWorkloads, startExecutor } from '@restoreproof/executor';
 import { RecentLog } from '@restoreproof/executor/answers';
 import { type WorkerConfiguration, workerConfigurationSchema } from '@restoreproof/executor/configuration';
-import { removeWorkloads, startExecutor } from '@restoreproof/executor/executor';
-import { identitySchema } from '@restoreproof/workflows/schemas/identity';
+import { createLog } from '@restoreproof/service-kit/log';
+import { identitySchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { resolvePath } from '../configuration/paths.ts';
 import { readYamlFile } from '../configuration/yaml-file.ts';

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { defaultProject } from '@restoreproof/workflows/schemas/names';
+import { defaultProject } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { clientFor } from '../client/connect.ts';
 import { CommandError, exitCodes } from '../exit.ts';

@@ -3,8 +3,8 @@ import {
   type ImportResult,
   maxImportBytes,
   maxImportRows,
-} from '@restoreproof/workflows/api/export';
-import { defaultProject } from '@restoreproof/workflows/schemas/names';
+} from '@restoreproof/workflows/api';
+import { defaultProject } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import type { Client } from '../client/client.ts';
 import { clientFor } from '../client/connect.ts';

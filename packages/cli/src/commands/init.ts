@@ -1,5 +1,5 @@
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Source } from '@restoreproof/workflows/schemas';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { CommandError, exitCodeOf, UsageError } from '../exit.ts';
 import { parsedBy } from '../options.ts';

@@ -1,5 +1,5 @@
-import { healthSchema, type PlanView } from '@restoreproof/workflows/api/plan';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { healthSchema, type PlanView } from '@restoreproof/workflows/api';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { parsedBy } from '../options.ts';

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
-import type { ApplyResult } from '@restoreproof/workflows/api/apply';
-import { type ApplyOutcome, applyOutcomeSchema } from '@restoreproof/workflows/api/last-apply';
-import { defaultProject, nameSchema } from '@restoreproof/workflows/schemas/names';
-import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
+import type { ApplyResult } from '@restoreproof/workflows/api';
+import { type ApplyOutcome, applyOutcomeSchema } from '@restoreproof/workflows/api';
+import { defaultProject, durationSchema, nameSchema } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
 import type { Command } from 'commander';
 import { projectOption } from '../client/connect.ts';
 import { readConfiguration } from '../configuration/configuration.ts';

@@ -7,9 +7,9 @@ import {
   type ReportFormat,
   reportFormatSchema,
   reportTimeSchema,
-} from '@restoreproof/workflows/api/report';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+} from '@restoreproof/workflows/api';
+import { nameSchema } from '@restoreproof/workflows/schemas';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { formatTime } from '@restoreproof/workflows/wording';
 import { type Command, Option } from 'commander';
 import { serverOptions } from '../client/connect.ts';

@@ -1,6 +1,6 @@
-import { follow } from '@restoreproof/chassis/follow';
-import { createLog } from '@restoreproof/chassis/log';
-import { startReporter } from '@restoreproof/reporter/reporter';
+import { startReporter } from '@restoreproof/reporter';
+import { follow } from '@restoreproof/service-kit/follow';
+import { createLog } from '@restoreproof/service-kit/log';
 import type { Command } from 'commander';
 import { requireRedisUrl } from '../server/redis-urls.ts';
 import { addressOptions, serve, serviceLogLevel } from '../server/service.ts';

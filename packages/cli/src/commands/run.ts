@@ -1,6 +1,6 @@
-import { type CheckView, isVerdict } from '@restoreproof/workflows/api/check';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
-import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
+import { type CheckView, isVerdict } from '@restoreproof/workflows/api';
+import { durationSchema, nameSchema } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
 import { type Command, Option } from 'commander';
 import { z } from 'zod';
 import type { Client } from '../client/client.ts';

@@ -1,6 +1,5 @@
-import { type Silence, scopeOf } from '@restoreproof/workflows/api/silence';
-import { idSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
-import { durationSchema } from '@restoreproof/workflows/schemas/quantities';
+import { type Silence, scopeOf } from '@restoreproof/workflows/api';
+import { durationSchema, idSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { serverOptions } from '../client/connect.ts';

@@ -1,4 +1,4 @@
-import { idSchema } from '@restoreproof/workflows/schemas/names';
+import { idSchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { parsedBy } from '../options.ts';

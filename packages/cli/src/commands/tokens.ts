@@ -1,5 +1,5 @@
-import { type IssuedToken, type Role, roleSchema, type TokenView } from '@restoreproof/workflows/api/token';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import { type IssuedToken, type Role, roleSchema, type TokenView } from '@restoreproof/workflows/api';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { route } from '../client/client.ts';
 import { serverOptions } from '../client/connect.ts';

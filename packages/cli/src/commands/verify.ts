@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Plan, Task } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
 import type { Command } from 'commander';
 import { exitCodeOf, UsageError } from '../exit.ts';

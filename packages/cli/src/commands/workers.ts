@@ -1,5 +1,5 @@
-import type { WorkerLogs, WorkerView } from '@restoreproof/workflows/api/worker';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import type { WorkerLogs, WorkerView } from '@restoreproof/workflows/api';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { UsageError } from '../exit.ts';

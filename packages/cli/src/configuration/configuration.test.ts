@@ -1,7 +1,7 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { configurationSchema } from '@restoreproof/workflows/schemas/configuration';
+import { configurationSchema } from '@restoreproof/workflows/schemas';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';

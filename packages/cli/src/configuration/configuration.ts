@@ -1,8 +1,12 @@
 // Reads the plans and channels of any number of files and folders, as one configuration.
 import { glob, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { type Configuration, configurationSchema } from '@restoreproof/workflows/schemas/configuration';
-import { defaultProject, nameSchema } from '@restoreproof/workflows/schemas/names';
+import {
+  type Configuration,
+  configurationSchema,
+  defaultProject,
+  nameSchema,
+} from '@restoreproof/workflows/schemas';
 import type { z } from 'zod';
 import { UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';

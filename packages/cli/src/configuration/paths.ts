@@ -1,8 +1,7 @@
 // A relative path in a configuration file is relative to that file.
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import type { Channel } from '@restoreproof/workflows/schemas/channel';
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Channel, Source } from '@restoreproof/workflows/schemas';
 
 /** Such as `s3:host/bucket`, `ssh://host/path` or `user@host:path`. */
 const remoteRepository = /^[^/]*:/;

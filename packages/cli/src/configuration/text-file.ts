@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { formatSize } from '@restoreproof/workflows/schemas/quantities';
+import { formatSize } from '@restoreproof/workflows/units';
 import { UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
 

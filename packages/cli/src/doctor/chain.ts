@@ -1,8 +1,5 @@
 // The chain from Redis to a delivered notification. Each link is looked at only when the reader asks for more.
-import type { ChannelView } from '@restoreproof/workflows/api/channel';
-import type { Finding } from '@restoreproof/workflows/api/diagnosis';
-import type { PlanView } from '@restoreproof/workflows/api/plan';
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import type { ChannelView, Finding, PlanView, WorkerView } from '@restoreproof/workflows/api';
 import type { Client } from '../client/client.ts';
 import { counted } from '../output/phrases.ts';
 import { lastApplyFindings, serverFindings } from './server.ts';

@@ -1,7 +1,7 @@
 // Why one check waits, or still holds its slot.
-import { type CheckView, isVerdict, type Waiting } from '@restoreproof/workflows/api/check';
-import type { Finding } from '@restoreproof/workflows/api/diagnosis';
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
+
+import type { Finding, WorkerView } from '@restoreproof/workflows/api';
+import { type CheckView, isVerdict, type Waiting } from '@restoreproof/workflows/api';
 import type { Client } from '../client/client.ts';
 import { activityOf } from '../output/check.ts';
 import { relativeTime } from '../output/phrases.ts';

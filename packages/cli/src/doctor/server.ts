@@ -1,7 +1,6 @@
 // The links that lie in the control plane.
-import { version } from '@restoreproof/chassis/version';
-import type { Finding, ServerDiagnosis } from '@restoreproof/workflows/api/diagnosis';
-import type { LastApply } from '@restoreproof/workflows/api/last-apply';
+import { version } from '@restoreproof/service-kit/version';
+import type { Finding, LastApply, ServerDiagnosis } from '@restoreproof/workflows/api';
 import type { Client } from '../client/client.ts';
 import { ApiError } from '../client/errors.ts';
 

@@ -1,12 +1,13 @@
 // The links that lie at the workers.
+
+import type { WorkerView } from '@restoreproof/workflows/api';
 import {
   defaultDiagnosisTimeout,
   type Finding,
   type Findings,
   maxDiagnosedPlans,
-} from '@restoreproof/workflows/api/diagnosis';
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
+} from '@restoreproof/workflows/api';
+import type { Plan } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { formatLabels } from '@restoreproof/workflows/waiting';
 import type { Client } from '../client/client.ts';

@@ -1,5 +1,5 @@
-import { type CheckListItem, type CheckView, isVerdict } from '@restoreproof/workflows/api/check';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { type CheckListItem, type CheckView, isVerdict } from '@restoreproof/workflows/api';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { evidenceLines, reasonLines } from './evidence.ts';
 import { fullTime, relativeTime, stateText } from './phrases.ts';
 import { progressText } from './progress.ts';

@@ -1,4 +1,4 @@
-import type { ApplyResult, Difference } from '@restoreproof/workflows/api/apply';
+import type { ApplyResult, Difference } from '@restoreproof/workflows/api';
 import { type Text, toned } from './text.ts';
 
 const marks: Record<Difference['action'], Text> = {

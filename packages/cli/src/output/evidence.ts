@@ -1,4 +1,4 @@
-import type { Evidence, Facts, Reason } from '@restoreproof/workflows/schemas/evidence';
+import type { Evidence, Facts, Reason } from '@restoreproof/workflows/schemas';
 import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { counted, fullTime, stateText } from './phrases.ts';
 import { columns, details, section } from './table.ts';

@@ -1,4 +1,4 @@
-import type { PlanView } from '@restoreproof/workflows/api/plan';
+import type { PlanView } from '@restoreproof/workflows/api';
 import { stringify } from 'yaml';
 import { reasonLines } from './evidence.ts';
 import { fullTime, relativeTime, stateText } from './phrases.ts';

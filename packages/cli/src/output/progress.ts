@@ -1,4 +1,4 @@
-import type { Progress } from '@restoreproof/workflows/schemas/evidence';
+import type { Progress } from '@restoreproof/workflows/schemas';
 import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { harmless } from './text.ts';
 

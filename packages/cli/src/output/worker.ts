@@ -1,4 +1,4 @@
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import type { WorkerView } from '@restoreproof/workflows/api';
 import { formatLabels } from '@restoreproof/workflows/waiting';
 import { fullTime, relativeTime, stateText } from './phrases.ts';
 import { columns, details, section, table } from './table.ts';

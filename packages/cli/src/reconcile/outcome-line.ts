@@ -1,5 +1,5 @@
-import type { ApplyResult, Difference } from '@restoreproof/workflows/api/apply';
-import { maxOutcomeLength } from '@restoreproof/workflows/api/last-apply';
+import type { ApplyResult, Difference } from '@restoreproof/workflows/api';
+import { maxOutcomeLength } from '@restoreproof/workflows/api';
 import { ApiError } from '../client/errors.ts';
 import { harmless } from '../output/text.ts';
 

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { clientFor } from '../client/connect.ts';
 import { ApiError } from '../client/errors.ts';
 import { readTextFile } from '../configuration/text-file.ts';

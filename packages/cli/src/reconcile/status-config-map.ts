@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { CoreV1Api, KubeConfig, PatchStrategy, setHeaderOptions } from '@kubernetes/client-node';
-import type { ApplyOutcome } from '@restoreproof/workflows/api/last-apply';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import type { ApplyOutcome } from '@restoreproof/workflows/api';
+import { timestamp } from '@restoreproof/workflows/units';
 
 const timeoutMs = 15_000;
 

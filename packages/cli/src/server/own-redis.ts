@@ -7,8 +7,8 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import type { Logger } from '@restoreproof/chassis/log';
-import type { Service } from '@restoreproof/chassis/shutdown';
+import type { Logger } from '@restoreproof/service-kit/log';
+import type { Service } from '@restoreproof/service-kit/shutdown';
 import { UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
 

@@ -1,5 +1,5 @@
-import type { Environment } from '@restoreproof/chassis/environment';
-import type { Configuration } from '@restoreproof/workflows/schemas/configuration';
+import type { Environment } from '@restoreproof/service-kit/environment';
+import type { Configuration } from '@restoreproof/workflows/schemas';
 
 /** The environment of the reporter in `up`. Its operator wrote the configuration, and so gives what that names. */
 export function reporterEnvironment(url: string, configuration: Configuration | undefined): Environment {

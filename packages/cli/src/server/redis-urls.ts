@@ -1,6 +1,6 @@
 // The services' Redis URLs. Each is a variable, or the file that the same name with _FILE gives.
 import { readFile } from 'node:fs/promises';
-import { parseRedisUrl } from '@restoreproof/chassis/redis-url';
+import { parseRedisUrl } from '@restoreproof/service-kit/redis-url';
 import { UsageError } from '../exit.ts';
 
 async function readUrl(name: string): Promise<string | undefined> {

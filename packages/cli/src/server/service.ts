@@ -1,7 +1,7 @@
 // What the commands that run a service have in common.
-import { readEnvironment } from '@restoreproof/chassis/environment';
-import type { Address } from '@restoreproof/chassis/health';
-import { finishWithin, type Service, stopSignal } from '@restoreproof/chassis/shutdown';
+import { readEnvironment } from '@restoreproof/service-kit/environment';
+import type { Address } from '@restoreproof/service-kit/health';
+import { finishWithin, type Service, stopSignal } from '@restoreproof/service-kit/shutdown';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { UsageError } from '../exit.ts';

@@ -1,8 +1,7 @@
 // Gathers what an escalation needs. A part that cannot be had is noted, since a bundle is made when things are broken.
-import { version } from '@restoreproof/chassis/version';
-import { type CheckListItem, type CheckView, isVerdict } from '@restoreproof/workflows/api/check';
-import type { Finding } from '@restoreproof/workflows/api/diagnosis';
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import { version } from '@restoreproof/service-kit/version';
+import type { Finding, WorkerView } from '@restoreproof/workflows/api';
+import { type CheckListItem, type CheckView, isVerdict } from '@restoreproof/workflows/api';
 import type { Client } from '../client/client.ts';
 import { ApiError } from '../client/errors.ts';
 import { walkChain } from '../doctor/chain.ts';

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { exportFormat } from '@restoreproof/workflows/api/export';
+import { exportFormat } from '@restoreproof/workflows/api';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { exportLinesOf } from './export-file.ts';

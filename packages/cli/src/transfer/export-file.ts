@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { exportEndSchema, exportFormat, exportHeaderSchema } from '@restoreproof/workflows/api/export';
+import { exportEndSchema, exportFormat, exportHeaderSchema } from '@restoreproof/workflows/api';
 import { UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
 

@@ -1,5 +1,5 @@
 import { noFindings } from '@restoreproof/verifier/evidence';
-import { configurationSchema } from '@restoreproof/workflows/schemas/configuration';
+import { configurationSchema } from '@restoreproof/workflows/schemas';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';

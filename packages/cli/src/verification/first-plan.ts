@@ -1,9 +1,6 @@
 // The plan that `init` writes: loose enough for the next backup to pass, and tight enough to notice a loss.
 import { fixedStart, isGlob } from '@restoreproof/verifier/sources/names';
-import type { Assertion } from '@restoreproof/workflows/schemas/assertion';
-import type { Evidence, Facts } from '@restoreproof/workflows/schemas/evidence';
-import type { Source } from '@restoreproof/workflows/schemas/source';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Assertion, Evidence, Facts, Source, Task } from '@restoreproof/workflows/schemas';
 import { formatDuration, formatSize, millisecondsIn } from '@restoreproof/workflows/units';
 import { counted } from '../output/phrases.ts';
 import { flowYaml } from './flow-yaml.ts';

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { engines } from '@restoreproof/verifier/engines/registry';
-import type { Source } from '@restoreproof/workflows/schemas/source';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Source, Task } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { resolveSource } from '../configuration/paths.ts';
 import { UsageError } from '../exit.ts';

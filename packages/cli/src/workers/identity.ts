@@ -1,6 +1,6 @@
 // Gets a worker's identity from the server into a file, and says what to do with it.
-import { readEnvironment } from '@restoreproof/chassis/environment';
-import type { IssuedIdentity, WorkerView } from '@restoreproof/workflows/api/worker';
+import { readEnvironment } from '@restoreproof/service-kit/environment';
+import type { IssuedIdentity, WorkerView } from '@restoreproof/workflows/api';
 import { identityWarnings } from '@restoreproof/workflows/identity-warnings';
 import type { Command } from 'commander';
 import { z } from 'zod';

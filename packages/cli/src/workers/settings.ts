@@ -1,6 +1,6 @@
 // The options that set a worker's labels and capacity.
-import type { WorkerSettings } from '@restoreproof/workflows/api/worker';
-import { type Labels, nameSchema } from '@restoreproof/workflows/schemas/names';
+import type { WorkerSettings } from '@restoreproof/workflows/api';
+import { type Labels, nameSchema } from '@restoreproof/workflows/schemas';
 import { type Command, InvalidArgumentError } from 'commander';
 import { parsedBy, wholeNumber } from '../options.ts';
 

@@ -1,4 +1,4 @@
-import type { TokenView } from '@restoreproof/workflows/api/token';
+import type { TokenView } from '@restoreproof/workflows/api';
 import { MutationCache, QueryCache, QueryClient, queryOptions } from '@tanstack/react-query';
 import { isSignedOut, request } from './client.ts';
 

@@ -1,5 +1,5 @@
-import { consoleHeader } from '@restoreproof/workflows/api/console-header';
-import type { ProblemDetails } from '@restoreproof/workflows/api/problem';
+import type { ProblemDetails } from '@restoreproof/workflows/api';
+import { consoleHeader } from '@restoreproof/workflows/api';
 
 export class ApiError extends Error {
   /** Undefined when no answer came. */

@@ -1,4 +1,4 @@
-import type { Page } from '@restoreproof/workflows/api/page';
+import type { Page } from '@restoreproof/workflows/api';
 import { keepPreviousData, type UseQueryResult, useMutation, useQuery } from '@tanstack/react-query';
 import { cache, refreshMs, refreshTimeoutMs } from './cache.ts';
 import { request, withQuery } from './client.ts';

@@ -1,5 +1,4 @@
-import type { ChangeView } from '@restoreproof/workflows/api/change';
-import type { Page } from '@restoreproof/workflows/api/page';
+import type { ChangeView, Page } from '@restoreproof/workflows/api';
 import { withQuery } from '../api/client.ts';
 import { useLive } from '../api/hooks.ts';
 import { useProject } from '../shell/project.ts';

@@ -1,5 +1,4 @@
-import type { CheckListItem } from '@restoreproof/workflows/api/check';
-import type { Page } from '@restoreproof/workflows/api/page';
+import type { CheckListItem, Page } from '@restoreproof/workflows/api';
 import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { Link } from 'wouter';
 import { withQuery } from '../api/client.ts';

@@ -1,4 +1,4 @@
-import type { Figures, PlanReport, Report, ReportFormat } from '@restoreproof/workflows/api/report';
+import type { Figures, PlanReport, Report, ReportFormat } from '@restoreproof/workflows/api';
 import { formatDuration } from '@restoreproof/workflows/units';
 import { useQuery } from '@tanstack/react-query';
 import { Link, useSearchParams } from 'wouter';

@@ -1,4 +1,4 @@
-import type { IssuedToken, Role, TokenRequest, TokenView } from '@restoreproof/workflows/api/token';
+import type { IssuedToken, Role, TokenRequest, TokenView } from '@restoreproof/workflows/api';
 import { useState } from 'react';
 import { post, request } from '../api/client.ts';
 import { useLiveList } from '../api/hooks.ts';

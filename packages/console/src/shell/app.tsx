@@ -1,5 +1,5 @@
-import type { TokenView } from '@restoreproof/workflows/api/token';
-import { defaultProject } from '@restoreproof/workflows/schemas/names';
+import type { TokenView } from '@restoreproof/workflows/api';
+import { defaultProject } from '@restoreproof/workflows/schemas';
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import { Redirect, Route, Switch, useLocation } from 'wouter';

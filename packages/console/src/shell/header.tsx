@@ -1,4 +1,4 @@
-import type { TokenView } from '@restoreproof/workflows/api/token';
+import type { TokenView } from '@restoreproof/workflows/api';
 import { Link, useLocation } from 'wouter';
 import { changeCaller } from '../api/cache.ts';
 import { post } from '../api/client.ts';

@@ -1,4 +1,4 @@
-import type { TokenView } from '@restoreproof/workflows/api/token';
+import type { TokenView } from '@restoreproof/workflows/api';
 import { changeCaller } from '../api/cache.ts';
 import { post } from '../api/client.ts';
 import { Field, Form } from '../ui/form.tsx';

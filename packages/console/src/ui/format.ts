@@ -1,4 +1,4 @@
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Source } from '@restoreproof/workflows/schemas';
 
 const counts = new Intl.NumberFormat('en');
 

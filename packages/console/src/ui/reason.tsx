@@ -1,4 +1,4 @@
-import type { Reason } from '@restoreproof/workflows/schemas/evidence';
+import type { Reason } from '@restoreproof/workflows/schemas';
 import { Prose } from './text.tsx';
 
 export function ReasonAndRemedy({ reason }: { reason: Reason }) {

@@ -1,6 +1,5 @@
 // Every state has a word and a shape of its own, so that colour is never the only sign.
-import type { CheckStatus } from '@restoreproof/workflows/api/check';
-import type { Health } from '@restoreproof/workflows/api/plan';
+import type { CheckStatus, Health } from '@restoreproof/workflows/api';
 import {
   Ban,
   CircleCheck,

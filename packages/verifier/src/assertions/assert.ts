@@ -1,5 +1,4 @@
-import type { Assertion } from '@restoreproof/workflows/schemas/assertion';
-import type { AssertionResult } from '@restoreproof/workflows/schemas/evidence';
+import type { Assertion, AssertionResult } from '@restoreproof/workflows/schemas';
 import { QueryError } from '../engines/engine.ts';
 import { Problem } from '../problem.ts';
 import { backupAge, restoreTime, shrinkage } from './backup.ts';

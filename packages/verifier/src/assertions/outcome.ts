@@ -1,4 +1,4 @@
-import type { Baseline } from '@restoreproof/workflows/schemas/task';
+import type { Baseline } from '@restoreproof/workflows/schemas';
 import type { Restored } from '../engines/engine.ts';
 import type { Findings } from '../evidence.ts';
 

@@ -1,4 +1,4 @@
-import type { EngineName } from '@restoreproof/workflows/schemas/task';
+import type { EngineName } from '@restoreproof/workflows/schemas';
 import type { Notes } from '../evidence.ts';
 import type { Folder } from '../fetch/folder.ts';
 

@@ -1,4 +1,4 @@
-import type { EngineName } from '@restoreproof/workflows/schemas/task';
+import type { EngineName } from '@restoreproof/workflows/schemas';
 import { Problem } from '../problem.ts';
 import type { Engine } from './engine.ts';
 import { etcd } from './etcd/etcd.ts';

@@ -1,5 +1,5 @@
 import { mkdir, statfs } from 'node:fs/promises';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Task } from '@restoreproof/workflows/schemas';
 import { timestamp } from '@restoreproof/workflows/units';
 import { deadline, unlessAborted } from '../deadline.ts';
 import { type Findings, noFindings } from '../evidence.ts';

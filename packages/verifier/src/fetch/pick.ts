@@ -1,5 +1,4 @@
-import type { Source } from '@restoreproof/workflows/schemas/source';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Source, Task } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { Problem } from '../problem.ts';
 import { withoutCredentials } from '../sources/names.ts';

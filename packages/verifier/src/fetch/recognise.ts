@@ -1,4 +1,4 @@
-import type { EngineName } from '@restoreproof/workflows/schemas/task';
+import type { EngineName } from '@restoreproof/workflows/schemas';
 import { startsWith } from '../bytes.ts';
 import type { Engine } from '../engines/engine.ts';
 import { engineNamed, engines } from '../engines/registry.ts';

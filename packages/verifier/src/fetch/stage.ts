@@ -1,8 +1,7 @@
 // Turns what a source gives into something that one engine can restore with its own programs alone.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { type Chunks, type Peeked, tap } from '../bytes.ts';
 import { engineNamed, engines } from '../engines/registry.ts';
 import { listed } from '../evidence.ts';

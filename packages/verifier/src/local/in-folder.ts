@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Task } from '@restoreproof/workflows/schemas';
 import { type LocalOptions, verifyLocally } from './verify.ts';
 
 function writeAtomically(file: string, value: unknown, flush: boolean): void {

@@ -1,6 +1,5 @@
 import { mkdir } from 'node:fs/promises';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { deadline } from '../deadline.ts';
 import { engineNamed } from '../engines/registry.ts';
 import { conclude } from '../evidence.ts';

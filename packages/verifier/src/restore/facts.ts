@@ -1,4 +1,4 @@
-import type { Facts } from '@restoreproof/workflows/schemas/evidence';
+import type { Facts } from '@restoreproof/workflows/schemas';
 import type { Restored } from '../engines/engine.ts';
 import { Problem } from '../problem.ts';
 

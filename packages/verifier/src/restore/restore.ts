@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Evidence, Reason } from '@restoreproof/workflows/schemas/evidence';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Evidence, Reason, Task } from '@restoreproof/workflows/schemas';
 import { timestamp } from '@restoreproof/workflows/units';
 import { assertAll } from '../assertions/assert.ts';
 import { deadline, unlessAborted } from '../deadline.ts';

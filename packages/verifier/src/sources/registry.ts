@@ -1,4 +1,4 @@
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Source } from '@restoreproof/workflows/schemas';
 import * as file from './file/file.ts';
 import type { Backup, ListBackups, SourceContext } from './source.ts';
 

@@ -1,4 +1,4 @@
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Source } from '@restoreproof/workflows/schemas';
 import type { Chunks } from '../bytes.ts';
 
 export interface SourceContext {

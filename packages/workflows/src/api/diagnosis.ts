@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { nameSchema } from '../schemas/names.ts';
-import { durationMs, durationSchema } from '../schemas/quantities.ts';
+import { durationSchema } from '../schemas/quantities.ts';
+import { durationMs } from '../units.ts';
 
 /** What was found at one link of the chain that leads from Redis to a delivered notification. */
 const findingSchema = z.object({

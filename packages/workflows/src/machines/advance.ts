@@ -16,7 +16,10 @@ export interface Step<State, Effect> {
 const actor = createEmptyActor() as AnyActor;
 const ignore = () => {};
 
-/** XState's `transition` function builds such a scope, actor and all, at every call: a quarter of a scheduler's time. */
+/**
+ * XState's `transition` function builds such a scope, actor and all, at every call: a quarter of a scheduler's time.
+ * Its shape is internal to XState, so package.json pins the exact version.
+ */
 const inertScope = {
   self: actor,
   system: actor.system,

@@ -7,8 +7,8 @@ import { cancelledBy, queueTimedOut, workerRemoved, workerSilent } from '../reas
 import { type Reason, reasonSchema } from '../schemas/evidence.ts';
 import { idSchema } from '../schemas/names.ts';
 import { acceptedPlanSchema } from '../schemas/plan.ts';
-import { durationMs } from '../schemas/quantities.ts';
 import { backupNameSchema } from '../schemas/task.ts';
+import { durationMs } from '../units.ts';
 
 /** A restore can take hours, so only this many attempts may get past the start. */
 const maxStartedAttempts = 2;

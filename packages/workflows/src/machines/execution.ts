@@ -1,6 +1,6 @@
 import { assertEvent, assign, emit, setup } from 'xstate';
 import { z } from 'zod';
-import type { Wish } from '../messages/commands.ts';
+import type { DesiredState } from '../messages/commands.ts';
 import type { Report } from '../messages/observations.ts';
 import { type Handle, handleSchema } from '../schemas/assignment.ts';
 import { type Progress, progressSchema, reasonSchema } from '../schemas/evidence.ts';
@@ -40,7 +40,7 @@ export type ExecutionEvent = { at: number } & (
 );
 
 export type ExecutionEffect =
-  | { type: 'wish'; wish: Exclude<Wish, 'run'> }
+  | { type: 'desiredState'; desiredState: Exclude<DesiredState, 'run'> }
   | { type: 'started' }
   | { type: 'reported'; report: Report }
   | { type: 'heldTooLong' }
@@ -83,8 +83,8 @@ const execution = setup({
     })),
     noteHeld: assign({ overdueAt: undefined, heldTooLong: true }),
     noteRelease: assign(({ event }) => ({ releasedAt: event.at, overdueAt: undefined, handle: undefined })),
-    askToStop: emit({ type: 'wish', wish: 'stop' }),
-    approveCleanup: emit({ type: 'wish', wish: 'clean_up' }),
+    askToStop: emit({ type: 'desiredState', desiredState: 'stop' }),
+    approveCleanup: emit({ type: 'desiredState', desiredState: 'clean_up' }),
     announceStart: emit({ type: 'started' }),
     announceReport: emit(({ event }) => {
       assertEvent(event, 'REPORTED');

@@ -153,7 +153,8 @@ describe('an execution', () => {
 
   test('approves cleanup only with a report stored, and keeps the first report', () => {
     for (const { from, to, effects } of steps) {
-      if (effects.some(({ wish }) => wish === 'clean_up')) expect(to.context.report).toBeDefined();
+      if (effects.some(({ desiredState }) => desiredState === 'clean_up'))
+        expect(to.context.report).toBeDefined();
       if (from.context.report) expect(to.context.report).toBe(from.context.report);
     }
   });
@@ -184,7 +185,7 @@ describe('a worker', () => {
     ({ context }) => [
       ...statuses.map((status) => ({ type: 'HEARTBEAT', at: 0, epoch: context.epoch, status })),
       { type: 'HEARTBEAT', at: 0, epoch: context.epoch - 1, status },
-      { type: 'HEARTBEAT', at: 0, epoch: context.epoch, status, isPulse: true },
+      { type: 'HEARTBEAT', at: 0, epoch: context.epoch, status, isIdle: true },
       { type: 'HELLO', at: 0, nonce: 'nonce001', status },
       ...['GOODBYE', 'HEARD', 'DUPLICATE'].map((type) => ({ type, at: 0 })),
       { type: 'DEADLINE', at: workerDeadline(context) ?? 0 },
@@ -220,18 +221,18 @@ describe('a worker', () => {
     expect(new Set(losses.map(({ event }) => event.type))).toEqual(new Set(['RELEASE']));
   });
 
-  test('answers a pulse only while it holds a slot, which the worker has then not heard of', () => {
+  test('answers an idle heartbeat only while it holds a slot, which the worker has then not heard of', () => {
     const answers = steps
-      .filter(({ event }) => event.isPulse)
+      .filter(({ event }) => event.isIdle)
       .map(({ from, effects }) => `${slotsOf(from)} ${effects.some(({ type }) => type === 'confirm')}`);
     expect(new Set(answers)).toEqual(new Set(['0 false', '1 true', '2 true']));
   });
 
-  test('stays blocked through a pulse from before it took work', () => {
-    const pulses = steps.filter(
-      ({ from, event }) => event.isPulse && slotsOf(from) > 0 && from.value.online === 'blocked',
+  test('stays blocked through an idle heartbeat from before it took work', () => {
+    const idleHeartbeats = steps.filter(
+      ({ from, event }) => event.isIdle && slotsOf(from) > 0 && from.value.online === 'blocked',
     );
-    expect(new Set(pulses.map(({ to }) => to.value.online))).toEqual(new Set(['blocked']));
+    expect(new Set(idleHeartbeats.map(({ to }) => to.value.online))).toEqual(new Set(['blocked']));
   });
 
   test('answers an old epoch with a resync, and changes nothing', () => {

@@ -30,7 +30,7 @@ export type WorkerContext = z.infer<typeof workerContextSchema>;
 
 export type WorkerEvent = { at: number } & (
   | { type: 'HELLO'; nonce: string; status: WorkerStatus }
-  | { type: 'HEARTBEAT'; epoch: number; status: WorkerStatus; isPulse?: boolean }
+  | { type: 'HEARTBEAT'; epoch: number; status: WorkerStatus; isIdle?: boolean }
   | { type: 'HEARD' }
   | { type: 'GOODBYE' }
   | { type: 'DUPLICATE' }
@@ -89,8 +89,8 @@ const worker = setup({
     noteStatus: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, ['HELLO', 'HEARTBEAT']);
       if (context.announcedOffline) enqueue.emit({ type: 'announce', change: 'back' });
-      // A pulse that is collected after work was given can be older than what the worker has sent since.
-      const mayBeOld = event.type === 'HEARTBEAT' && event.isPulse && context.slots.length > 0;
+      // An idle heartbeat that is collected after work was given can be older than what the worker has sent since.
+      const mayBeOld = event.type === 'HEARTBEAT' && event.isIdle && context.slots.length > 0;
       const status = mayBeOld ? context.status : event.status;
       enqueue.assign({ status, lastSeenAt: event.at, announcedOffline: false });
     }),
@@ -102,7 +102,7 @@ const worker = setup({
     }),
     confirm: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'HEARTBEAT');
-      const bothAreIdle = event.isPulse && context.slots.length === 0;
+      const bothAreIdle = event.isIdle && context.slots.length === 0;
       if (!bothAreIdle) enqueue.emit({ type: 'confirm' });
     }),
     askToResync: emit(({ event }) => {

@@ -9,11 +9,12 @@ import { acceptedPlanSchema } from '../schemas/plan.ts';
 export const protocolVersion = 1;
 
 /** What the scheduler wants of an execution. It only ever moves forward, in this order. */
-const wishSchema = z.enum(['run', 'stop', 'clean_up']);
+const desiredStateSchema = z.enum(['run', 'stop', 'clean_up']);
 
-export type Wish = z.infer<typeof wishSchema>;
+export type DesiredState = z.infer<typeof desiredStateSchema>;
 
-const assignmentListSchema = z.array(z.object({ wish: wishSchema, assignment: assignmentSchema }));
+/** `wish` is the desired state, under the key that released executors read. */
+const assignmentListSchema = z.array(z.object({ wish: desiredStateSchema, assignment: assignmentSchema }));
 
 export type AssignmentList = z.infer<typeof assignmentListSchema>;
 

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { capacitySchema } from '../api/worker.ts';
+import { maxReasonLength } from '../evidence-limits.ts';
 import { handleSchema } from '../schemas/assignment.ts';
-import { evidenceSchema, maxReasonLength, progressSchema, reasonSchema } from '../schemas/evidence.ts';
+import { evidenceSchema, progressSchema, reasonSchema } from '../schemas/evidence.ts';
 import { idSchema, labelsSchema, nameSchema } from '../schemas/names.ts';
 
 /** How an execution ended. `started` says whether it got past the start, which limits the retries. */
@@ -79,9 +80,9 @@ export const observationMessageSchema = z.object({
 export type ObservationMessage = z.infer<typeof observationMessageSchema>;
 
 /** The heartbeat of a worker that holds no work. It is left for a scheduler to collect, and is not queued. */
-export const pulseSchema = z.object({ epoch: z.int(), status: workerStatusSchema });
+export const idleHeartbeatSchema = z.object({ epoch: z.int(), status: workerStatusSchema });
 
-export type Pulse = z.infer<typeof pulseSchema>;
+export type IdleHeartbeat = z.infer<typeof idleHeartbeatSchema>;
 
 /** From an executor that holds the services' own Redis URL, and so needs no identity file. */
 export const enrolmentSchema = z.object({ project: nameSchema, worker: nameSchema, labels: labelsSchema });

@@ -1,4 +1,5 @@
-import { maxReasonLength, type Reason } from '../schemas/evidence.ts';
+import { maxReasonLength } from '../evidence-limits.ts';
+import type { Reason } from '../schemas/evidence.ts';
 import type { Plan } from '../schemas/plan.ts';
 import type { ReasonDefinition } from './definition.ts';
 

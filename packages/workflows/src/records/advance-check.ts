@@ -97,8 +97,8 @@ function sendToExecution(step: CheckStep, event: ExecutionEvent): void {
 
 function follow(step: CheckStep, effect: ExecutionEffect, execution: ExecutionRecord, at: number): void {
   switch (effect.type) {
-    case 'wish':
-      step.effects.push({ type: effect.wish, execution });
+    case 'desiredState':
+      step.effects.push({ type: effect.desiredState, execution });
       break;
     case 'started':
       sendToCheck(step, { type: 'STARTED', at });

@@ -4,7 +4,8 @@ import type { Silence } from '../api/silence.ts';
 import { isEnding, isProblem, type Notification, notificationSchema } from '../messages/notification.ts';
 import { eventsOf, type Listener } from '../schemas/channel.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
-import { durationMs, timestampSchema } from '../schemas/quantities.ts';
+import { timestampSchema } from '../schemas/quantities.ts';
+import { durationMs } from '../units.ts';
 
 const alarmsPerCoolDown = 3;
 

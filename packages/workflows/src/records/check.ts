@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { checkStatusSchema, executionStateSchema, isVerdict, measuresSchema } from '../api/check.ts';
 import { type CheckContext, checkContextSchema } from '../machines/check.ts';
 import { executionContextSchema } from '../machines/execution.ts';
-import type { Wish } from '../messages/commands.ts';
+import type { DesiredState } from '../messages/commands.ts';
 import type { Assignment } from '../schemas/assignment.ts';
 import { idSchema } from '../schemas/names.ts';
 import { baselineSchema } from '../schemas/task.ts';
@@ -66,7 +66,7 @@ export function finishedAt(check: CheckRecord): number | null {
   return isVerdict(check.value) ? check.context.since : null;
 }
 
-export function wishFor({ value }: ExecutionRecord): Wish {
+export function desiredStateOf({ value }: ExecutionRecord): DesiredState {
   if (value === 'reserved' || value === 'started') return 'run';
   return value === 'stopping' ? 'stop' : 'clean_up';
 }

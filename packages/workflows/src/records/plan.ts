@@ -7,8 +7,8 @@ import { longestPeriod, nextTick } from '../schedule.ts';
 import { type Evidence, reasonSchema } from '../schemas/evidence.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { acceptedPlanSchema, type Plan } from '../schemas/plan.ts';
-import { durationMs } from '../schemas/quantities.ts';
 import { baselineSchema } from '../schemas/task.ts';
+import { durationMs } from '../units.ts';
 import type { CheckRecord } from './check.ts';
 
 const recentVerdicts = 20;

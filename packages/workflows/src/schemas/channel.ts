@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { durationMs } from '../units.ts';
 import { nameSchema } from './names.ts';
-import { durationMs, durationSchema } from './quantities.ts';
+import { durationSchema } from './quantities.ts';
 
 /** What a channel can ask to hear of. */
 export const notificationTypeSchema = z.enum([

@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { maxReasonLength } from './evidence-limits.ts';
+import { maxReasonLength } from '../evidence-limits.ts';
 import { timestampSchema } from './quantities.ts';
-
-export { maxEvidenceBytes, maxReasonLength } from './evidence-limits.ts';
 
 export const reasonSchema = z.object({
   code: z.string().regex(/^[a-z][a-z0-9_]{0,63}$/),

@@ -1,15 +1,6 @@
 import { z } from 'zod';
 import { durationMs, millisecondsIn, sizePattern } from '../units.ts';
 
-export {
-  durationMs,
-  formatDuration,
-  formatSize,
-  percentageFraction,
-  sizeBytes,
-  timestamp,
-} from '../units.ts';
-
 const durationHelp = 'Expected a duration with a unit, such as 90s, 15m, 36h or 7d';
 const tenYears = 3660 * millisecondsIn.d;
 

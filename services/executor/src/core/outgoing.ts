@@ -2,7 +2,7 @@ import {
   maxObservationsPerMessage,
   type Observation,
   type ObservationMessage,
-} from '@restoreproof/workflows/messages/observations';
+} from '@restoreproof/workflows/messages';
 
 function subjectOf(observation: Observation): string {
   if ('executionId' in observation) return `${observation.type} ${observation.executionId}`;

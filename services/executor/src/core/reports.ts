@@ -1,12 +1,9 @@
 // Reports that the scheduler can always read. One that it had to set aside would hold its slot for ever.
-import { type Report, reportSchema } from '@restoreproof/workflows/messages/observations';
-import {
-  type Evidence,
-  maxEvidenceBytes,
-  maxReasonLength,
-  type Reason,
-} from '@restoreproof/workflows/schemas/evidence';
-import { formatSize } from '@restoreproof/workflows/schemas/quantities';
+
+import { maxEvidenceBytes, maxReasonLength } from '@restoreproof/workflows/evidence-limits';
+import { type Report, reportSchema } from '@restoreproof/workflows/messages';
+import type { Evidence, Reason } from '@restoreproof/workflows/schemas';
+import { formatSize } from '@restoreproof/workflows/units';
 
 export const vanished: Reason = {
   code: 'workload_lost',

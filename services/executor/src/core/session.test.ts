@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
-import { createLog } from '@restoreproof/chassis/log';
+import { createLog } from '@restoreproof/service-kit/log';
 import { expect, test } from 'vitest';
 import { Session } from './session.ts';
 
 /** A worker with a session and no work, on a clock that `pass` moves. It has had no answer to any heartbeat. */
-async function idleWorker(leavePulse) {
+async function idleWorker(leaveIdleHeartbeat) {
   let now = 1_000_000;
   const runtimeStatus = {};
   const heartbeats = [];
@@ -12,12 +12,12 @@ async function idleWorker(leavePulse) {
     runtime: { name: 'local', status: () => runtimeStatus, list: async () => [] },
     capacity: 1,
     heartbeatMs: 10_000,
-    world: { now: () => now, newId: () => 'nonce001' },
+    clockAndIds: { now: () => now, newId: () => 'nonce001' },
     log: createLog('executor', 'silent'),
     backlog: async () => 0,
     holdsIdentity: () => true,
     send: async ({ observations }) => void heartbeats.push(...observations),
-    leavePulse,
+    leaveIdleHeartbeat,
   });
 
   async function pass(seconds) {
@@ -39,23 +39,25 @@ async function idleWorker(leavePulse) {
   return { session, runtimeStatus, heartbeats, pass };
 }
 
-test('while its pulses are collected, an idle worker sends nothing and stays ready', async () => {
-  const pulses = [];
-  const { session, heartbeats, pass } = await idleWorker(async (pulse) => pulses.push(pulse) > 0);
-  pulses.length = 0;
+test('while its idle heartbeats are collected, an idle worker sends nothing and stays ready', async () => {
+  const idleHeartbeats = [];
+  const { session, heartbeats, pass } = await idleWorker(
+    async (heartbeat) => idleHeartbeats.push(heartbeat) > 0,
+  );
+  idleHeartbeats.length = 0;
 
   await pass(100);
 
-  expect(pulses).toMatchObject(Array(10).fill({ epoch: 7, status: { capacity: 1 } }));
+  expect(idleHeartbeats).toMatchObject(Array(10).fill({ epoch: 7, status: { capacity: 1 } }));
   expect(heartbeats).toEqual([]);
   expect(session.notReady()).toBeUndefined();
 });
 
 test.each([
-  ['no scheduler collects its pulses', async () => false],
-  ['Redis refuses its pulses', () => Promise.reject(new Error('ERR syntax error'))],
-])('it sends every heartbeat when %s', async (_name, leavePulse) => {
-  const { session, heartbeats, pass } = await idleWorker(leavePulse);
+  ['no scheduler collects its idle heartbeats', async () => false],
+  ['Redis refuses its idle heartbeats', () => Promise.reject(new Error('ERR syntax error'))],
+])('it sends every heartbeat when %s', async (_name, leaveIdleHeartbeat) => {
+  const { session, heartbeats, pass } = await idleWorker(leaveIdleHeartbeat);
 
   await pass(100);
 
@@ -63,13 +65,15 @@ test.each([
   expect(session.notReady()).toBe('No scheduler has confirmed the session lately.');
 });
 
-test('that it is blocked is sent at once, and replaces the pulse that says otherwise', async () => {
-  const pulses = [];
-  const { runtimeStatus, heartbeats, pass } = await idleWorker(async (pulse) => pulses.push(pulse) > 0);
+test('that it is blocked is sent at once, and replaces the idle heartbeat that says otherwise', async () => {
+  const idleHeartbeats = [];
+  const { runtimeStatus, heartbeats, pass } = await idleWorker(
+    async (heartbeat) => idleHeartbeats.push(heartbeat) > 0,
+  );
 
   runtimeStatus.blocked = 'No permissions.';
   await pass(1);
 
   expect(heartbeats).toMatchObject([{ type: 'heartbeat', status: { blocked: 'No permissions.' } }]);
-  expect(pulses.at(-1).status.blocked).toBe('No permissions.');
+  expect(idleHeartbeats.at(-1).status.blocked).toBe('No permissions.');
 });

@@ -1,22 +1,20 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import type { World } from '@restoreproof/chassis/state/transaction';
-import { version } from '@restoreproof/chassis/version';
-import {
-  type AssignmentList,
-  type Command,
-  type CommandMessage,
-  protocolVersion,
-  type Question,
-} from '@restoreproof/workflows/messages/commands';
+import type { Logger } from '@restoreproof/service-kit/log';
+import type { ClockAndIds } from '@restoreproof/service-kit/state';
+import { version } from '@restoreproof/service-kit/version';
+import { maxReasonLength } from '@restoreproof/workflows/evidence-limits';
 import {
   type Answer,
+  type AssignmentList,
   allowedSilenceMs,
+  type Command,
+  type CommandMessage,
+  type IdleHeartbeat,
   type Observation,
   type ObservationMessage,
-  type Pulse,
+  protocolVersion,
+  type Question,
   type WorkerStatus,
-} from '@restoreproof/workflows/messages/observations';
-import { maxReasonLength } from '@restoreproof/workflows/schemas/evidence';
+} from '@restoreproof/workflows/messages';
 import type { Runtime } from '../runtime.ts';
 import { nextBeat } from './beat.ts';
 import { Outgoing } from './outgoing.ts';
@@ -32,11 +30,11 @@ export interface SessionOptions {
   runtime: Runtime;
   capacity: number;
   heartbeatMs: number;
-  world: World;
+  clockAndIds: ClockAndIds;
   log: Logger;
   send(message: ObservationMessage): Promise<void>;
-  /** False when no scheduler collected the pulse before it. Without this, every heartbeat is sent. */
-  leavePulse?: ((pulse: Pulse) => Promise<boolean>) | undefined;
+  /** False when no scheduler collected the idle heartbeat before it. Without this, every heartbeat is sent. */
+  leaveIdleHeartbeat?: ((heartbeat: IdleHeartbeat) => Promise<boolean>) | undefined;
   /** How many of this worker's messages no scheduler has taken yet. */
   backlog(): Promise<number>;
   /** Whether this process alone acts as the worker. */
@@ -51,7 +49,7 @@ interface Granted {
   /** The sequence number of the newest full list, which says all that an older message could. */
   listSequence: number;
   confirmedAt: number;
-  pulseLeftAt?: number | undefined;
+  idleHeartbeatLeftAt?: number | undefined;
   ended: AbortController;
 }
 
@@ -68,14 +66,14 @@ export class Session {
   #lastBlocked: string | undefined;
 
   constructor(options: SessionOptions) {
-    const { runtime, log, world } = options;
+    const { runtime, log, clockAndIds } = options;
     this.#options = options;
-    this.#nonce = world.newId();
+    this.#nonce = clockAndIds.newId();
     this.#outgoing = new Outgoing(options.send);
     this.#supervisor = new Supervisor({
       runtime,
       log,
-      now: world.now,
+      now: clockAndIds.now,
       session: () => (options.holdsIdentity() ? this.#granted?.ended.signal : undefined),
       tell: (observation) => this.#tell(observation),
     });
@@ -87,20 +85,20 @@ export class Session {
   }
 
   notReady(): string | undefined {
-    const { world, runtime } = this.#options;
+    const { clockAndIds, runtime } = this.#options;
     if (!this.#granted) return 'No scheduler has granted this worker a session yet.';
-    const isConfirmed = world.now() - this.#granted.confirmedAt <= allowedSilenceMs(this.#options);
+    const isConfirmed = clockAndIds.now() - this.#granted.confirmedAt <= allowedSilenceMs(this.#options);
     return isConfirmed ? runtime.status().blocked : 'No scheduler has confirmed the session lately.';
   }
 
   tick(): void {
-    const { world, holdsIdentity } = this.#options;
+    const { clockAndIds, holdsIdentity } = this.#options;
     if (!holdsIdentity()) {
       this.end();
       return;
     }
 
-    const now = world.now();
+    const now = clockAndIds.now();
     this.#supervisor.tick();
     if (this.#isTimeToSpeak(now)) void this.#speak(now);
     if (this.#granted && now >= this.#sweepAt) void this.#sweep();
@@ -123,7 +121,7 @@ export class Session {
     if (!this.#granted) return;
     this.#granted.ended.abort();
     this.#granted = undefined;
-    this.#nonce = this.#options.world.newId();
+    this.#nonce = this.#options.clockAndIds.newId();
     this.#speakAt = 0;
   }
 
@@ -137,14 +135,14 @@ export class Session {
     // A hello that was sent twice is granted twice, and only the later grant stands.
     if (grant.nonce !== this.#nonce || epoch <= (this.#granted?.epoch ?? 0)) return;
 
-    const { world, log } = this.#options;
+    const { clockAndIds, log } = this.#options;
     const ended = this.#granted?.ended ?? new AbortController();
-    this.#granted = { epoch, listSequence: sequence, confirmedAt: world.now(), ended };
+    this.#granted = { epoch, listSequence: sequence, confirmedAt: clockAndIds.now(), ended };
     log.info({ epoch, assignments: grant.assignments.length }, 'a session began');
 
     this.#supervisor.takeList(grant.assignments, sequence);
     // The first heartbeat asks for work, so it waits until the orphans are being removed.
-    this.#speakAt = world.now() + busyHeartbeatMs;
+    this.#speakAt = clockAndIds.now() + busyHeartbeatMs;
     void this.#sweep().then(() => this.#heartbeat());
   }
 
@@ -159,17 +157,22 @@ export class Session {
     switch (command.type) {
       case 'confirm':
         granted.listSequence = sequence;
-        granted.confirmedAt = this.#options.world.now();
+        granted.confirmedAt = this.#options.clockAndIds.now();
         this.#supervisor.takeList(command.assignments, sequence);
         break;
       case 'start': {
         const { assignment } = command;
-        this.#supervisor.instruct({ executionId: assignment.executionId, wish: 'run', sequence, assignment });
+        this.#supervisor.instruct({
+          executionId: assignment.executionId,
+          desiredState: 'run',
+          sequence,
+          assignment,
+        });
         break;
       }
       case 'stop':
       case 'clean_up':
-        this.#supervisor.instruct({ executionId: command.executionId, wish: command.type, sequence });
+        this.#supervisor.instruct({ executionId: command.executionId, desiredState: command.type, sequence });
         break;
     }
   }
@@ -183,7 +186,7 @@ export class Session {
   }
 
   #isBusy(): boolean {
-    return this.#supervisor.charges().length > 0;
+    return this.#supervisor.executions().length > 0;
   }
 
   async #speak(now: number): Promise<void> {
@@ -191,7 +194,7 @@ export class Session {
     this.#spokeAt = now;
     this.#speakAt = now + helloPauseMs;
     try {
-      if (await this.#beatByPulse(now)) return;
+      if (await this.#beatWhileIdle(now)) return;
       if (!this.#granted) await enrol?.();
       // While no scheduler reads, more of the same would only fill Redis.
       if ((await backlog()) > (this.#granted ? 20 : 0)) return;
@@ -208,18 +211,18 @@ export class Session {
     }
   }
 
-  /** False when a heartbeat must be sent: there is work or news, or no scheduler collects pulses. */
-  async #beatByPulse(now: number): Promise<boolean> {
-    const { leavePulse, heartbeatMs } = this.#options;
+  /** False when a heartbeat must be sent: there is work or news, or no scheduler collects idle heartbeats. */
+  async #beatWhileIdle(now: number): Promise<boolean> {
+    const { leaveIdleHeartbeat, heartbeatMs } = this.#options;
     const granted = this.#granted;
-    if (!leavePulse || !granted || this.#isBusy()) return false;
+    if (!leaveIdleHeartbeat || !granted || this.#isBusy()) return false;
 
     // It is left even when there is news, so that it replaces an older one.
     const status = this.#status();
-    const wasCollected = await leavePulse({ epoch: granted.epoch, status }).catch(() => undefined);
-    // A scheduler that collected the pulse before this one, and did not object, has confirmed the session as of then.
-    if (wasCollected) granted.confirmedAt = Math.max(granted.confirmedAt, granted.pulseLeftAt ?? 0);
-    granted.pulseLeftAt = wasCollected === undefined ? undefined : now;
+    const wasCollected = await leaveIdleHeartbeat({ epoch: granted.epoch, status }).catch(() => undefined);
+    // A scheduler that collected the one before this, and did not object, has confirmed the session as of then.
+    if (wasCollected) granted.confirmedAt = Math.max(granted.confirmedAt, granted.idleHeartbeatLeftAt ?? 0);
+    granted.idleHeartbeatLeftAt = wasCollected === undefined ? undefined : now;
     if (!wasCollected || status.blocked !== this.#lastBlocked || granted !== this.#granted) return false;
 
     this.#speakAt = nextBeat(now, heartbeatMs, this.#nonce);
@@ -232,14 +235,14 @@ export class Session {
       this.#options.log.warn({ cause: status.blocked }, 'accepting no work');
     }
     this.#lastBlocked = status.blocked;
-    this.#spokeAt = this.#options.world.now();
+    this.#spokeAt = this.#options.clockAndIds.now();
     this.#speakAt = Math.min(this.#speakAt, this.#spokeAt + this.#options.heartbeatMs);
     this.#tell({ type: 'heartbeat', status });
   }
 
   async #sweep(): Promise<void> {
-    const { world, log } = this.#options;
-    this.#sweepAt = world.now() + sweepPauseMs;
+    const { clockAndIds, log } = this.#options;
+    this.#sweepAt = clockAndIds.now() + sweepPauseMs;
     await this.#supervisor.sweep().catch((error: Error) => {
       log.warn({ cause: error.message }, 'could not look for orphans');
     });
@@ -273,11 +276,13 @@ export class Session {
   }
 
   #blocked(): string | undefined {
-    const { runtime, world } = this.#options;
-    const before = world.now() - undelivered.afterMs;
+    const { runtime, clockAndIds } = this.#options;
+    const before = clockAndIds.now() - undelivered.afterMs;
     const { length } = this.#supervisor
-      .charges()
-      .filter(({ wish, reportedAt = Infinity }) => wish !== 'clean_up' && reportedAt < before);
+      .executions()
+      .filter(
+        ({ desiredState, reportedAt = Infinity }) => desiredState !== 'clean_up' && reportedAt < before,
+      );
 
     if (length >= undelivered.limit)
       return `Too many undelivered reports: the scheduler has yet to store ${length}.`;

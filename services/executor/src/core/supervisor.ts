@@ -1,10 +1,8 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import type { AssignmentList } from '@restoreproof/workflows/messages/commands';
-import type { ExecutionObservation } from '@restoreproof/workflows/messages/observations';
+import type { Logger } from '@restoreproof/service-kit/log';
+import type { AssignmentList, ExecutionObservation } from '@restoreproof/workflows/messages';
 import { type Runtime, StartRefused } from '../runtime.ts';
 import {
   type Action,
-  type Charge,
   type Instruction,
   instruct,
   newsOf,
@@ -12,7 +10,8 @@ import {
   observed,
   stillWaiting,
   stopped,
-} from './charge.ts';
+  type TrackedExecution,
+} from './tracked-execution.ts';
 
 /** Hints from the runtime come sooner. This is the truth behind them. */
 const lookAgainMs = 1000;
@@ -26,10 +25,10 @@ interface Options {
   tell(observation: ExecutionObservation): void;
 }
 
-/** Brings each workload to what the scheduler wishes, with one call in flight for each. */
+/** Brings each workload to what the scheduler asks for, with one call in flight for each. */
 export class Supervisor {
   readonly #options: Options;
-  readonly #charges = new Map<string, Charge>();
+  readonly #executions = new Map<string, TrackedExecution>();
   readonly #busy = new Set<string>();
   readonly #dueAt = new Map<string, number>();
   readonly #lastFailure = new Map<string, string>();
@@ -38,33 +37,33 @@ export class Supervisor {
     this.#options = options;
   }
 
-  charges(): Charge[] {
-    return [...this.#charges.values()];
+  executions(): TrackedExecution[] {
+    return [...this.#executions.values()];
   }
 
   instruct(instruction: Instruction): void {
     const { executionId } = instruction;
-    const before = this.#charges.get(executionId);
-    const charge = instruct(before, instruction, this.#options.now());
-    this.#charges.set(executionId, charge);
-    if (charge.wish !== before?.wish) this.look(executionId);
+    const before = this.#executions.get(executionId);
+    const execution = instruct(before, instruction, this.#options.now());
+    this.#executions.set(executionId, execution);
+    if (execution.desiredState !== before?.desiredState) this.look(executionId);
   }
 
   /** The scheduler's full list. Whatever it shows that the scheduler has not heard is said again. */
   takeList(list: AssignmentList, sequence: number): void {
     const listed = new Set(list.map(({ assignment }) => assignment.executionId));
 
-    for (const { executionId, gone, sequence: learntFrom } of this.charges()) {
+    for (const { executionId, gone, sequence: learntFrom } of this.executions()) {
       if (listed.has(executionId) || learntFrom > sequence) continue;
       if (gone) this.#forget(executionId);
-      else this.instruct({ executionId, wish: 'clean_up', sequence });
+      else this.instruct({ executionId, desiredState: 'clean_up', sequence });
     }
 
-    for (const { wish, assignment } of list) {
-      this.instruct({ executionId: assignment.executionId, wish, sequence, assignment });
+    for (const { wish: desiredState, assignment } of list) {
+      this.instruct({ executionId: assignment.executionId, desiredState, sequence, assignment });
     }
-    for (const charge of this.charges()) {
-      if (listed.has(charge.executionId)) newsOf(charge).forEach(this.#options.tell);
+    for (const execution of this.executions()) {
+      if (listed.has(execution.executionId)) newsOf(execution).forEach(this.#options.tell);
     }
   }
 
@@ -75,23 +74,25 @@ export class Supervisor {
     // Had the session lapsed in between, these could be the workloads of the process that took over.
     if (!session || session !== this.#options.session()) return;
 
-    for (const executionId of found.filter((id) => !this.#charges.get(id) || this.#charges.get(id)?.gone)) {
+    for (const executionId of found.filter(
+      (id) => !this.#executions.get(id) || this.#executions.get(id)?.gone,
+    )) {
       this.#options.log.warn({ executionId }, 'removing a workload that is not assigned to this worker');
-      const known = this.#charges.get(executionId);
-      if (known) this.#charges.set(executionId, { ...known, gone: false });
-      else this.instruct({ executionId, wish: 'clean_up', sequence: 0 });
+      const known = this.#executions.get(executionId);
+      if (known) this.#executions.set(executionId, { ...known, gone: false });
+      else this.instruct({ executionId, desiredState: 'clean_up', sequence: 0 });
     }
   }
 
   tick(): void {
     const now = this.#options.now();
-    for (const executionId of this.#charges.keys()) {
+    for (const executionId of this.#executions.keys()) {
       if (now >= (this.#dueAt.get(executionId) ?? 0)) this.look(executionId);
     }
   }
 
   look(executionId: string): void {
-    if (!this.#charges.has(executionId)) return;
+    if (!this.#executions.has(executionId)) return;
     this.#dueAt.delete(executionId);
     if (!this.#busy.has(executionId)) void this.#reconcile(executionId);
   }
@@ -102,15 +103,15 @@ export class Supervisor {
     await Promise.resolve();
 
     while (!this.#dueAt.has(executionId)) {
-      const charge = this.#charges.get(executionId);
+      const execution = this.#executions.get(executionId);
       const session = this.#options.session();
-      if (!charge) break;
+      if (!execution) break;
       this.#dueAt.set(executionId, this.#options.now() + lookAgainMs);
 
-      const action = nextAction(charge);
+      const action = nextAction(execution);
       if (!action || !session) break;
       try {
-        await this.#act(action, charge, session);
+        await this.#act(action, execution, session);
         this.#lastFailure.delete(executionId);
       } catch (error) {
         this.#noteFailure(action, executionId, error as Error);
@@ -119,10 +120,10 @@ export class Supervisor {
     this.#busy.delete(executionId);
   }
 
-  async #act(action: Action, charge: Charge, session: AbortSignal): Promise<void> {
+  async #act(action: Action, execution: TrackedExecution, session: AbortSignal): Promise<void> {
     const { runtime, now } = this.#options;
-    const { executionId } = charge;
-    const assignment = charge.assignment && { ...charge.assignment, handle: charge.handle };
+    const { executionId } = execution;
+    const assignment = execution.assignment && { ...execution.assignment, handle: execution.handle };
 
     if (action === 'remove') {
       if (await runtime.remove(executionId)) this.#update(executionId, (held) => ({ ...held, gone: true }));
@@ -158,12 +159,12 @@ export class Supervisor {
     if (action === 'start') this.#update(executionId, (held) => stillWaiting(held, error.message, now()));
   }
 
-  /** Works on the charge as it is now, since a command may have come during the call. */
-  #update(executionId: string, change: (charge: Charge) => Charge): void {
-    const before = this.#charges.get(executionId);
+  /** Works on the execution as it is now, since a command may have come during the call. */
+  #update(executionId: string, change: (execution: TrackedExecution) => TrackedExecution): void {
+    const before = this.#executions.get(executionId);
     if (!before) return;
     const after = change(before);
-    this.#charges.set(executionId, after);
+    this.#executions.set(executionId, after);
 
     for (const observation of newsOf(after, before)) {
       this.#note(after, observation);
@@ -174,7 +175,7 @@ export class Supervisor {
     if (action !== nextAction(before) && action !== 'start') this.#dueAt.delete(executionId);
   }
 
-  #note({ assignment, executionId }: Charge, observation: ExecutionObservation): void {
+  #note({ assignment, executionId }: TrackedExecution, observation: ExecutionObservation): void {
     const { log } = this.#options;
     const subject = { executionId, checkId: assignment?.checkId, plan: assignment?.plan.name };
     if (observation.type === 'waiting')
@@ -189,7 +190,7 @@ export class Supervisor {
   }
 
   #forget(executionId: string): void {
-    this.#charges.delete(executionId);
+    this.#executions.delete(executionId);
     this.#dueAt.delete(executionId);
     this.#lastFailure.delete(executionId);
   }

@@ -1,9 +1,7 @@
 // What a plan gets from this worker, within what the worker's own configuration allows.
 import { posix } from 'node:path';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
-import { sizeBytes } from '@restoreproof/workflows/schemas/quantities';
-import type { Source } from '@restoreproof/workflows/schemas/source';
-import type { EngineName } from '@restoreproof/workflows/schemas/task';
+import type { EngineName, Plan, Source } from '@restoreproof/workflows/schemas';
+import { sizeBytes } from '@restoreproof/workflows/units';
 import { liesUnder, locationsOf, refuse } from '../admission.ts';
 import type { KubernetesSettings } from './settings.ts';
 import { httpPortOf, routeOf } from './source-route.ts';

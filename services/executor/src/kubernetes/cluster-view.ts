@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import type { V1NetworkPolicy, V1Pod } from '@kubernetes/client-node';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration } from '@restoreproof/workflows/units';
 import type { RuntimeStatus } from '../runtime.ts';
 import { type Api, tolerate } from './api.ts';
 import { annotations } from './names.ts';

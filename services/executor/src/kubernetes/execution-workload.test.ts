@@ -1,4 +1,4 @@
-import { planSchema } from '@restoreproof/workflows/schemas/plan';
+import { planSchema } from '@restoreproof/workflows/schemas';
 import { describe, expect, test } from 'vitest';
 import { executionWorkload } from './execution-workload.ts';
 import { jobOf, policyOf } from './manifests.ts';

@@ -1,7 +1,7 @@
 import type { V1Container, V1EnvVar, V1Volume } from '@kubernetes/client-node';
-import { type Assignment, taskOf } from '@restoreproof/workflows/schemas/assignment';
-import { durationMs, formatSize } from '@restoreproof/workflows/schemas/quantities';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Task } from '@restoreproof/workflows/schemas';
+import { type Assignment, taskOf } from '@restoreproof/workflows/schemas';
+import { durationMs, formatSize } from '@restoreproof/workflows/units';
 import { refuse } from '../admission.ts';
 import { admit, type Grant } from './admission.ts';
 import { egressFor } from './egress.ts';

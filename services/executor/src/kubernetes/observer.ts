@@ -1,7 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { evidenceFrom, progressIn } from '@restoreproof/verifier/report-format';
-import type { Handle } from '@restoreproof/workflows/schemas/assignment';
-import type { Evidence, Progress } from '@restoreproof/workflows/schemas/evidence';
+import type { Evidence, Handle, Progress } from '@restoreproof/workflows/schemas';
 import type { WorkloadStatus } from '../runtime.ts';
 import {
   failedContainer,

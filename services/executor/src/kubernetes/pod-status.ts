@@ -1,8 +1,7 @@
 // What Jobs, Pods and events say. A Pod is judged by its named containers: they show their end seconds before the Job
 // does, and a sidecar that someone injected can keep the Pod alive for ever.
 import type { CoreV1Event, V1ContainerState, V1ContainerStatus, V1Job, V1Pod } from '@kubernetes/client-node';
-import type { Handle } from '@restoreproof/workflows/schemas/assignment';
-import type { Reason } from '@restoreproof/workflows/schemas/evidence';
+import type { Handle, Reason } from '@restoreproof/workflows/schemas';
 import { annotations, type Gate } from './names.ts';
 
 const ownContainers = ['install', 'fetch', 'restore', 'probe'];

@@ -1,10 +1,8 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import { repeat } from '@restoreproof/chassis/repeat';
-import type { Service } from '@restoreproof/chassis/shutdown';
-import type { Description, Diagnosis } from '@restoreproof/workflows/api/diagnosis';
-import type { Assignment } from '@restoreproof/workflows/schemas/assignment';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import type { Logger } from '@restoreproof/service-kit/log';
+import { repeat } from '@restoreproof/service-kit/repeat';
+import type { Service } from '@restoreproof/service-kit/shutdown';
+import type { Description, Diagnosis } from '@restoreproof/workflows/api';
+import type { Assignment, Evidence, Plan } from '@restoreproof/workflows/schemas';
 import type { Runtime, RuntimeStatus, WorkloadStatus } from '../runtime.ts';
 import { Api } from './api.ts';
 import { ClusterView } from './cluster-view.ts';

@@ -1,7 +1,4 @@
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
-import { cpuSchema } from '@restoreproof/workflows/schemas/plan';
-import { sizeSchema } from '@restoreproof/workflows/schemas/quantities';
-import { engineNameSchema } from '@restoreproof/workflows/schemas/task';
+import { cpuSchema, engineNameSchema, nameSchema, sizeSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 
 const objectNameSchema = z

@@ -1,4 +1,4 @@
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Source } from '@restoreproof/workflows/schemas';
 
 /** How a source is reached: as a path on a volume, or at a TCP port. */
 export type Route = { path: string } | { port: number; speaksHttp: boolean };

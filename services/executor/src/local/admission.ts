@@ -1,10 +1,9 @@
 // What the worker's own configuration lets a plan ask of it.
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Environment } from '@restoreproof/chassis/environment';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
-import { sizeBytes } from '@restoreproof/workflows/schemas/quantities';
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Environment } from '@restoreproof/service-kit/environment';
+import type { Plan, Source } from '@restoreproof/workflows/schemas';
+import { sizeBytes } from '@restoreproof/workflows/units';
 import { liesUnder, locationsOf, refuse } from '../admission.ts';
 import type { LocalSettings } from './settings.ts';
 

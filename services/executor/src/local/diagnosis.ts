@@ -1,8 +1,7 @@
 // What stands between a plan and a verdict on this machine, by the rules that a start goes through.
 import { access, constants, glob } from 'node:fs/promises';
-import type { Finding } from '@restoreproof/workflows/api/diagnosis';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Finding } from '@restoreproof/workflows/api';
+import type { Plan, Source } from '@restoreproof/workflows/schemas';
 import { StartRefused } from '../runtime.ts';
 import { environmentFor, requireAllowedSource } from './admission.ts';
 import type { LocalSettings } from './settings.ts';

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import type { Environment } from '@restoreproof/chassis/environment';
+import type { Environment } from '@restoreproof/service-kit/environment';
 import { z } from 'zod';
 
 export const processRecordSchema = z.object({ pid: z.string().regex(/^[1-9]\d*$/), birth: z.string() });

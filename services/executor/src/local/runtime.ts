@@ -3,11 +3,15 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Diagnosis } from '@restoreproof/workflows/api/diagnosis';
-import { type Assignment, taskOf } from '@restoreproof/workflows/schemas/assignment';
-import { evidenceSchema, progressSchema } from '@restoreproof/workflows/schemas/evidence';
-import { idSchema } from '@restoreproof/workflows/schemas/names';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import type { Diagnosis } from '@restoreproof/workflows/api';
+import type { Plan } from '@restoreproof/workflows/schemas';
+import {
+  type Assignment,
+  evidenceSchema,
+  idSchema,
+  progressSchema,
+  taskOf,
+} from '@restoreproof/workflows/schemas';
 import type { z } from 'zod';
 import type { Runtime, RuntimeStatus, WorkloadStatus } from '../runtime.ts';
 import { environmentFor, requireAllowedSource, scratchLimitOf } from './admission.ts';

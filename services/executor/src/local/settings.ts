@@ -1,4 +1,4 @@
-import { sizeSchema } from '@restoreproof/workflows/schemas/quantities';
+import { sizeSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 
 export const localSettingsSchema = z.strictObject({

@@ -1,7 +1,7 @@
-import { alarmId, alarms, subjects } from '@restoreproof/chassis/state/reporter-memory';
-import { isProblem, type Notification } from '@restoreproof/workflows/messages/notification';
-import { type Alarm, hear, joinOutage, newAlarm } from '@restoreproof/workflows/records/alarm';
-import type { Listener } from '@restoreproof/workflows/schemas/channel';
+import { alarmId, alarms, subjects } from '@restoreproof/service-kit/state';
+import { isProblem, type Notification } from '@restoreproof/workflows/messages';
+import { type Alarm, hear, joinOutage, newAlarm } from '@restoreproof/workflows/records';
+import type { Listener } from '@restoreproof/workflows/schemas';
 import type { Audience } from '../audience.ts';
 import type { ReporterTransaction } from '../state/store.ts';
 import { review } from './reviews.ts';

@@ -1,8 +1,12 @@
-import { alarmId, alarms } from '@restoreproof/chassis/state/reporter-memory';
-import { deliveries, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
-import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
-import { type Alarm, reviewAlarm } from '@restoreproof/workflows/records/alarm';
-import { newDelivery } from '@restoreproof/workflows/records/delivery';
+import {
+  alarmId,
+  alarms,
+  deliveries,
+  entryId,
+  reporterIndex,
+  sortableTime,
+} from '@restoreproof/service-kit/state';
+import { type Alarm, newDelivery, reviewAlarm } from '@restoreproof/workflows/records';
 import { type Audience, listenerNamed } from '../audience.ts';
 import { addInTurn } from '../delivery/queue.ts';
 import type { ReporterStore, ReporterTransaction } from '../state/store.ts';
@@ -32,7 +36,7 @@ export async function reviewAlarms(
   which: 'due' | 'open',
 ): Promise<void> {
   const index = which === 'due' ? reporterIndex.reviews : reporterIndex.openAlarms;
-  const before = which === 'due' ? sortableTime(store.world.now() + 1) : undefined;
+  const before = which === 'due' ? sortableTime(store.clockAndIds.now() + 1) : undefined;
 
   let entries: string[] = [];
   do {

@@ -1,10 +1,10 @@
-import type { SigningKey } from '@restoreproof/chassis/envelope';
-import type { Notification } from '@restoreproof/workflows/messages/notification';
-import type { SecretValue } from '@restoreproof/workflows/schemas/channel';
+import type { SigningKey } from '@restoreproof/service-kit/envelope';
+import type { Notification } from '@restoreproof/workflows/messages';
+import type { SecretValue } from '@restoreproof/workflows/schemas';
 import type { Wording } from '@restoreproof/workflows/wording';
 import type { z } from 'zod';
 import type { AddressGuard } from '../delivery/address-guard.ts';
-import type { Post } from '../delivery/http.ts';
+import type { PostRequest } from '../delivery/http.ts';
 
 export interface Message extends Omit<Wording, 'page'> {
   /** The same in every attempt. */
@@ -19,7 +19,7 @@ export interface Message extends Omit<Wording, 'page'> {
 /** What a channel's module has for one attempt. It resolves once the receiver has the message, or else throws. */
 export interface Attempt {
   secret(value: SecretValue, schema: z.ZodType<string>): Promise<string>;
-  post(request: Post): Promise<void>;
+  post(request: PostRequest): Promise<void>;
   signingKey(): Promise<SigningKey>;
   /** For a module that opens its own socket. */
   guard: AddressGuard;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { unescape as decode } from 'node:querystring';
-import { type ChannelOf, smtpUrlSchema } from '@restoreproof/workflows/schemas/channel';
+import { type ChannelOf, smtpUrlSchema } from '@restoreproof/workflows/schemas';
 import { DeliveryError } from '../delivery/failure.ts';
 import type { Attempt, Message } from './channel.ts';
 

@@ -1,5 +1,5 @@
-import { isEnding } from '@restoreproof/workflows/messages/notification';
-import { type ChannelOf, httpUrlSchema, routingKeySchema } from '@restoreproof/workflows/schemas/channel';
+import { isEnding } from '@restoreproof/workflows/messages';
+import { type ChannelOf, httpUrlSchema, routingKeySchema } from '@restoreproof/workflows/schemas';
 import type { Attempt, Message } from './channel.ts';
 
 const eventsApi = 'https://events.pagerduty.com/v2/enqueue';

@@ -1,4 +1,4 @@
-import { type ChannelOf, httpUrlSchema } from '@restoreproof/workflows/schemas/channel';
+import { type ChannelOf, httpUrlSchema } from '@restoreproof/workflows/schemas';
 import type { Attempt } from './channel.ts';
 
 export async function sendPing(channel: ChannelOf<'ping'>, attempt: Attempt): Promise<void> {

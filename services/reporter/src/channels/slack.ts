@@ -1,4 +1,4 @@
-import { type ChannelOf, httpUrlSchema } from '@restoreproof/workflows/schemas/channel';
+import { type ChannelOf, httpUrlSchema } from '@restoreproof/workflows/schemas';
 import type { Attempt, Message } from './channel.ts';
 
 const marks = { bad: '🔴', warning: '🟠', good: '🟢', neutral: '⚪' };

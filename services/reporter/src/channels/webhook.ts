@@ -1,5 +1,5 @@
 import { createHmac, sign } from 'node:crypto';
-import { type ChannelOf, httpUrlSchema, webhookSecretSchema } from '@restoreproof/workflows/schemas/channel';
+import { type ChannelOf, httpUrlSchema, webhookSecretSchema } from '@restoreproof/workflows/schemas';
 import type { Attempt, Message } from './channel.ts';
 
 /** Follows Standard Webhooks. */

@@ -1,5 +1,5 @@
-import { attemptLimitMs, type Failure } from '@restoreproof/workflows/records/delivery';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { attemptLimitMs, type Failure } from '@restoreproof/workflows/records';
+import { formatDuration } from '@restoreproof/workflows/units';
 
 /** A failed attempt whose message is safe to show. */
 export class DeliveryError extends Error {

@@ -1,14 +1,14 @@
 import { STATUS_CODES } from 'node:http';
 import { unescape as decode } from 'node:querystring';
-import type { Service } from '@restoreproof/chassis/shutdown';
-import { version } from '@restoreproof/chassis/version';
+import type { Service } from '@restoreproof/service-kit/shutdown';
+import { version } from '@restoreproof/service-kit/version';
 import { Agent } from 'undici';
 import type { AddressGuard } from './address-guard.ts';
 import { DeliveryError } from './failure.ts';
 
 const maxAnswerBytes = 65_536;
 
-export interface Post {
+export interface PostRequest {
   url: string;
   /** JSON. */
   body: string;
@@ -27,7 +27,7 @@ export class HttpClient implements Service {
     this.#agent = new Agent({ connect: { lookup: guard.lookup } });
   }
 
-  async post({ url, body, headers, finalStatuses = [] }: Post, signal: AbortSignal): Promise<void> {
+  async post({ url, body, headers, finalStatuses = [] }: PostRequest, signal: AbortSignal): Promise<void> {
     const target = new URL(url);
     this.#guard.hostOf(target);
 

@@ -1,8 +1,13 @@
 // Each channel's deliveries, as stored: adding, taking and settling them.
-import type { Rows } from '@restoreproof/chassis/state/reader';
-import { channelStatuses, deliveries, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
-import { startingWith } from '@restoreproof/chassis/state/storage';
-import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
+import type { Rows } from '@restoreproof/service-kit/state';
+import {
+  channelStatuses,
+  deliveries,
+  entryId,
+  reporterIndex,
+  sortableTime,
+  startingWith,
+} from '@restoreproof/service-kit/state';
 import {
   beginAttempt,
   type ChannelStatus,
@@ -12,7 +17,7 @@ import {
   noteAttempt,
   repeatDelivery,
   unusedChannel,
-} from '@restoreproof/workflows/records/delivery';
+} from '@restoreproof/workflows/records';
 import type { ReporterTransaction } from '../state/store.ts';
 
 function putDue(tx: ReporterTransaction, delivery: DeliveryRecord): void {

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { readEnvironment } from '@restoreproof/chassis/environment';
-import { httpUrlSchema } from '@restoreproof/workflows/schemas/channel';
+import { readEnvironment } from '@restoreproof/service-kit/environment';
+import { httpUrlSchema } from '@restoreproof/workflows/schemas';
 import { expect, test } from 'vitest';
 import { folderWith } from '../../../../test/support/folder.ts';
 import { reporterEnvironmentSchema } from '../settings.ts';

@@ -1,7 +1,7 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { isAbsolute, resolve, sep } from 'node:path';
-import type { Environment } from '@restoreproof/chassis/environment';
-import type { SecretValue } from '@restoreproof/workflows/schemas/channel';
+import type { Environment } from '@restoreproof/service-kit/environment';
+import type { SecretValue } from '@restoreproof/workflows/schemas';
 import type { z } from 'zod';
 import type { ReporterEnvironment } from '../settings.ts';
 import { DeliveryError } from './failure.ts';

@@ -1,8 +1,8 @@
-import type { SigningKey } from '@restoreproof/chassis/envelope';
-import type { Environment } from '@restoreproof/chassis/environment';
-import type { Service } from '@restoreproof/chassis/shutdown';
-import { attemptLimitMs, type DeliveryRecord, type Failure } from '@restoreproof/workflows/records/delivery';
-import type { Channel, ChannelOf } from '@restoreproof/workflows/schemas/channel';
+import type { SigningKey } from '@restoreproof/service-kit/envelope';
+import type { Environment } from '@restoreproof/service-kit/environment';
+import type { Service } from '@restoreproof/service-kit/shutdown';
+import { attemptLimitMs, type DeliveryRecord, type Failure } from '@restoreproof/workflows/records';
+import type { Channel, ChannelOf } from '@restoreproof/workflows/schemas';
 import { wordingOf } from '@restoreproof/workflows/wording';
 import type { Attempt, Message } from '../channels/channel.ts';
 import { sendEmail } from '../channels/email.ts';

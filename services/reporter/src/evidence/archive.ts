@@ -1,7 +1,7 @@
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Environment } from '@restoreproof/chassis/environment';
-import { randomId } from '@restoreproof/chassis/ids';
+import type { Environment } from '@restoreproof/service-kit/environment';
+import { randomId } from '@restoreproof/service-kit/ids';
 
 export interface Archive {
   /** Resolves once the text is safely there. The same path always gets the same text. */

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import type { Environment } from '@restoreproof/chassis/environment';
+import type { Environment } from '@restoreproof/service-kit/environment';
 import type { Archive } from './archive.ts';
 
 export function bucketArchive(bucket: string, prefix: string, environment: Environment): Archive {

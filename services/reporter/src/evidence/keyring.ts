@@ -1,11 +1,9 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { keyIdOf, type SigningKey } from '@restoreproof/chassis/envelope';
-import { SettingError } from '@restoreproof/chassis/environment';
-import { keptKeys } from '@restoreproof/chassis/state/reporter-memory';
-import { publicKeys } from '@restoreproof/chassis/state/reporter-tables';
-import { serverScope } from '@restoreproof/chassis/state/store';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { keyIdOf, type SigningKey } from '@restoreproof/service-kit/envelope';
+import { SettingError } from '@restoreproof/service-kit/environment';
+import { keptKeys, publicKeys, serverScope } from '@restoreproof/service-kit/state';
+import { timestamp } from '@restoreproof/workflows/units';
 import type { ReporterStore, ReporterTransaction } from '../state/store.ts';
 
 export async function readKeyFile(file: string): Promise<KeyObject> {

@@ -1,6 +1,12 @@
-import { alarms, subjects } from '@restoreproof/chassis/state/reporter-memory';
-import { deliveries, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
-import { entryId, sortableTime, type Table } from '@restoreproof/chassis/state/table';
+import {
+  alarms,
+  deliveries,
+  entryId,
+  reporterIndex,
+  sortableTime,
+  subjects,
+  type Table,
+} from '@restoreproof/service-kit/state';
 import type { ReporterStore } from './store.ts';
 
 const pageSize = 500;
@@ -11,7 +17,7 @@ export async function pruneHistory(
   project: string,
   retentionMs: number,
 ): Promise<void> {
-  const range = { before: sortableTime(Math.max(0, store.world.now() - retentionMs)), limit: pageSize };
+  const range = { before: sortableTime(Math.max(0, store.clockAndIds.now() - retentionMs)), limit: pageSize };
 
   let removed: number;
   do {

@@ -1,6 +1,5 @@
-import type { Storage } from '@restoreproof/chassis/state/storage';
-import { Store } from '@restoreproof/chassis/state/store';
-import type { Transaction, World } from '@restoreproof/chassis/state/transaction';
+import type { ClockAndIds, Storage, Transaction } from '@restoreproof/service-kit/state';
+import { Store } from '@restoreproof/service-kit/state';
 
 /** A channel has a delivery to make now. */
 export interface Effect {
@@ -12,15 +11,15 @@ export type ReporterTransaction = Transaction<Effect>;
 
 interface Options {
   storage: Storage;
-  world?: World;
+  clockAndIds?: ClockAndIds;
   /** Hears of each delivery as soon as it is stored, so that nothing polls between an event and its message. */
   onDue(project: string, channel: string): void;
 }
 
-export function createStore({ storage, world, onDue }: Options): ReporterStore {
+export function createStore({ storage, clockAndIds, onDue }: Options): ReporterStore {
   return new Store<Effect>({
     storage,
-    world,
+    clockAndIds,
     async finish(tx) {
       for (const channel of new Set(tx.effects.map((effect) => effect.channel))) {
         tx.afterCommit(() => onDue(tx.project, channel));

@@ -1,5 +1,5 @@
-import { consoleHeader } from '@restoreproof/workflows/api/console-header';
-import type { Role, TokenView } from '@restoreproof/workflows/api/token';
+import type { Role, TokenView } from '@restoreproof/workflows/api';
+import { consoleHeader } from '@restoreproof/workflows/api';
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../engine/refusal.ts';
 import { findSignIn } from '../sign-ins.ts';

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Question } from '@restoreproof/workflows/messages/commands';
+import type { Question } from '@restoreproof/workflows/messages';
 import { z } from 'zod';
 import { mustGet } from '../engine/lookup.ts';
 import { Refusal } from '../engine/refusal.ts';

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Rows } from '@restoreproof/chassis/state/reader';
-import { deliveries } from '@restoreproof/chassis/state/reporter-tables';
-import type { DeliveryView } from '@restoreproof/workflows/api/delivery';
-import { attemptLimitMs, type DeliveryRecord } from '@restoreproof/workflows/records/delivery';
+import type { Rows } from '@restoreproof/service-kit/state';
+import { deliveries } from '@restoreproof/service-kit/state';
+import type { DeliveryView } from '@restoreproof/workflows/api';
+import { attemptLimitMs, type DeliveryRecord } from '@restoreproof/workflows/records';
 import { Refusal } from '../engine/refusal.ts';
 import { deliveryView } from '../views/delivery.ts';
 

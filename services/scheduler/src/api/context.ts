@@ -1,8 +1,8 @@
-import type { Environment } from '@restoreproof/chassis/environment';
-import type { Logger } from '@restoreproof/chassis/log';
-import type { Storage } from '@restoreproof/chassis/state/storage';
-import type { Diagnosis } from '@restoreproof/workflows/api/diagnosis';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import type { Environment } from '@restoreproof/service-kit/environment';
+import type { Logger } from '@restoreproof/service-kit/log';
+import type { Storage } from '@restoreproof/service-kit/state';
+import type { Diagnosis } from '@restoreproof/workflows/api';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import type {
   FastifyBaseLogger,
   FastifyInstance,

@@ -1,7 +1,6 @@
-import type { Rows } from '@restoreproof/chassis/state/reader';
-import type { Range } from '@restoreproof/chassis/state/storage';
-import { entryId, type Table } from '@restoreproof/chassis/state/table';
-import type { Page, PageQuery } from '@restoreproof/workflows/api/page';
+import type { Range, Rows } from '@restoreproof/service-kit/state';
+import { entryId, type Table } from '@restoreproof/service-kit/state';
+import type { Page, PageQuery } from '@restoreproof/workflows/api';
 
 /** How many index entries a filtered page looks at. It may come back short, with a cursor to go on from. */
 const scanLimit = 20_000;

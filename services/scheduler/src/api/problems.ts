@@ -1,8 +1,8 @@
 import { STATUS_CODES } from 'node:http';
-import { StorageUnavailableError } from '@restoreproof/chassis/state/storage';
-import type { ProblemDetails } from '@restoreproof/workflows/api/problem';
-import { formatSize } from '@restoreproof/workflows/schemas/quantities';
-import { NewerDataError } from '@restoreproof/workflows/schemas/versioned';
+import { StorageUnavailableError } from '@restoreproof/service-kit/state';
+import type { ProblemDetails } from '@restoreproof/workflows/api';
+import { NewerDataError } from '@restoreproof/workflows/schemas';
+import { formatSize } from '@restoreproof/workflows/units';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { Refusal } from '../engine/refusal.ts';
 

@@ -1,5 +1,5 @@
-import type { TokenView } from '@restoreproof/workflows/api/token';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import type { TokenView } from '@restoreproof/workflows/api';
+import { timestamp } from '@restoreproof/workflows/units';
 import type { SchedulerTransaction } from '../engine/outbox.ts';
 import { changes } from '../state/tables.ts';
 

@@ -1,8 +1,8 @@
 import cookies from '@fastify/cookie';
 import swagger from '@fastify/swagger';
-import { randomId } from '@restoreproof/chassis/ids';
-import { version } from '@restoreproof/chassis/version';
-import { problemSchema } from '@restoreproof/workflows/api/problem';
+import { randomId } from '@restoreproof/service-kit/ids';
+import { version } from '@restoreproof/service-kit/version';
+import { problemSchema } from '@restoreproof/workflows/api';
 import fastify, { type FastifyBaseLogger } from 'fastify';
 import { jsonSchemaTransform, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import { Refusal } from '../engine/refusal.ts';

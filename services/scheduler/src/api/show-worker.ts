@@ -1,6 +1,6 @@
-import { version } from '@restoreproof/chassis/version';
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
-import { heldCheckIds, type WorkerRecord } from '@restoreproof/workflows/records/worker';
+import { version } from '@restoreproof/service-kit/version';
+import type { WorkerView } from '@restoreproof/workflows/api';
+import { heldCheckIds, type WorkerRecord } from '@restoreproof/workflows/records';
 import { checks } from '../state/tables.ts';
 import { workerView } from '../views/worker.ts';
 import type { ApiContext } from './context.ts';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { Letter } from '../state/tables.ts';
+import type { OutboxEntry } from '../state/tables.ts';
 
 /** How often a waiting request looks for a verdict that another scheduler stored. */
 const lookAgainMs = 250;
@@ -8,9 +8,9 @@ const lookAgainMs = 250;
 export class VerdictWatch {
   readonly #verdicts = new EventEmitter().setMaxListeners(0);
 
-  notice(letter: Letter): void {
-    if (letter.to !== 'reporter') return;
-    for (const event of letter.message.events) {
+  notice(entry: OutboxEntry): void {
+    if (entry.to !== 'reporter') return;
+    for (const event of entry.message.events) {
       if (event.type === 'check.finished') this.#verdicts.emit(event.data.id);
     }
   }

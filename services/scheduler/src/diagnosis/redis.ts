@@ -1,7 +1,7 @@
 // Whether Redis is set up to keep what it acknowledges. It reads INFO, since hosted Redis often refuses CONFIG.
-import type { Connection } from '@restoreproof/chassis/redis';
-import type { Finding } from '@restoreproof/workflows/api/diagnosis';
-import { formatSize } from '@restoreproof/workflows/schemas/quantities';
+import type { Connection } from '@restoreproof/service-kit/redis';
+import type { Finding } from '@restoreproof/workflows/api';
+import { formatSize } from '@restoreproof/workflows/units';
 import { Cluster } from 'ioredis';
 
 type Info = Record<string, string | undefined>;

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Sender } from '@restoreproof/chassis/queues';
-import type { Finding } from '@restoreproof/workflows/api/diagnosis';
-import type { EventMessage } from '@restoreproof/workflows/messages/events';
-import { defaultProject } from '@restoreproof/workflows/schemas/names';
+import type { Sender } from '@restoreproof/service-kit/queues';
+import type { Finding } from '@restoreproof/workflows/api';
+import type { EventMessage } from '@restoreproof/workflows/messages';
+import { defaultProject } from '@restoreproof/workflows/schemas';
 
 const link = 'reporter';
 const waitMs = 5000;

@@ -1,10 +1,9 @@
 // Makes the stored plans and channels match a configuration, all or nothing.
 import { isDeepStrictEqual } from 'node:util';
-import { channels } from '@restoreproof/chassis/state/shared-tables';
-import { entryId } from '@restoreproof/chassis/state/table';
-import type { ApplyRequest, ApplyResult, Difference } from '@restoreproof/workflows/api/apply';
-import { newPlan, type PlanRecord, redefinePlan } from '@restoreproof/workflows/records/plan';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import { channels, entryId } from '@restoreproof/service-kit/state';
+import type { ApplyRequest, ApplyResult, Difference } from '@restoreproof/workflows/api';
+import { newPlan, type PlanRecord, redefinePlan } from '@restoreproof/workflows/records';
+import type { Plan } from '@restoreproof/workflows/schemas';
 import { index, plans } from '../state/tables.ts';
 import { savePlan } from './health.ts';
 import type { SchedulerTransaction } from './outbox.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Source } from '@restoreproof/workflows/schemas/source';
+import type { Source } from '@restoreproof/workflows/schemas';
 import { Refusal } from './refusal.ts';
 
 /** Without this, a trigger token could point a plan's credentials at anything that they can read. */

@@ -1,15 +1,13 @@
-import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
+import { evidenceRows } from '@restoreproof/service-kit/state';
 import {
   advanceCheck,
+  assignmentOf,
   type CheckEffect,
   type CheckInput,
-} from '@restoreproof/workflows/records/advance-check';
-import {
-  assignmentOf,
   type CheckRecord,
   type ExecutionRecord,
   wantsWorker,
-} from '@restoreproof/workflows/records/check';
+} from '@restoreproof/workflows/records';
 import { nextStepOf } from '@restoreproof/workflows/waiting';
 import { checks, laneOf, lanes } from '../state/tables.ts';
 import type { SchedulerTransaction } from './outbox.ts';

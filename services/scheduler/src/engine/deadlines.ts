@@ -1,8 +1,5 @@
-import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
-import { startingWith } from '@restoreproof/chassis/state/storage';
-import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
-import { newCheck, wantsWorker } from '@restoreproof/workflows/records/check';
-import { reviewPlan, takeTick } from '@restoreproof/workflows/records/plan';
+import { entryId, evidenceRows, sortableTime, startingWith } from '@restoreproof/service-kit/state';
+import { newCheck, reviewPlan, takeTick, wantsWorker } from '@restoreproof/workflows/records';
 import { waitingOf } from '@restoreproof/workflows/waiting';
 import type { SchedulerStore } from '../state/store.ts';
 import { changes, checks, idempotencyKeys, index, plans, questions, workers } from '../state/tables.ts';
@@ -17,7 +14,7 @@ const pageSize = 100;
 type Handlers = Record<string, (tx: SchedulerTransaction, id: string) => Promise<unknown>>;
 
 export function meetDeadlines(store: SchedulerStore, project: string, graceMs: number): Promise<void> {
-  return handleDue(store, project, index.deadlines, store.world.now(), {
+  return handleDue(store, project, index.deadlines, store.clockAndIds.now(), {
     [checks.name]: checkDeadline,
     [plans.name]: (tx, name) => planDeadline(tx, name, graceMs),
     async [idempotencyKeys.name](tx, id) {
@@ -31,8 +28,8 @@ export function meetDeadlines(store: SchedulerStore, project: string, graceMs: n
 }
 
 /** Call this only after listening for a while: word from a worker may be waiting in its queue. */
-export function judgeSilences(store: SchedulerStore, project: string): Promise<void> {
-  return handleDue(store, project, index.overdue, store.world.now(), {
+export function expireSilentWorkers(store: SchedulerStore, project: string): Promise<void> {
+  return handleDue(store, project, index.overdue, store.clockAndIds.now(), {
     [checks.name]: checkDeadline,
     async [workers.name](tx, name) {
       if (await tx.get(workers, name)) await sendToWorker(tx, name, { type: 'DEADLINE', at: tx.now });
@@ -41,7 +38,7 @@ export function judgeSilences(store: SchedulerStore, project: string): Promise<v
 }
 
 export function pruneHistory(store: SchedulerStore, project: string, retentionMs: number): Promise<void> {
-  return handleDue(store, project, index.history, store.world.now() - retentionMs, {
+  return handleDue(store, project, index.history, store.clockAndIds.now() - retentionMs, {
     [checks.name]: pruneCheck,
     async [changes.name](tx, id) {
       if (await tx.get(changes, id)) tx.delete(changes, id);

@@ -1,8 +1,7 @@
-import { startingWith } from '@restoreproof/chassis/state/storage';
-import { entryId } from '@restoreproof/chassis/state/table';
-import type { CheckRecord } from '@restoreproof/workflows/records/check';
-import { freeSlots, hasLabels, slotOf, type WorkerRecord } from '@restoreproof/workflows/records/worker';
-import type { Labels } from '@restoreproof/workflows/schemas/names';
+import { entryId, startingWith } from '@restoreproof/service-kit/state';
+import type { CheckRecord } from '@restoreproof/workflows/records';
+import { freeSlots, hasLabels, slotOf, type WorkerRecord } from '@restoreproof/workflows/records';
+import type { Labels } from '@restoreproof/workflows/schemas';
 import { checks, index, laneOf, lanes, plans, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
 import type { SchedulerTransaction } from './outbox.ts';

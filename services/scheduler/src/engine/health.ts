@@ -1,5 +1,5 @@
-import type { PlanRecord, PlanStep } from '@restoreproof/workflows/records/plan';
-import { hasLabels } from '@restoreproof/workflows/records/worker';
+import type { PlanRecord, PlanStep } from '@restoreproof/workflows/records';
+import { hasLabels } from '@restoreproof/workflows/records';
 import { plans, workers } from '../state/tables.ts';
 import { troubleOf } from '../views/plan.ts';
 import { optionalTimestamp } from '../views/time.ts';

@@ -1,5 +1,4 @@
-import type { Rows } from '@restoreproof/chassis/state/reader';
-import type { Table } from '@restoreproof/chassis/state/table';
+import type { Rows, Table } from '@restoreproof/service-kit/state';
 import { Refusal } from './refusal.ts';
 
 /** The row that a request names. Every table that a request can name has a listing command of its own name. */

@@ -1,11 +1,11 @@
-import type { ExecutionEvent } from '@restoreproof/workflows/machines/execution';
+import type { ExecutionEvent } from '@restoreproof/workflows/machines';
 import type {
   ExecutionObservation,
+  IdleHeartbeat,
   Observation,
   ObservationMessage,
-  Pulse,
-} from '@restoreproof/workflows/messages/observations';
-import { slotOf, type WorkerRecord } from '@restoreproof/workflows/records/worker';
+} from '@restoreproof/workflows/messages';
+import { slotOf, type WorkerRecord } from '@restoreproof/workflows/records';
 import { checks, questions, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
 import type { SchedulerTransaction } from './outbox.ts';
@@ -29,14 +29,14 @@ export async function observe(
   for (const observation of observations) await take(tx, name, epoch, observation);
 }
 
-export async function observePulse(
+export async function observeIdleHeartbeat(
   tx: SchedulerTransaction,
   name: string,
-  { epoch, status }: Pulse,
+  { epoch, status }: IdleHeartbeat,
 ): Promise<void> {
   const worker = await tx.get(workers, name);
   if (!worker || worker.access.type === 'revoked') return;
-  await sendToWorker(tx, name, { type: 'HEARTBEAT', at: tx.now, epoch, status, isPulse: true });
+  await sendToWorker(tx, name, { type: 'HEARTBEAT', at: tx.now, epoch, status, isIdle: true });
 }
 
 async function take(

@@ -1,8 +1,7 @@
-import type { Transaction } from '@restoreproof/chassis/state/transaction';
-import type { Command } from '@restoreproof/workflows/messages/commands';
-import type { Event, Occurrence } from '@restoreproof/workflows/messages/events';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
-import { type Letter, markers, outbox } from '../state/tables.ts';
+import type { Transaction } from '@restoreproof/service-kit/state';
+import type { Command, Event, Occurrence } from '@restoreproof/workflows/messages';
+import { timestamp } from '@restoreproof/workflows/units';
+import { markers, type OutboxEntry, outbox } from '../state/tables.ts';
 
 export type Effect =
   | { type: 'command'; worker: string; epoch: number; command: Command }
@@ -11,7 +10,7 @@ export type Effect =
 export type SchedulerTransaction = Transaction<Effect>;
 
 /** Turns a transaction's effects into one message for each worker, and one for the reporter. */
-export async function fillOutbox(tx: SchedulerTransaction): Promise<Letter[]> {
+export async function fillOutbox(tx: SchedulerTransaction): Promise<OutboxEntry[]> {
   if (tx.effects.length === 0) return [];
 
   // Starting from the clock keeps the order across a failover that loses the stored number.
@@ -19,7 +18,7 @@ export async function fillOutbox(tx: SchedulerTransaction): Promise<Letter[]> {
   let sequence = Math.max(stored?.value ?? 0, tx.now * 1000);
 
   const events: Event[] = [];
-  const toWorkers = new Map<string, Extract<Letter, { to: 'worker' }>>();
+  const toWorkers = new Map<string, Extract<OutboxEntry, { to: 'worker' }>>();
 
   for (const effect of tx.effects) {
     sequence += 1;
@@ -30,23 +29,23 @@ export async function fillOutbox(tx: SchedulerTransaction): Promise<Letter[]> {
 
     const { worker, epoch, command } = effect;
     const session = `${worker} ${epoch}`;
-    const letter = toWorkers.get(session) ?? {
+    const entry = toWorkers.get(session) ?? {
       id: tx.newId(),
       at: tx.now,
       to: 'worker',
       worker,
       message: { epoch, sequence, commands: [] },
     };
-    letter.message.commands.push(command);
-    toWorkers.set(session, letter);
+    entry.message.commands.push(command);
+    toWorkers.set(session, entry);
   }
 
-  const letters: Letter[] = [...toWorkers.values()];
+  const entries: OutboxEntry[] = [...toWorkers.values()];
   if (events.length > 0) {
-    letters.push({ id: tx.newId(), at: tx.now, to: 'reporter', message: { project: tx.project, events } });
+    entries.push({ id: tx.newId(), at: tx.now, to: 'reporter', message: { project: tx.project, events } });
   }
 
   tx.put(markers, { name: 'sequence', value: sequence });
-  for (const letter of letters) tx.insert(outbox, letter);
-  return letters;
+  for (const entry of entries) tx.insert(outbox, entry);
+  return entries;
 }

@@ -1,7 +1,7 @@
 // What people and backup jobs ask of checks.
 import { createHash } from 'node:crypto';
-import { type CheckRequest, isVerdict } from '@restoreproof/workflows/api/check';
-import { type CheckRecord, newCheck } from '@restoreproof/workflows/records/check';
+import { type CheckRequest, isVerdict } from '@restoreproof/workflows/api';
+import { type CheckRecord, newCheck } from '@restoreproof/workflows/records';
 import { checks, idempotencyKeys, plans } from '../state/tables.ts';
 import { requireBackupOfSource } from './backup-name.ts';
 import { addCheck, sendToCheck } from './checks.ts';

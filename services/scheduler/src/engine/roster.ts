@@ -1,12 +1,7 @@
 // Adding and removing workers, and changing how they reach their queues.
-import type { WorkerSettings } from '@restoreproof/workflows/api/worker';
-import type { Enrolment } from '@restoreproof/workflows/messages/observations';
-import {
-  type Access,
-  heldCheckIds,
-  newWorker,
-  type WorkerRecord,
-} from '@restoreproof/workflows/records/worker';
+import type { WorkerSettings } from '@restoreproof/workflows/api';
+import type { Enrolment } from '@restoreproof/workflows/messages';
+import { type Access, heldCheckIds, newWorker, type WorkerRecord } from '@restoreproof/workflows/records';
 import { checks, markers, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
 import { mustGet } from './lookup.ts';

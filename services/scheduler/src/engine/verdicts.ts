@@ -1,6 +1,6 @@
-import type { CheckRecord } from '@restoreproof/workflows/records/check';
-import { recordVerdict } from '@restoreproof/workflows/records/plan';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
+import type { CheckRecord } from '@restoreproof/workflows/records';
+import { recordVerdict } from '@restoreproof/workflows/records';
+import type { Evidence } from '@restoreproof/workflows/schemas';
 import { plans } from '../state/tables.ts';
 import { checkSummary } from '../views/check.ts';
 import { optionalTimestamp } from '../views/time.ts';

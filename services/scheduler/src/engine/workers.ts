@@ -1,8 +1,17 @@
-import { advance } from '@restoreproof/workflows/machines/advance';
-import { type WorkerEffect, type WorkerEvent, workerMachine } from '@restoreproof/workflows/machines/worker';
-import type { AssignmentList, Command } from '@restoreproof/workflows/messages/commands';
-import { assignmentOf, heldExecution, wishFor } from '@restoreproof/workflows/records/check';
-import { heldCheckIds, type WorkerRecord } from '@restoreproof/workflows/records/worker';
+import {
+  advance,
+  type WorkerEffect,
+  type WorkerEvent,
+  workerMachine,
+} from '@restoreproof/workflows/machines';
+import type { AssignmentList, Command } from '@restoreproof/workflows/messages';
+import {
+  assignmentOf,
+  desiredStateOf,
+  heldCheckIds,
+  heldExecution,
+  type WorkerRecord,
+} from '@restoreproof/workflows/records';
 import { checks, workers } from '../state/tables.ts';
 import { optionalTimestamp } from '../views/time.ts';
 import { mustGet } from './lookup.ts';
@@ -54,6 +63,6 @@ async function assignmentsOf(tx: SchedulerTransaction, worker: WorkerRecord): Pr
   const held = await tx.getMany(checks, heldCheckIds(worker));
   return held.flatMap((check) => {
     const execution = heldExecution(check);
-    return execution ? [{ wish: wishFor(execution), assignment: assignmentOf(check, execution) }] : [];
+    return execution ? [{ wish: desiredStateOf(execution), assignment: assignmentOf(check, execution) }] : [];
   });
 }

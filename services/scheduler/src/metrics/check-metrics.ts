@@ -1,6 +1,6 @@
 import { Counter, Histogram, Registry } from '@prometheus-io/client';
-import { processMetrics } from '@restoreproof/chassis/process-metrics';
-import type { Letter } from '../state/tables.ts';
+import { processMetrics } from '@restoreproof/service-kit/process-metrics';
+import type { OutboxEntry } from '../state/tables.ts';
 
 /** Counts the verdicts that this process stored. Sum them over the schedulers. */
 export class CheckMetrics {
@@ -21,9 +21,9 @@ export class CheckMetrics {
     registers: [this.registry],
   });
 
-  notice(letter: Letter): void {
-    if (letter.to !== 'reporter') return;
-    for (const { type, data } of letter.message.events) {
+  notice(entry: OutboxEntry): void {
+    if (entry.to !== 'reporter') return;
+    for (const { type, data } of entry.message.events) {
       if (type !== 'check.finished') continue;
       const { project, status, createdAt, startedAt } = data;
       this.#verdicts.inc({ project, verdict: status });

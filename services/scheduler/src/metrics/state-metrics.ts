@@ -1,11 +1,15 @@
 // Metrics that are read from Redis at each scrape, and so are the same on every scheduler.
 import { Counter, Gauge, Registry } from '@prometheus-io/client';
-import { Reader } from '@restoreproof/chassis/state/reader';
-import { channelStatuses, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
-import { channels } from '@restoreproof/chassis/state/shared-tables';
-import { type Storage, startingWith } from '@restoreproof/chassis/state/storage';
-import { entryId } from '@restoreproof/chassis/state/table';
-import { effectiveCapacity, workerState } from '@restoreproof/workflows/records/worker';
+import {
+  channelStatuses,
+  channels,
+  entryId,
+  Reader,
+  reporterIndex,
+  type Storage,
+  startingWith,
+} from '@restoreproof/service-kit/state';
+import { effectiveCapacity, workerState } from '@restoreproof/workflows/records';
 import { projectNames } from '../projects.ts';
 import type { SchedulerStore } from '../state/store.ts';
 import { index, plans, workers } from '../state/tables.ts';
@@ -58,8 +62,8 @@ export async function stateMetrics(
     const rows = store.read(project);
     const reporterRows = new Reader(reporterStorage, project);
     await Promise.all([
-      measurePlans(metrics, rows, store.world.now()),
-      measureChecks(metrics, rows, store.world.now()),
+      measurePlans(metrics, rows, store.clockAndIds.now()),
+      measureChecks(metrics, rows, store.clockAndIds.now()),
       measureWorkers(metrics, rows),
       measureChannels(metrics, rows, reporterRows),
       measureArchive(metrics, reporterRows),

@@ -1,14 +1,14 @@
 // Redis ACL users for workers. They neither persist nor replicate, so the scheduler keeps making them.
 import { createHash, randomBytes } from 'node:crypto';
-import { type WorkerAddress, workerPrefix } from '@restoreproof/chassis/queue-names';
-import type { Connection } from '@restoreproof/chassis/redis';
-import type { Access } from '@restoreproof/workflows/records/worker';
+import { type WorkerAddress, workerPrefix } from '@restoreproof/service-kit/queue-names';
+import type { Connection } from '@restoreproof/service-kit/redis';
+import type { Access } from '@restoreproof/workflows/records';
 import { Cluster, type Redis } from 'ioredis';
 
 export type ManagedAccess = Extract<Access, { type: 'managed' }>;
 
 // An allow-list, since categories let SCAN name other workers' keys. These are what BullMQ's scripts, the client's
-// handshake and the executor's lease and pulse use.
+// handshake and the executor's lease and idle heartbeat use.
 const commands = `
   bzpopmin del eval evalsha exists get getdel hdel hexists hget hgetall hincrby hlen hmget hmset hset incr info lindex
   llen lpop lpos lpush lrange lrem ltrim pexpire ping pttl rpop rpoplpush rpush sadd scard select set sismember

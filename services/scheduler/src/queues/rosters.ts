@@ -1,5 +1,5 @@
-import type { WorkerAddress } from '@restoreproof/chassis/queue-names';
-import type { Access } from '@restoreproof/workflows/records/worker';
+import type { WorkerAddress } from '@restoreproof/service-kit/queue-names';
+import type { Access } from '@restoreproof/workflows/records';
 import type { SchedulerStore } from '../state/store.ts';
 import { markers, workers } from '../state/tables.ts';
 import type { ManagedAccess, RedisUsers } from './redis-users.ts';

@@ -1,18 +1,17 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import { collectPulse } from '@restoreproof/chassis/pulses';
-import { commandQueue, observationQueue, type WorkerAddress } from '@restoreproof/chassis/queue-names';
-import { openReceiver, openSender, type Sender } from '@restoreproof/chassis/queues';
-import { connectRedis } from '@restoreproof/chassis/redis';
-import { withUser } from '@restoreproof/chassis/redis-url';
-import type { Service } from '@restoreproof/chassis/shutdown';
-import type { CommandMessage } from '@restoreproof/workflows/messages/commands';
-import type { ObservationMessage, Pulse } from '@restoreproof/workflows/messages/observations';
-import type { Access } from '@restoreproof/workflows/records/worker';
+import { collectIdleHeartbeat } from '@restoreproof/service-kit/idle-heartbeats';
+import type { Logger } from '@restoreproof/service-kit/log';
+import { commandQueue, observationQueue, type WorkerAddress } from '@restoreproof/service-kit/queue-names';
+import { openReceiver, openSender, type Sender } from '@restoreproof/service-kit/queues';
+import { connectRedis } from '@restoreproof/service-kit/redis';
+import { withUser } from '@restoreproof/service-kit/redis-url';
+import type { Service } from '@restoreproof/service-kit/shutdown';
+import type { CommandMessage, IdleHeartbeat, ObservationMessage } from '@restoreproof/workflows/messages';
+import type { Access } from '@restoreproof/workflows/records';
 
 interface Link extends Service {
   url: string;
   commands: Sender<CommandMessage>;
-  collectPulse(): Promise<void>;
+  collectIdleHeartbeat(): Promise<void>;
 }
 
 interface Options {
@@ -20,7 +19,7 @@ interface Options {
   redisUrl: string;
   log: Logger;
   onMessage(address: WorkerAddress, message: ObservationMessage): Promise<void>;
-  onPulse(address: WorkerAddress, pulse: Pulse): Promise<void>;
+  onIdleHeartbeat(address: WorkerAddress, heartbeat: IdleHeartbeat): Promise<void>;
 }
 
 /**
@@ -61,8 +60,8 @@ export class WorkerLinks implements Service {
   }
 
   /** Each over its own link, so that a worker whose link is down goes offline. It does not wait for one that hangs. */
-  collectPulses(project: string): void {
-    for (const link of this.#byProject.get(project)?.values() ?? []) void link.collectPulse();
+  collectIdleHeartbeats(project: string): void {
+    for (const link of this.#byProject.get(project)?.values() ?? []) void link.collectIdleHeartbeat();
   }
 
   async close(): Promise<void> {
@@ -77,9 +76,9 @@ export class WorkerLinks implements Service {
   }
 
   #open(address: WorkerAddress, url: string): Link {
-    const { onMessage, onPulse } = this.#options;
+    const { onMessage, onIdleHeartbeat } = this.#options;
     const log = this.#options.log.child(address);
-    const connection = connectRedis(url, 'patient', log);
+    const connection = connectRedis(url, 'wait', log);
     const commands = openSender(commandQueue(address), connection);
     // One at a time keeps a worker's messages in order, and it gathers more into each when the scheduler is busy.
     const observations = openReceiver(
@@ -91,13 +90,13 @@ export class WorkerLinks implements Service {
     return {
       url,
       commands,
-      async collectPulse() {
+      async collectIdleHeartbeat() {
         if (connection.status !== 'ready') return;
         try {
-          const pulse = await collectPulse(connection, address);
-          if (pulse) await onPulse(address, pulse);
+          const heartbeat = await collectIdleHeartbeat(connection, address);
+          if (heartbeat) await onIdleHeartbeat(address, heartbeat);
         } catch (error) {
-          log.warn({ cause: (error as Error).message }, 'could not take a pulse');
+          log.warn({ cause: (error as Error).message }, 'could not take an idle heartbeat');
         }
       },
       async close() {

@@ -1,6 +1,6 @@
 // The report's charts, as SVG that needs no script and prints as it shows.
-import type { PlanReport, Report, ReportedCheck } from '@restoreproof/workflows/api/report';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import type { PlanReport, Report, ReportedCheck } from '@restoreproof/workflows/api';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { formatTime } from '@restoreproof/workflows/wording';
 import { html, type Markup } from './markup.ts';
 

@@ -1,4 +1,4 @@
-import { type PlanReport, provenPercent, type Report } from '@restoreproof/workflows/api/report';
+import { type PlanReport, provenPercent, type Report } from '@restoreproof/workflows/api';
 import { stringify } from 'csv-stringify/sync';
 
 const seconds = (milliseconds: number | null) => (milliseconds === null ? null : milliseconds / 1000);

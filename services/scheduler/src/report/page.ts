@@ -1,11 +1,6 @@
 // The report as one HTML file, which loads nothing else.
-import {
-  type Figures,
-  type PlanReport,
-  provenPercent,
-  type Report,
-} from '@restoreproof/workflows/api/report';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { type Figures, type PlanReport, provenPercent, type Report } from '@restoreproof/workflows/api';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { formatTime } from '@restoreproof/workflows/wording';
 import { durationChart, healthStrip, stripLegend } from './charts.ts';
 import { html, type Markup } from './markup.ts';

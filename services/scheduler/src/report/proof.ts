@@ -1,5 +1,5 @@
-import type { Gap } from '@restoreproof/workflows/api/report';
-import type { CheckRecord } from '@restoreproof/workflows/records/check';
+import type { Gap } from '@restoreproof/workflows/api';
+import type { CheckRecord } from '@restoreproof/workflows/records';
 import {
   newPlan,
   type PlanRecord,
@@ -7,10 +7,9 @@ import {
   recordVerdict,
   redefinePlan,
   reviewPlan,
-} from '@restoreproof/workflows/records/plan';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+} from '@restoreproof/workflows/records';
+import type { Evidence, Plan } from '@restoreproof/workflows/schemas';
+import { timestamp } from '@restoreproof/workflows/units';
 
 export interface Period {
   from: number;

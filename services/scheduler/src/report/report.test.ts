@@ -1,5 +1,5 @@
-import { Store } from '@restoreproof/chassis/state/store';
-import { reportSchema } from '@restoreproof/workflows/api/report';
+import { Store } from '@restoreproof/service-kit/state';
+import { reportSchema } from '@restoreproof/workflows/api';
 import { expect, test } from 'vitest';
 import { hour, storeHistory } from '../../../../test/fakes/history.ts';
 import { MemoryStorage } from '../../../../test/fakes/memory-storage.ts';

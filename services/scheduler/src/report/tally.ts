@@ -1,9 +1,7 @@
-import type { Verdict } from '@restoreproof/workflows/api/check';
-import type { Figures, PlanReport, ReportedCheck } from '@restoreproof/workflows/api/report';
-import type { CheckRecord } from '@restoreproof/workflows/records/check';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
-import { durationMs, timestamp } from '@restoreproof/workflows/schemas/quantities';
+import type { Figures, PlanReport, ReportedCheck, Verdict } from '@restoreproof/workflows/api';
+import type { CheckRecord } from '@restoreproof/workflows/records';
+import type { Evidence, Plan } from '@restoreproof/workflows/schemas';
+import { durationMs, timestamp } from '@restoreproof/workflows/units';
 
 function targetOf(plan: Plan, kind: 'restoreTime' | 'backupAge'): number | null {
   const limits = plan.assert.flatMap((assertion) => assertion[kind]?.max ?? []).map(durationMs);

@@ -1,26 +1,25 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import type { Storage } from '@restoreproof/chassis/state/storage';
-import { Store } from '@restoreproof/chassis/state/store';
-import type { World } from '@restoreproof/chassis/state/transaction';
+import type { Logger } from '@restoreproof/service-kit/log';
+import type { ClockAndIds, Storage } from '@restoreproof/service-kit/state';
+import { Store } from '@restoreproof/service-kit/state';
 import { dispatch } from '../engine/dispatch.ts';
 import { type Effect, fillOutbox } from '../engine/outbox.ts';
-import type { Letter } from './tables.ts';
+import type { OutboxEntry } from './tables.ts';
 
 export type SchedulerStore = Store<Effect>;
 
 interface Options {
   storage: Storage;
   log: Logger;
-  world?: World;
+  clockAndIds?: ClockAndIds;
   /** Hears of each message as soon as it is stored, so that nothing polls between a request and its start. */
-  onLetter(project: string, letter: Letter): void;
+  onOutboxEntry(project: string, entry: OutboxEntry): void;
 }
 
 /** Every transaction ends by filling free slots, so no path can forget to. */
-export function createStore({ storage, log, world, onLetter }: Options): SchedulerStore {
+export function createStore({ storage, log, clockAndIds, onOutboxEntry }: Options): SchedulerStore {
   return new Store<Effect>({
     storage,
-    world,
+    clockAndIds,
     async finish(transaction) {
       const { project } = transaction;
       const dispatched = await transaction.attempt(dispatch);
@@ -30,8 +29,8 @@ export function createStore({ storage, log, world, onLetter }: Options): Schedul
         );
       }
 
-      for (const letter of await fillOutbox(transaction))
-        transaction.afterCommit(() => onLetter(project, letter));
+      for (const entry of await fillOutbox(transaction))
+        transaction.afterCommit(() => onOutboxEntry(project, entry));
     },
   });
 }

@@ -1,22 +1,25 @@
-import { sortableTime, type Table } from '@restoreproof/chassis/state/table';
-import { changeViewSchema } from '@restoreproof/workflows/api/change';
-import { isVerdict } from '@restoreproof/workflows/api/check';
-import { type LastApply, lastApplySchema } from '@restoreproof/workflows/api/last-apply';
-import { tokenViewSchema } from '@restoreproof/workflows/api/token';
-import { checkDeadline } from '@restoreproof/workflows/machines/check';
-import { workerDeadline } from '@restoreproof/workflows/machines/worker';
-import { commandMessageSchema } from '@restoreproof/workflows/messages/commands';
-import { eventMessageSchema } from '@restoreproof/workflows/messages/events';
-import { answerSchema } from '@restoreproof/workflows/messages/observations';
+import { sortableTime, type Table } from '@restoreproof/service-kit/state';
+import {
+  changeViewSchema,
+  isVerdict,
+  type LastApply,
+  lastApplySchema,
+  tokenViewSchema,
+} from '@restoreproof/workflows/api';
+import { checkDeadline, workerDeadline } from '@restoreproof/workflows/machines';
+import { answerSchema, commandMessageSchema, eventMessageSchema } from '@restoreproof/workflows/messages';
 import {
   type CheckRecord,
   checkRecordSchema,
   heldExecution,
+  type PlanRecord,
+  planDeadline,
+  planRecordSchema,
+  type WorkerRecord,
   wantsWorker,
-} from '@restoreproof/workflows/records/check';
-import { type PlanRecord, planDeadline, planRecordSchema } from '@restoreproof/workflows/records/plan';
-import { type WorkerRecord, workerRecordSchema } from '@restoreproof/workflows/records/worker';
-import { idSchema, type Labels, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
+  workerRecordSchema,
+} from '@restoreproof/workflows/records';
+import { idSchema, type Labels, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import { formatLabels } from '@restoreproof/workflows/waiting';
 import { z } from 'zod';
 
@@ -129,20 +132,20 @@ export const markers: Table<z.infer<typeof markerSchema>> = {
   id: (marker) => marker.name,
 };
 
-const letter = { id: idSchema, at: z.number() };
-const letterSchema = z.discriminatedUnion('to', [
-  z.object({ ...letter, to: z.literal('reporter'), message: eventMessageSchema }),
-  z.object({ ...letter, to: z.literal('worker'), worker: nameSchema, message: commandMessageSchema }),
+const entry = { id: idSchema, at: z.number() };
+const outboxEntrySchema = z.discriminatedUnion('to', [
+  z.object({ ...entry, to: z.literal('reporter'), message: eventMessageSchema }),
+  z.object({ ...entry, to: z.literal('worker'), worker: nameSchema, message: commandMessageSchema }),
 ]);
 
-export type Letter = z.infer<typeof letterSchema>;
+export type OutboxEntry = z.infer<typeof outboxEntrySchema>;
 
 /** Messages that are stored with the state that caused them, until the relay has put them on their queues. */
-export const outbox: Table<Letter> = {
+export const outbox: Table<OutboxEntry> = {
   name: 'outbox',
-  schema: letterSchema,
-  id: (letter) => letter.id,
-  indexes: (letter) => ({ [index.outbox]: sortableTime(letter.at) }),
+  schema: outboxEntrySchema,
+  id: (entry) => entry.id,
+  indexes: (entry) => ({ [index.outbox]: sortableTime(entry.at) }),
   bulky: true,
 };
 

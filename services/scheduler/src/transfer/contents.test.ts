@@ -1,14 +1,10 @@
-import * as reporterMemory from '@restoreproof/chassis/state/reporter-memory';
-import * as reporterTables from '@restoreproof/chassis/state/reporter-tables';
-import * as sharedTables from '@restoreproof/chassis/state/shared-tables';
+import * as sharedState from '@restoreproof/service-kit/state';
 import { expect, test } from 'vitest';
 import * as schedulerTables from '../state/tables.ts';
 import { projectContents, serverContents } from './contents.ts';
 
 test('an export holds every table but those of work in flight', () => {
-  const tables = [reporterMemory, reporterTables, sharedTables, schedulerTables]
-    .flatMap(Object.values)
-    .filter((value) => value.schema);
+  const tables = [sharedState, schedulerTables].flatMap(Object.values).filter((value) => value.schema);
   const exported = [...serverContents, ...projectContents].map(({ table }) => table.name);
 
   const leftOut = tables.map(({ name }) => name).filter((name) => !exported.includes(name));

@@ -1,17 +1,21 @@
 // What an export holds. Left out is all that is in flight: queues, the outbox, sign-ins and unfinished checks.
 
-import type { Owner } from '@restoreproof/chassis/state/redis-storage';
-import { alarms, keptKeys, subjects } from '@restoreproof/chassis/state/reporter-memory';
+import type { Owner, Table } from '@restoreproof/service-kit/state';
 import {
+  alarms,
   channelStatuses,
+  channels,
   deliveries,
   envelopes,
+  evidenceRows,
+  keptKeys,
+  projects,
   publicKeys,
   reporterIndex,
-} from '@restoreproof/chassis/state/reporter-tables';
-import { channels, evidenceRows, projects, silences } from '@restoreproof/chassis/state/shared-tables';
-import type { Table } from '@restoreproof/chassis/state/table';
-import { isVerdict } from '@restoreproof/workflows/api/check';
+  silences,
+  subjects,
+} from '@restoreproof/service-kit/state';
+import { isVerdict } from '@restoreproof/workflows/api';
 import type { SchedulerTransaction } from '../engine/outbox.ts';
 import { changes, checks, index, lastApply, plans, tokens, workers } from '../state/tables.ts';
 import { reviveCheck, revivePlan, reviveToken, reviveWorker } from './revivals.ts';

@@ -1,12 +1,9 @@
-import { Reader } from '@restoreproof/chassis/state/reader';
-import type { Owner } from '@restoreproof/chassis/state/redis-storage';
-import type { Storage } from '@restoreproof/chassis/state/storage';
-import { serverScope } from '@restoreproof/chassis/state/store';
-import { entryId } from '@restoreproof/chassis/state/table';
-import { version } from '@restoreproof/chassis/version';
-import { type ExportedRow, type ExportHeader, exportFormat } from '@restoreproof/workflows/api/export';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
-import { withVersion } from '@restoreproof/workflows/schemas/versioned';
+import type { Owner, Storage } from '@restoreproof/service-kit/state';
+import { entryId, Reader, serverScope } from '@restoreproof/service-kit/state';
+import { version } from '@restoreproof/service-kit/version';
+import { type ExportedRow, type ExportHeader, exportFormat } from '@restoreproof/workflows/api';
+import { withVersion } from '@restoreproof/workflows/schemas';
+import { timestamp } from '@restoreproof/workflows/units';
 import { type Content, projectContents, serverContents } from './contents.ts';
 
 /** Reads page by page, so neither the scheduler's memory nor Redis' patience limits the size. */

@@ -1,12 +1,9 @@
 // Adds the rows of an export that the server lacks. Repeating it is harmless, so one that broke off is simply repeated.
 import { isDeepStrictEqual } from 'node:util';
-import { keptKeys } from '@restoreproof/chassis/state/reporter-memory';
-import type { Storage } from '@restoreproof/chassis/state/storage';
-import { Store, serverScope } from '@restoreproof/chassis/state/store';
-import type { Table } from '@restoreproof/chassis/state/table';
-import type { Transaction } from '@restoreproof/chassis/state/transaction';
-import type { ExportedRow } from '@restoreproof/workflows/api/export';
-import { readVersioned } from '@restoreproof/workflows/schemas/versioned';
+import type { Storage, Table, Transaction } from '@restoreproof/service-kit/state';
+import { keptKeys, Store, serverScope } from '@restoreproof/service-kit/state';
+import type { ExportedRow } from '@restoreproof/workflows/api';
+import { readVersioned } from '@restoreproof/workflows/schemas';
 import { Refusal } from '../engine/refusal.ts';
 import type { SchedulerStore } from '../state/store.ts';
 import { checks } from '../state/tables.ts';

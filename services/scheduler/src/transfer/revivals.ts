@@ -1,8 +1,13 @@
 // The rows that cannot come back as they left, since sessions and executions do not outlive their Redis.
-import { advanceCheck } from '@restoreproof/workflows/records/advance-check';
-import { type CheckRecord, heldExecution } from '@restoreproof/workflows/records/check';
-import { type PlanRecord, redefinePlan } from '@restoreproof/workflows/records/plan';
-import type { WorkerRecord } from '@restoreproof/workflows/records/worker';
+
+import type { WorkerRecord } from '@restoreproof/workflows/records';
+import {
+  advanceCheck,
+  type CheckRecord,
+  heldExecution,
+  type PlanRecord,
+  redefinePlan,
+} from '@restoreproof/workflows/records';
 import { announceSlot } from '../engine/checks.ts';
 import { savePlan } from '../engine/health.ts';
 import type { SchedulerTransaction } from '../engine/outbox.ts';

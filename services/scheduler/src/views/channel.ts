@@ -1,11 +1,8 @@
-import type { Reader } from '@restoreproof/chassis/state/reader';
-import { channelStatuses, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
-import type { ChannelRow } from '@restoreproof/chassis/state/shared-tables';
-import { startingWith } from '@restoreproof/chassis/state/storage';
-import type { ChannelView } from '@restoreproof/workflows/api/channel';
-import type { DeliveryStatus } from '@restoreproof/workflows/api/delivery';
-import { type Channel, eventsOf } from '@restoreproof/workflows/schemas/channel';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import type { ChannelRow, Reader } from '@restoreproof/service-kit/state';
+import { channelStatuses, reporterIndex, startingWith } from '@restoreproof/service-kit/state';
+import type { ChannelView, DeliveryStatus } from '@restoreproof/workflows/api';
+import { type Channel, eventsOf } from '@restoreproof/workflows/schemas';
+import { timestamp } from '@restoreproof/workflows/units';
 import { optionalTimestamp } from './time.ts';
 
 /** Takes the reporter's rows. */

@@ -1,18 +1,13 @@
-import type {
-  CheckListItem,
-  CheckSummary,
-  CheckView,
-  ExecutionView,
-} from '@restoreproof/workflows/api/check';
+import type { CheckListItem, CheckSummary, CheckView, ExecutionView } from '@restoreproof/workflows/api';
+import type { WorkerRecord } from '@restoreproof/workflows/records';
 import {
   type CheckRecord,
   type ExecutionRecord,
   finishedAt,
   heldExecution,
-} from '@restoreproof/workflows/records/check';
-import type { WorkerRecord } from '@restoreproof/workflows/records/worker';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+} from '@restoreproof/workflows/records';
+import type { Evidence } from '@restoreproof/workflows/schemas';
+import { timestamp } from '@restoreproof/workflows/units';
 import { nextStepOf, waitingOf } from '@restoreproof/workflows/waiting';
 import { optionalTimestamp } from './time.ts';
 

@@ -1,6 +1,6 @@
-import type { DeliveryView } from '@restoreproof/workflows/api/delivery';
-import type { DeliveryRecord } from '@restoreproof/workflows/records/delivery';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import type { DeliveryView } from '@restoreproof/workflows/api';
+import type { DeliveryRecord } from '@restoreproof/workflows/records';
+import { timestamp } from '@restoreproof/workflows/units';
 import { wordingOf } from '@restoreproof/workflows/wording';
 import { optionalTimestamp } from './time.ts';
 

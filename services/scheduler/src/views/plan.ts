@@ -1,7 +1,7 @@
-import type { PlanView } from '@restoreproof/workflows/api/plan';
-import { staleAt } from '@restoreproof/workflows/machines/health';
-import type { PlanRecord } from '@restoreproof/workflows/records/plan';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import type { PlanView } from '@restoreproof/workflows/api';
+import { staleAt } from '@restoreproof/workflows/machines';
+import type { PlanRecord } from '@restoreproof/workflows/records';
+import { timestamp } from '@restoreproof/workflows/units';
 import { optionalTimestamp } from './time.ts';
 
 /** The check that best explains a plan's trouble: its failure, or else its last check if that did not pass. */

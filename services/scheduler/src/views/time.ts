@@ -1,4 +1,4 @@
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { timestamp } from '@restoreproof/workflows/units';
 
 export function optionalTimestamp(time: number | null | undefined): string | null {
   return typeof time === 'number' ? timestamp(time) : null;

@@ -1,9 +1,14 @@
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
-import { protocolVersion } from '@restoreproof/workflows/messages/commands';
-import type { WorkerStatus } from '@restoreproof/workflows/messages/observations';
-import { type CheckRecord, heldExecution } from '@restoreproof/workflows/records/check';
-import { effectiveCapacity, type WorkerRecord, workerState } from '@restoreproof/workflows/records/worker';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import type { WorkerView } from '@restoreproof/workflows/api';
+import type { WorkerStatus } from '@restoreproof/workflows/messages';
+import { protocolVersion } from '@restoreproof/workflows/messages';
+import {
+  type CheckRecord,
+  effectiveCapacity,
+  heldExecution,
+  type WorkerRecord,
+  workerState,
+} from '@restoreproof/workflows/records';
+import { timestamp } from '@restoreproof/workflows/units';
 import { nextStepOf, refusalOf } from '@restoreproof/workflows/waiting';
 import { optionalTimestamp } from './time.ts';
 

@@ -1,5 +1,4 @@
-import type { ChannelView } from '@restoreproof/workflows/api/channel';
-import type { DeliveryView } from '@restoreproof/workflows/api/delivery';
+import type { ChannelView, DeliveryView } from '@restoreproof/workflows/api';
 import { CircleCheck, CircleDashed, CircleX } from 'lucide-react';
 import { post } from '../../api/client.ts';
 import { useLiveList } from '../../api/hooks.ts';

@@ -1,5 +1,4 @@
-import type { DeliveryStatus, DeliveryView } from '@restoreproof/workflows/api/delivery';
-import type { Page } from '@restoreproof/workflows/api/page';
+import type { DeliveryStatus, DeliveryView, Page } from '@restoreproof/workflows/api';
 import { CircleCheck, CircleX, Hourglass } from 'lucide-react';
 import { post, withQuery } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';

@@ -1,4 +1,4 @@
-import type { Silence, SilenceRequest } from '@restoreproof/workflows/api/silence';
+import type { Silence, SilenceRequest } from '@restoreproof/workflows/api';
 import { post, request } from '../../api/client.ts';
 import { useLiveList } from '../../api/hooks.ts';
 import { useProject } from '../../shell/project.ts';

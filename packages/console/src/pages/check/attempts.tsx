@@ -1,4 +1,4 @@
-import type { CheckView, ExecutionView } from '@restoreproof/workflows/api/check';
+import type { CheckView, ExecutionView } from '@restoreproof/workflows/api';
 import { formatDuration } from '@restoreproof/workflows/units';
 import { Link } from 'wouter';
 import { useProject } from '../../shell/project.ts';

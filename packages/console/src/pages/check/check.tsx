@@ -1,4 +1,4 @@
-import type { CheckView } from '@restoreproof/workflows/api/check';
+import type { CheckView } from '@restoreproof/workflows/api';
 import { Link } from 'wouter';
 import { post, send } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';

@@ -1,4 +1,4 @@
-import type { AssertionResult, Evidence } from '@restoreproof/workflows/schemas/evidence';
+import type { AssertionResult, Evidence } from '@restoreproof/workflows/schemas';
 import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { formatCount } from '../../ui/format.ts';
 import { Facts, Panel } from '../../ui/layout.tsx';

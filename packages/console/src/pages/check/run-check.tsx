@@ -1,4 +1,4 @@
-import type { CheckRequest, CheckView } from '@restoreproof/workflows/api/check';
+import type { CheckRequest, CheckView } from '@restoreproof/workflows/api';
 import { useLocation } from 'wouter';
 import { post } from '../../api/client.ts';
 import { useProject } from '../../shell/project.ts';

@@ -1,4 +1,4 @@
-import type { CheckView } from '@restoreproof/workflows/api/check';
+import type { CheckView } from '@restoreproof/workflows/api';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo, useState } from 'react';
 import { Link } from 'wouter';

@@ -1,5 +1,5 @@
-import type { CheckStatus, CheckView } from '@restoreproof/workflows/api/check';
-import type { Evidence, Progress } from '@restoreproof/workflows/schemas/evidence';
+import type { CheckStatus, CheckView } from '@restoreproof/workflows/api';
+import type { Evidence, Progress } from '@restoreproof/workflows/schemas';
 import { formatDuration, formatSize } from '@restoreproof/workflows/units';
 import { plural } from '../../ui/format.ts';
 import { ReasonAndRemedy } from '../../ui/reason.tsx';

@@ -1,4 +1,4 @@
-import type { Health } from '@restoreproof/workflows/api/plan';
+import type { Health } from '@restoreproof/workflows/api';
 import { formatCount, plural } from '../../ui/format.ts';
 
 interface Headline {

@@ -1,4 +1,4 @@
-import type { Health, PlanPage, PlanView } from '@restoreproof/workflows/api/plan';
+import type { Health, PlanPage, PlanView } from '@restoreproof/workflows/api';
 import { Link } from 'wouter';
 import { withQuery } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';

@@ -1,5 +1,5 @@
 // What the overview and a plan's own page both say of a plan.
-import type { PlanView } from '@restoreproof/workflows/api/plan';
+import type { PlanView } from '@restoreproof/workflows/api';
 import { Pause } from 'lucide-react';
 import { Link } from 'wouter';
 import { useProject } from '../../shell/project.ts';

@@ -1,6 +1,4 @@
-import type { CheckListItem } from '@restoreproof/workflows/api/check';
-import type { Page } from '@restoreproof/workflows/api/page';
-import type { PlanView } from '@restoreproof/workflows/api/plan';
+import type { CheckListItem, Page, PlanView } from '@restoreproof/workflows/api';
 import { Link } from 'wouter';
 import { stringify } from 'yaml';
 import { post, withQuery } from '../../api/client.ts';

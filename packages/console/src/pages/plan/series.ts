@@ -1,5 +1,4 @@
-import type { CheckSummary, Measures } from '@restoreproof/workflows/api/check';
-import type { PlanView } from '@restoreproof/workflows/api/plan';
+import type { CheckSummary, Measures, PlanView } from '@restoreproof/workflows/api';
 import { durationMs, formatDuration, formatSize, percentageFraction } from '@restoreproof/workflows/units';
 import { formatCount } from '../../ui/format.ts';
 

@@ -1,4 +1,4 @@
-import type { IssuedIdentity, WorkerRequest } from '@restoreproof/workflows/api/worker';
+import type { IssuedIdentity, WorkerRequest } from '@restoreproof/workflows/api';
 import { identityWarnings } from '@restoreproof/workflows/identity-warnings';
 import { useState } from 'react';
 import { post } from '../../api/client.ts';

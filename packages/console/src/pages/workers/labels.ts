@@ -1,4 +1,4 @@
-import type { Labels } from '@restoreproof/workflows/schemas/names';
+import type { Labels } from '@restoreproof/workflows/schemas';
 
 /** Reads `site=fra, tier=gold`. Labels decide where data goes, so nothing unclear is guessed at. */
 export function parseLabels(text: string): Labels {

@@ -1,4 +1,4 @@
-import type { WorkerLogs } from '@restoreproof/workflows/api/worker';
+import type { WorkerLogs } from '@restoreproof/workflows/api';
 import { useQuery } from '@tanstack/react-query';
 import { request, withQuery } from '../../api/client.ts';
 import { useProject } from '../../shell/project.ts';

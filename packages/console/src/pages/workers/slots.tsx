@@ -1,4 +1,4 @@
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import type { WorkerView } from '@restoreproof/workflows/api';
 import { Link } from 'wouter';
 import { useProject } from '../../shell/project.ts';
 import { sentenceCase } from '../../ui/format.ts';

@@ -1,5 +1,5 @@
 // What the list of workers and a worker's own page both say of a worker.
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import type { WorkerView } from '@restoreproof/workflows/api';
 import { CircleArrowUp, CircleCheck, CirclePause, CircleX, Unplug, Wifi } from 'lucide-react';
 import { post } from '../../api/client.ts';
 import { useProject } from '../../shell/project.ts';

@@ -1,4 +1,4 @@
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import type { WorkerView } from '@restoreproof/workflows/api';
 import { TriangleAlert } from 'lucide-react';
 import { Link } from 'wouter';
 import { useLive } from '../../api/hooks.ts';

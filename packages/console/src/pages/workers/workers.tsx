@@ -1,4 +1,4 @@
-import type { WorkerView } from '@restoreproof/workflows/api/worker';
+import type { WorkerView } from '@restoreproof/workflows/api';
 import { Link } from 'wouter';
 import { useLiveList } from '../../api/hooks.ts';
 import { useProject } from '../../shell/project.ts';

@@ -1,5 +1,5 @@
 import type { V1APIGroupList, V1Pod } from '@kubernetes/client-node';
-import type { Description } from '@restoreproof/workflows/api/diagnosis';
+import type { Description } from '@restoreproof/workflows/api';
 import type { Api } from '../api.ts';
 import type { ClusterView } from '../cluster-view.ts';
 import type { KubernetesSettings } from '../settings.ts';

@@ -1,5 +1,5 @@
-import type { Diagnosis, Finding } from '@restoreproof/workflows/api/diagnosis';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import type { Diagnosis, Finding } from '@restoreproof/workflows/api';
+import type { Plan } from '@restoreproof/workflows/schemas';
 import { StartRefused } from '../../runtime.ts';
 import type { Api } from '../api.ts';
 import type { ClusterView } from '../cluster-view.ts';

@@ -1,6 +1,6 @@
-import { randomId } from '@restoreproof/chassis/ids';
-import { longestDiagnosisMs } from '@restoreproof/workflows/api/diagnosis';
-import type { Plan } from '@restoreproof/workflows/schemas/plan';
+import { randomId } from '@restoreproof/service-kit/ids';
+import { longestDiagnosisMs } from '@restoreproof/workflows/api';
+import type { Plan } from '@restoreproof/workflows/schemas';
 import { resourcesFor } from '../admission.ts';
 import { tcp } from '../egress.ts';
 import { executionWorkload, ownContainer, scratchVolume } from '../execution-workload.ts';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { V1Pod } from '@kubernetes/client-node';
-import { formatDuration } from '@restoreproof/workflows/schemas/quantities';
+import { formatDuration } from '@restoreproof/workflows/units';
 import type { Workload } from '../manifests.ts';
 import { failedContainer, hasEnded, podLoss, podOf, stateOf } from '../pod-status.ts';
 import { whyJobHasNoPod, whyPodWaits } from '../waiting.ts';

@@ -3,8 +3,7 @@ import { pickBackup } from '@restoreproof/verifier/fetch/pick';
 import { withoutSecrets } from '@restoreproof/verifier/fetch/secrets';
 import { reasonFor } from '@restoreproof/verifier/problem';
 import { listBackups } from '@restoreproof/verifier/sources/registry';
-import type { Reason } from '@restoreproof/workflows/schemas/evidence';
-import type { Task } from '@restoreproof/workflows/schemas/task';
+import type { Reason, Task } from '@restoreproof/workflows/schemas';
 
 export type SourceReading = { backups: number } | { problem: Reason };
 

@@ -1,4 +1,4 @@
-import { applyRequestSchema, applyResultSchema } from '@restoreproof/workflows/api/apply';
+import { applyRequestSchema, applyResultSchema } from '@restoreproof/workflows/api';
 import { apply } from '../../engine/apply.ts';
 import { registerProject } from '../../projects.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';

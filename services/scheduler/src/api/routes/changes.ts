@@ -1,5 +1,4 @@
-import { changeViewSchema } from '@restoreproof/workflows/api/change';
-import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
+import { changeViewSchema, pageQuerySchema, pageSchema } from '@restoreproof/workflows/api';
 import { changes, index } from '../../state/tables.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';
 import { indexPage } from '../paging.ts';

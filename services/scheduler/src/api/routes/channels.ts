@@ -1,8 +1,10 @@
-import { Reader } from '@restoreproof/chassis/state/reader';
-import { channels } from '@restoreproof/chassis/state/shared-tables';
-import { channelViewSchema } from '@restoreproof/workflows/api/channel';
-import { deliveryViewSchema } from '@restoreproof/workflows/api/delivery';
-import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
+import { channels, Reader } from '@restoreproof/service-kit/state';
+import {
+  channelViewSchema,
+  deliveryViewSchema,
+  pageQuerySchema,
+  pageSchema,
+} from '@restoreproof/workflows/api';
 import { mustGet } from '../../engine/lookup.ts';
 import { channelView } from '../../views/channel.ts';
 import { awaitDelivery } from '../await-delivery.ts';

@@ -1,6 +1,5 @@
-import type { Reader } from '@restoreproof/chassis/state/reader';
-import { evidenceRows } from '@restoreproof/chassis/state/shared-tables';
-import { startingWith } from '@restoreproof/chassis/state/storage';
+import type { Reader } from '@restoreproof/service-kit/state';
+import { evidenceRows, startingWith } from '@restoreproof/service-kit/state';
 import {
   type CheckStatus,
   type CheckView,
@@ -9,12 +8,13 @@ import {
   checkStatusSchema,
   checkViewSchema,
   isVerdict,
-} from '@restoreproof/workflows/api/check';
-import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
-import { type CheckRecord, heldExecution, wantsWorker } from '@restoreproof/workflows/records/check';
-import type { WorkerRecord } from '@restoreproof/workflows/records/worker';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
-import { durationMs, durationSchema } from '@restoreproof/workflows/schemas/quantities';
+  pageQuerySchema,
+  pageSchema,
+} from '@restoreproof/workflows/api';
+import type { WorkerRecord } from '@restoreproof/workflows/records';
+import { type CheckRecord, heldExecution, wantsWorker } from '@restoreproof/workflows/records';
+import { durationSchema, nameSchema } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
 import { mustGet } from '../../engine/lookup.ts';
 import { cancelCheck, requestCheck } from '../../engine/requests.ts';

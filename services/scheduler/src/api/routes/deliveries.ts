@@ -1,14 +1,13 @@
-import { Reader, type Rows } from '@restoreproof/chassis/state/reader';
-import { deliveries, reporterIndex } from '@restoreproof/chassis/state/reporter-tables';
-import { startingWith } from '@restoreproof/chassis/state/storage';
+import { deliveries, Reader, type Rows, reporterIndex, startingWith } from '@restoreproof/service-kit/state';
 import {
   type DeliveryStatus,
   deliveryStatusSchema,
   deliveryViewSchema,
-} from '@restoreproof/workflows/api/delivery';
-import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
-import { type DeliveryRecord, repeatRefusal } from '@restoreproof/workflows/records/delivery';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+  pageQuerySchema,
+  pageSchema,
+} from '@restoreproof/workflows/api';
+import { type DeliveryRecord, repeatRefusal } from '@restoreproof/workflows/records';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import { Refusal } from '../../engine/refusal.ts';
 import { deliveryView } from '../../views/delivery.ts';
 import { awaitDelivery } from '../await-delivery.ts';

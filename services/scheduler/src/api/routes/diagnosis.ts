@@ -1,14 +1,14 @@
 // What `doctor` and `support-bundle` cannot see from outside.
-import { version } from '@restoreproof/chassis/version';
+import { version } from '@restoreproof/service-kit/version';
 import {
   descriptionSchema,
   diagnosisRequestSchema,
   diagnosisSchema,
   findingsSchema,
   serverDiagnosisSchema,
-} from '@restoreproof/workflows/api/diagnosis';
-import { hasLabels } from '@restoreproof/workflows/records/worker';
-import { durationMs } from '@restoreproof/workflows/schemas/quantities';
+} from '@restoreproof/workflows/api';
+import { hasLabels } from '@restoreproof/workflows/records';
+import { durationMs } from '@restoreproof/workflows/units';
 import { mustGet } from '../../engine/lookup.ts';
 import { plans, workers } from '../../state/tables.ts';
 import { askWorker } from '../ask-worker.ts';

@@ -1,9 +1,11 @@
-import { Reader } from '@restoreproof/chassis/state/reader';
-import { envelopeOf, envelopes, publicKeys } from '@restoreproof/chassis/state/reporter-tables';
-import { serverScope } from '@restoreproof/chassis/state/store';
-import { isVerdict } from '@restoreproof/workflows/api/check';
-import { envelopeSchema, signingKeyViewSchema } from '@restoreproof/workflows/api/envelope';
-import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
+import { envelopeOf, envelopes, publicKeys, Reader, serverScope } from '@restoreproof/service-kit/state';
+import {
+  envelopeSchema,
+  isVerdict,
+  pageQuerySchema,
+  pageSchema,
+  signingKeyViewSchema,
+} from '@restoreproof/workflows/api';
 import { mustGet } from '../../engine/lookup.ts';
 import { Refusal } from '../../engine/refusal.ts';
 import { checks } from '../../state/tables.ts';

@@ -1,4 +1,4 @@
-import { serverScope } from '@restoreproof/chassis/state/store';
+import { serverScope } from '@restoreproof/service-kit/state';
 import { z } from 'zod';
 import type { Api, ApiContext } from '../context.ts';
 

@@ -1,14 +1,14 @@
 // The routes that give a worker its way into Redis, and take it away.
-import type { WorkerAddress } from '@restoreproof/chassis/queue-names';
-import { type RedisUser, withUser } from '@restoreproof/chassis/redis-url';
+import type { WorkerAddress } from '@restoreproof/service-kit/queue-names';
+import { type RedisUser, withUser } from '@restoreproof/service-kit/redis-url';
 import {
   type IssuedIdentity,
   identityRequestSchema,
   issuedIdentitySchema,
   workerRequestSchema,
   workerViewSchema,
-} from '@restoreproof/workflows/api/worker';
-import type { Access, WorkerRecord } from '@restoreproof/workflows/records/worker';
+} from '@restoreproof/workflows/api';
+import type { Access, WorkerRecord } from '@restoreproof/workflows/records';
 import type { SchedulerTransaction } from '../../engine/outbox.ts';
 import { Refusal } from '../../engine/refusal.ts';
 import { addWorker, changeAccess, removeWorker } from '../../engine/roster.ts';

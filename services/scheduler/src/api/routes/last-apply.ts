@@ -1,5 +1,5 @@
-import { applyOutcomeSchema, lastApplySchema } from '@restoreproof/workflows/api/last-apply';
-import { timestamp } from '@restoreproof/workflows/schemas/quantities';
+import { applyOutcomeSchema, lastApplySchema } from '@restoreproof/workflows/api';
+import { timestamp } from '@restoreproof/workflows/units';
 import { Refusal } from '../../engine/refusal.ts';
 import { lastApply, lastApplyId } from '../../state/tables.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';

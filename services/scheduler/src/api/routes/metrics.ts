@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { serverScope } from '@restoreproof/chassis/state/store';
+import { serverScope } from '@restoreproof/service-kit/state';
 import { z } from 'zod';
 import { Refusal } from '../../engine/refusal.ts';
 import { stateMetrics } from '../../metrics/state-metrics.ts';

@@ -1,8 +1,13 @@
-import type { Reader } from '@restoreproof/chassis/state/reader';
-import { startingWith } from '@restoreproof/chassis/state/storage';
-import { pageQuerySchema } from '@restoreproof/workflows/api/page';
-import { type Health, healthSchema, planPageSchema, planViewSchema } from '@restoreproof/workflows/api/plan';
-import { type PlanRecord, pausePlan, rebaselinePlan } from '@restoreproof/workflows/records/plan';
+import type { Reader } from '@restoreproof/service-kit/state';
+import { startingWith } from '@restoreproof/service-kit/state';
+import {
+  type Health,
+  healthSchema,
+  pageQuerySchema,
+  planPageSchema,
+  planViewSchema,
+} from '@restoreproof/workflows/api';
+import { type PlanRecord, pausePlan, rebaselinePlan } from '@restoreproof/workflows/records';
 import { z } from 'zod';
 import { removePlan } from '../../engine/apply.ts';
 import { mustGet } from '../../engine/lookup.ts';

@@ -1,4 +1,4 @@
-import { reportQuerySchema, reportSchema } from '@restoreproof/workflows/api/report';
+import { reportQuerySchema, reportSchema } from '@restoreproof/workflows/api';
 import { z } from 'zod';
 import { reportCsv } from '../../report/csv.ts';
 import { gatherReport } from '../../report/gather.ts';
@@ -19,7 +19,12 @@ export function reportRoutes(api: Api, { store, settings }: ApiContext): void {
     },
     async ({ params, query }, reply) => {
       const rows = store.read(params.project);
-      const report = await gatherReport(rows, query, store.world.now(), settings.RESTOREPROOF_RETENTION);
+      const report = await gatherReport(
+        rows,
+        query,
+        store.clockAndIds.now(),
+        settings.RESTOREPROOF_RETENTION,
+      );
       if (query.format === 'json') return report;
 
       const name = `restore-report-${report.project}-${report.to.slice(0, 10)}.${query.format}`;

@@ -1,5 +1,5 @@
 import type { CookieSerializeOptions } from '@fastify/cookie';
-import { signInRequestSchema, tokenViewSchema } from '@restoreproof/workflows/api/token';
+import { signInRequestSchema, tokenViewSchema } from '@restoreproof/workflows/api';
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../../engine/refusal.ts';
 import { endSignIn, signInLifeMs, startSignIn } from '../../sign-ins.ts';

@@ -1,13 +1,14 @@
-import { channels, silences } from '@restoreproof/chassis/state/shared-tables';
-import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
+import { channels, silences } from '@restoreproof/service-kit/state';
 import {
+  pageQuerySchema,
+  pageSchema,
   type Silence,
   type SilenceRequest,
   scopeOf,
   silenceRequestSchema,
   silenceSchema,
-} from '@restoreproof/workflows/api/silence';
-import { durationMs, timestamp } from '@restoreproof/workflows/schemas/quantities';
+} from '@restoreproof/workflows/api';
+import { durationMs, timestamp } from '@restoreproof/workflows/units';
 import { mustGet } from '../../engine/lookup.ts';
 import type { SchedulerTransaction } from '../../engine/outbox.ts';
 import { Refusal } from '../../engine/refusal.ts';
@@ -36,7 +37,7 @@ export function silenceRoutes(api: Api, { store }: ApiContext): void {
     },
     async ({ params, query }) => {
       const all = await store.read(params.project).all(silences);
-      const lasting = all.filter((silence) => lasts(silence, store.world.now()));
+      const lasting = all.filter((silence) => lasts(silence, store.clockAndIds.now()));
       return namePage(lasting, ({ endsAt, id }) => `${endsAt} ${id}`, query);
     },
   );

@@ -1,6 +1,11 @@
-import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
-import { issuedTokenSchema, tokenRequestSchema, tokenViewSchema } from '@restoreproof/workflows/api/token';
-import { nameSchema } from '@restoreproof/workflows/schemas/names';
+import {
+  issuedTokenSchema,
+  pageQuerySchema,
+  pageSchema,
+  tokenRequestSchema,
+  tokenViewSchema,
+} from '@restoreproof/workflows/api';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 import { projectNames, registerProject } from '../../projects.ts';
 import { issueToken, listTokens, revokeToken } from '../../tokens.ts';

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { importRequestSchema, importResultSchema, maxImportBytes } from '@restoreproof/workflows/api/export';
+import { importRequestSchema, importResultSchema, maxImportBytes } from '@restoreproof/workflows/api';
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../../engine/refusal.ts';
 import { projectNames } from '../../projects.ts';

@@ -1,12 +1,13 @@
-import { pageQuerySchema, pageSchema } from '@restoreproof/workflows/api/page';
-import type { TokenView } from '@restoreproof/workflows/api/token';
+import type { TokenView } from '@restoreproof/workflows/api';
 import {
   logTailSchema,
+  pageQuerySchema,
+  pageSchema,
   type WorkerSettings,
   workerLogsSchema,
   workerSettingsSchema,
   workerViewSchema,
-} from '@restoreproof/workflows/api/worker';
+} from '@restoreproof/workflows/api';
 import { z } from 'zod';
 import { mustGet } from '../../engine/lookup.ts';
 import { sendToWorker } from '../../engine/workers.ts';

@@ -5,14 +5,14 @@ import {
   payloadType,
   type SigningKeyView,
   signingKeyViewSchema,
-} from '@restoreproof/workflows/api/envelope';
+} from '@restoreproof/workflows/api';
 import {
   type ChannelStatus,
   channelStatusSchema,
   type DeliveryRecord,
   deliveryRecordSchema,
-} from '@restoreproof/workflows/records/delivery';
-import { idSchema } from '@restoreproof/workflows/schemas/names';
+} from '@restoreproof/workflows/records';
+import { idSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 import { sortableTime, type Table } from './table.ts';
 

@@ -1,6 +1,6 @@
 // Seals and opens DSSE envelopes, with Ed25519.
 import { createHash, type KeyObject, sign, verify } from 'node:crypto';
-import { type Envelope, payloadType, type Statement } from '@restoreproof/workflows/api/envelope';
+import { type Envelope, payloadType, type Statement } from '@restoreproof/workflows/api';
 
 export interface SigningKey {
   id: string;

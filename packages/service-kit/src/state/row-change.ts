@@ -1,4 +1,4 @@
-import { withVersion } from '@restoreproof/workflows/schemas/versioned';
+import { withVersion } from '@restoreproof/workflows/schemas';
 import type { Write } from './storage.ts';
 import { entriesOf, type Table } from './table.ts';
 

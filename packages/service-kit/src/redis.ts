@@ -4,11 +4,11 @@ import { parseRedisUrl } from './redis-url.ts';
 
 export type Connection = Redis | Cluster;
 
-/** `impatient` fails at once while Redis is down, for callers that wait. `patient` holds commands, as BullMQ needs. */
-export type Temper = 'impatient' | 'patient';
+/** `fail` fails at once while Redis is down, for callers that wait. `wait` holds commands, as BullMQ needs. */
+export type OutageBehaviour = 'fail' | 'wait';
 
-const tempers: Record<Temper, RedisOptions> = {
-  impatient: {
+const outageOptions: Record<OutageBehaviour, RedisOptions> = {
+  fail: {
     enableOfflineQueue: false,
     maxRetriesPerRequest: 0,
     autoResendUnfulfilledCommands: false,
@@ -17,19 +17,19 @@ const tempers: Record<Temper, RedisOptions> = {
     socketTimeout: 10_000,
   },
   // Longer than the longest blocking read of a queue.
-  patient: { maxRetriesPerRequest: null, socketTimeout: 45_000 },
+  wait: { maxRetriesPerRequest: null, socketTimeout: 45_000 },
 };
 
 const reconnectDelayMs = (attempt: number) => Math.min(attempt * 100, 1000);
 
-function open(url: string, temper: Temper): Connection {
+function open(url: string, whenDown: OutageBehaviour): Connection {
   const { cluster, options } = parseRedisUrl(url);
-  const redisOptions = { ...options, ...tempers[temper], keepAlive: 10_000 };
+  const redisOptions = { ...options, ...outageOptions[whenDown], keepAlive: 10_000 };
 
   if (cluster) {
     return new Cluster(cluster, {
       redisOptions,
-      enableOfflineQueue: temper === 'patient',
+      enableOfflineQueue: whenDown === 'wait',
       clusterRetryStrategy: reconnectDelayMs,
     });
   }
@@ -43,8 +43,8 @@ function open(url: string, temper: Temper): Connection {
 }
 
 /** A connection that never gives up. It logs an outage once. */
-export function connectRedis(url: string, temper: Temper, log: Logger): Connection {
-  const connection = open(url, temper);
+export function connectRedis(url: string, whenDown: OutageBehaviour, log: Logger): Connection {
+  const connection = open(url, whenDown);
   let lastError: string | undefined;
 
   connection.on('error', (error: Error & { code?: string }) => {

@@ -1,4 +1,4 @@
-import { readVersioned } from '@restoreproof/workflows/schemas/versioned';
+import { readVersioned } from '@restoreproof/workflows/schemas';
 import type { OnRevision, Range, Storage } from './storage.ts';
 import type { Table } from './table.ts';
 

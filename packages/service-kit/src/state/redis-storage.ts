@@ -47,7 +47,7 @@ interface Scripts {
     keys: string[],
     values: Argument[],
   ): Promise<'committed' | 'conflict' | 'wait'>;
-  writeAside(keyCount: number, keys: string[], values: Argument[]): Promise<null>;
+  writeUnchecked(keyCount: number, keys: string[], values: Argument[]): Promise<null>;
 }
 
 interface Call {
@@ -110,10 +110,10 @@ export class RedisStorage implements Storage {
   readonly #owner: Owner;
   readonly #writer = randomId();
 
-  /** Takes an `impatient` connection. */
+  /** Takes a `fail` connection. */
   constructor(connection: Connection, owner: Owner) {
     connection.defineCommand('commitWrites', { lua: commitScript });
-    connection.defineCommand('writeAside', { lua: `local at = 1 ${applyWrites}` });
+    connection.defineCommand('writeUnchecked', { lua: `local at = 1 ${applyWrites}` });
     this.#redis = connection as Connection & Scripts;
     this.#owner = owner;
   }
@@ -163,10 +163,10 @@ export class RedisStorage implements Storage {
     }
   }
 
-  async writeAside(project: string, writes: Write[]): Promise<void> {
+  async writeUnchecked(project: string, writes: Write[]): Promise<void> {
     if (writes.length === 0) return;
     const { keys, values } = this.#scriptInput(project, [], [], writes);
-    await this.#ask(this.#redis.writeAside(keys.length, keys, values));
+    await this.#ask(this.#redis.writeUnchecked(keys.length, keys, values));
   }
 
   #scriptInput(project: string, names: string[], values: Argument[], writes: Write[]) {

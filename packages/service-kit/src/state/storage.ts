@@ -42,5 +42,5 @@ export interface Storage {
   /** Makes all the writes if the project is still at the expected revision, and otherwise none. */
   commit(project: string, commit: Commit): Promise<boolean>;
   /** Writes without a new revision. Only for rows that no transaction reads. */
-  writeAside(project: string, writes: Write[]): Promise<void>;
+  writeUnchecked(project: string, writes: Write[]): Promise<void>;
 }

@@ -1,7 +1,7 @@
-import type { Logger } from '@restoreproof/chassis/log';
-import { finishWithin, type Service } from '@restoreproof/chassis/shutdown';
-import type { DeliveryRecord, Failure } from '@restoreproof/workflows/records/delivery';
-import type { Channel } from '@restoreproof/workflows/schemas/channel';
+import type { Logger } from '@restoreproof/service-kit/log';
+import { finishWithin, type Service } from '@restoreproof/service-kit/shutdown';
+import type { DeliveryRecord, Failure } from '@restoreproof/workflows/records';
+import type { Channel } from '@restoreproof/workflows/schemas';
 import type { ReporterStore } from '../state/store.ts';
 import { channelsDue, settle, takeDue } from './queue.ts';
 
@@ -26,7 +26,7 @@ interface Lane {
 }
 
 /** Makes the attempts that are due. Each channel has a lane of its own, so a dead one delays no other. */
-export class Courier implements Service {
+export class Dispatcher implements Service {
   readonly #options: Options;
   readonly #lanes = new Map<string, Lane>();
   readonly #work = new Set<Promise<void>>();
@@ -47,7 +47,7 @@ export class Courier implements Service {
   /** Finds the retries whose time has come, and what a dead reporter left. */
   async sweep(project: string): Promise<void> {
     const { store } = this.#options;
-    for (const channel of await channelsDue(store.read(project), store.world.now()))
+    for (const channel of await channelsDue(store.read(project), store.clockAndIds.now()))
       this.wake(project, channel);
   }
 

@@ -1,7 +1,7 @@
 // What the reporter remembers for itself. The scheduler touches these tables only for an export or an import.
 
-import { isProblem } from '@restoreproof/workflows/messages/notification';
-import { type Alarm, alarmSchema } from '@restoreproof/workflows/records/alarm';
+import { isProblem } from '@restoreproof/workflows/messages';
+import { type Alarm, alarmSchema } from '@restoreproof/workflows/records';
 import { z } from 'zod';
 import { reporterIndex } from './reporter-tables.ts';
 import { sortableTime, type Table } from './table.ts';

@@ -1,19 +1,21 @@
 import { createHash } from 'node:crypto';
-import { seal } from '@restoreproof/chassis/envelope';
-import { Reader } from '@restoreproof/chassis/state/reader';
+import { seal } from '@restoreproof/service-kit/envelope';
+import type { Storage } from '@restoreproof/service-kit/state';
 import {
   type EnvelopeRow,
+  entryId,
   envelopeOf,
   envelopes,
+  evidenceRows,
+  keptChecks,
+  Reader,
+  RowChange,
   reporterIndex,
-} from '@restoreproof/chassis/state/reporter-tables';
-import { RowChange } from '@restoreproof/chassis/state/row-change';
-import { evidenceRows, keptChecks } from '@restoreproof/chassis/state/shared-tables';
-import type { Storage } from '@restoreproof/chassis/state/storage';
-import { entryId, sortableTime } from '@restoreproof/chassis/state/table';
-import type { CheckSummary } from '@restoreproof/workflows/api/check';
-import { predicateType, type Statement, statementType } from '@restoreproof/workflows/api/envelope';
-import type { Evidence } from '@restoreproof/workflows/schemas/evidence';
+  sortableTime,
+} from '@restoreproof/service-kit/state';
+import type { CheckSummary } from '@restoreproof/workflows/api';
+import { predicateType, type Statement, statementType } from '@restoreproof/workflows/api';
+import type { Evidence } from '@restoreproof/workflows/schemas';
 import type { ReporterStore } from '../state/store.ts';
 import type { Archive } from './archive.ts';
 import type { Keyring } from './keyring.ts';
@@ -29,7 +31,7 @@ interface Options {
 }
 
 /** Signs finished checks, and keeps the envelopes. Every step may be done twice, so none needs a transaction. */
-export class Notary {
+export class EvidenceSigner {
   readonly #options: Options;
 
   constructor(options: Options) {
@@ -62,7 +64,7 @@ export class Notary {
         };
         return new RowChange(envelopes, check.id, undefined, row).writes();
       });
-    await store.storage.writeAside(project, writes);
+    await store.storage.writeUnchecked(project, writes);
   }
 
   /** Copies to the archive what it does not have yet. */
@@ -79,7 +81,7 @@ export class Notary {
   /** An envelope stays while its check does, and until the archive has it. */
   async prune(project: string, retentionMs: number): Promise<void> {
     const { store, schedulerStorage } = this.#options;
-    const now = store.world.now();
+    const now = store.clockAndIds.now();
     const checks = new Reader(schedulerStorage, project);
 
     await this.#revise(
@@ -109,7 +111,7 @@ export class Notary {
       const writes = await Promise.all(
         page.map(async (row) => new RowChange(envelopes, row.checkId, row, await revise(row)).writes()),
       );
-      await store.storage.writeAside(project, writes.flat());
+      await store.storage.writeUnchecked(project, writes.flat());
     } while (entries.length === pageSize);
   }
 }

@@ -1,9 +1,7 @@
 // The scheduler's tables that the reporter reads too.
 
-import { type Silence, silenceSchema } from '@restoreproof/workflows/api/silence';
-import { channelSchema } from '@restoreproof/workflows/schemas/channel';
-import { evidenceSchema } from '@restoreproof/workflows/schemas/evidence';
-import { idSchema, nameSchema } from '@restoreproof/workflows/schemas/names';
+import { type Silence, silenceSchema } from '@restoreproof/workflows/api';
+import { channelSchema, evidenceSchema, idSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 import type { Table } from './table.ts';
 

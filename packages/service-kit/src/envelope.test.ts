@@ -1,5 +1,5 @@
 import { generateKeyPairSync, verify } from 'node:crypto';
-import { envelopeSchema } from '@restoreproof/workflows/api/envelope';
+import { envelopeSchema } from '@restoreproof/workflows/api';
 import { expect, test } from 'vitest';
 import { keyIdOf, seal, unseal } from './envelope.ts';
 

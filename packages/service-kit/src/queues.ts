@@ -1,4 +1,4 @@
-import { NewerDataError, readVersioned, withVersion } from '@restoreproof/workflows/schemas/versioned';
+import { NewerDataError, readVersioned, withVersion } from '@restoreproof/workflows/schemas';
 import { type Job, Queue, UnrecoverableError, Worker } from 'bullmq';
 import type { Logger } from './log.ts';
 import type { QueueName } from './queue-names.ts';

@@ -2,9 +2,9 @@ import { randomId } from '../ids.ts';
 import { Reader } from './reader.ts';
 import { Snapshot } from './snapshot.ts';
 import type { Storage } from './storage.ts';
-import { Transaction, type World } from './transaction.ts';
+import { type ClockAndIds, Transaction } from './transaction.ts';
 
-export const realWorld: World = { now: () => Date.now(), newId: randomId };
+export const realClockAndIds: ClockAndIds = { now: () => Date.now(), newId: randomId };
 
 /** Holds what belongs to no project, such as the list of projects. No project can have this name. */
 export const serverScope = '_server';
@@ -13,7 +13,7 @@ const maxBatchSize = 100;
 
 export interface StoreOptions<Effect> {
   storage: Storage;
-  world?: World;
+  clockAndIds?: ClockAndIds;
   /** The last step of every transaction. If it throws, nothing is written. */
   finish?: (transaction: Transaction<Effect>) => Promise<void>;
 }
@@ -30,14 +30,14 @@ interface Request<Effect> {
  */
 export class Store<Effect = never> {
   readonly storage: Storage;
-  readonly world: World;
+  readonly clockAndIds: ClockAndIds;
   readonly #finish: (transaction: Transaction<Effect>) => Promise<void>;
   readonly #waiting = new Map<string, Request<Effect>[]>();
   readonly #snapshots = new Map<string, Snapshot>();
 
-  constructor({ storage, world = realWorld, finish = async () => {} }: StoreOptions<Effect>) {
+  constructor({ storage, clockAndIds = realClockAndIds, finish = async () => {} }: StoreOptions<Effect>) {
     this.storage = storage;
-    this.world = world;
+    this.clockAndIds = clockAndIds;
     this.#finish = finish;
   }
 
@@ -77,7 +77,7 @@ export class Store<Effect = never> {
   /** False when another process wrote first. Errors count only after that test, as a stale read can cause them. */
   async #tryBatch(project: string, batch: Request<Effect>[]): Promise<boolean> {
     const snapshot = await this.#snapshotOf(project);
-    const transaction = new Transaction<Effect>(snapshot, this.world);
+    const transaction = new Transaction<Effect>(snapshot, this.clockAndIds);
 
     const settlements: (() => void)[] = [];
     for (const { work, resolve, reject } of batch) {
@@ -100,12 +100,12 @@ export class Store<Effect = never> {
 
   async #commit(transaction: Transaction<Effect>, snapshot: Snapshot): Promise<boolean> {
     const changes = transaction.changes();
-    const next = changes.length > 0 ? this.world.newId() : snapshot.revision;
+    const next = changes.length > 0 ? this.clockAndIds.newId() : snapshot.revision;
     const committed = await this.storage.commit(transaction.project, {
       expected: snapshot.revision,
       next,
       writes: changes.flatMap((change) => change.writes()),
-      turnMs: Math.min(Math.max(250, 3 * (this.world.now() - transaction.now)), 10_000),
+      turnMs: Math.min(Math.max(250, 3 * (this.clockAndIds.now() - transaction.now)), 10_000),
     });
     if (!committed) return false;
 

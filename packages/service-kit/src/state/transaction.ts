@@ -5,7 +5,7 @@ import { type Range, StorageUnavailableError } from './storage.ts';
 import type { Table } from './table.ts';
 
 /** Time and chance, which a simulation replaces. */
-export interface World {
+export interface ClockAndIds {
   now(): number;
   newId(): string;
 }
@@ -24,11 +24,11 @@ export class Transaction<Effect = never> implements Rows {
   readonly #changes = new Map<string, Map<string, RowChange>>();
   readonly #undoSteps: (() => void)[] = [];
 
-  constructor(snapshot: Snapshot, world: World) {
+  constructor(snapshot: Snapshot, clockAndIds: ClockAndIds) {
     this.#snapshot = snapshot;
     this.project = snapshot.reader.project;
-    this.now = world.now();
-    this.newId = world.newId;
+    this.now = clockAndIds.now();
+    this.newId = clockAndIds.newId;
   }
 
   async get<Row>(table: Table<Row>, id: string): Promise<Row | undefined> {

@@ -1,11 +1,13 @@
-import { type CommandMessage, commandMessageSchema } from '@restoreproof/workflows/messages/commands';
-import { type EventMessage, eventMessageSchema } from '@restoreproof/workflows/messages/events';
 import {
+  type CommandMessage,
+  commandMessageSchema,
   type Enrolment,
+  type EventMessage,
   enrolmentSchema,
+  eventMessageSchema,
   type ObservationMessage,
   observationMessageSchema,
-} from '@restoreproof/workflows/messages/observations';
+} from '@restoreproof/workflows/messages';
 import type { z } from 'zod';
 
 export interface QueueName<Message> {

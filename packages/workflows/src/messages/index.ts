@@ -1,0 +1,4 @@
+export * from './commands.ts';
+export * from './events.ts';
+export * from './notification.ts';
+export * from './observations.ts';
