@@ -1,9 +1,18 @@
 // Why a check or a worker is not getting on, in words for the person who has to mend it.
 import type { Waiting } from './api/check.ts';
 import { blockedReason } from './machines/worker.ts';
-import { type CheckRecord, type ExecutionRecord, heldExecution } from './records/check.ts';
-import { effectiveCapacity, freeSlots, hasLabels, type WorkerRecord, workerState } from './records/worker.ts';
+import { type CheckRecord, type ExecutionRecord, unreleasedExecution } from './records/check.ts';
+import {
+  effectiveCapacity,
+  freeSlots,
+  hasLabels,
+  missingCapabilities,
+  requirementsOf,
+  type WorkerRecord,
+  workerState,
+} from './records/worker.ts';
 import type { Labels } from './schemas/names.ts';
+import type { Plan } from './schemas/plan.ts';
 import { timestamp } from './units.ts';
 
 const namesShown = 5;
@@ -33,6 +42,13 @@ export function refusalOf(worker: WorkerRecord): string | null {
   }
 }
 
+/** Why a worker's release cannot run a plan, or null when it can. */
+export function tooOldFor(worker: WorkerRecord, plan: Plan): string | null {
+  const missing = missingCapabilities(worker, requirementsOf(plan));
+  if (missing.length === 0) return null;
+  return `Update required: its executor does not know this plan's ${shortList(missing, ', ')}.`;
+}
+
 /** The step that must happen next, before an execution's slot can be released. */
 export function nextStepOf({ value, context }: ExecutionRecord): string | null {
   switch (value) {
@@ -51,12 +67,12 @@ export function nextStepOf({ value, context }: ExecutionRecord): string | null {
 }
 
 export function waitingOf(check: CheckRecord, workers: WorkerRecord[]): Waiting | null {
-  const execution = heldExecution(check);
+  const execution = unreleasedExecution(check);
   if (execution) return waitingOnWorker(execution, workers);
   if (check.value !== 'queued') return null;
 
   const { backoffUntil, attempts, plan } = check.context;
-  if (backoffUntil === null) return waitingInQueue(plan.workers, workers);
+  if (backoffUntil === null) return waitingInQueue(plan, workers);
   return {
     code: 'backoff',
     message: `Attempt ${attempts + 1} of ${plan.attempts} begins at ${timestamp(backoffUntil)}.`,
@@ -75,7 +91,8 @@ function waitingOnWorker(execution: ExecutionRecord, workers: WorkerRecord[]): W
   return { code, message: `Waiting on worker ${name} for ${step}.` };
 }
 
-function waitingInQueue(labels: Labels, workers: WorkerRecord[]): Waiting {
+function waitingInQueue(plan: Plan, workers: WorkerRecord[]): Waiting {
+  const labels = plan.workers;
   const matching = workers.filter((worker) => hasLabels(worker, labels));
   if (matching.length === 0) {
     const wanted = formatLabels(labels);
@@ -83,7 +100,8 @@ function waitingInQueue(labels: Labels, workers: WorkerRecord[]): Waiting {
     return { code: 'no_matching_worker', message: `${lack} Add one with \`restoreproof workers add\`.` };
   }
 
-  const accepting = matching.filter((worker) => refusalOf(worker) === null);
+  const refusalBy = (worker: WorkerRecord) => refusalOf(worker) ?? tooOldFor(worker, plan);
+  const accepting = matching.filter((worker) => refusalBy(worker) === null);
   if (accepting.length > 0) {
     const names = shortList(
       accepting.map((worker) => worker.context.name),
@@ -95,7 +113,7 @@ function waitingInQueue(labels: Labels, workers: WorkerRecord[]): Waiting {
     return { code: 'workers_busy', message };
   }
 
-  const refusals = matching.map((worker) => `${worker.context.name}: ${refusalOf(worker)}`);
+  const refusals = matching.map((worker) => `${worker.context.name}: ${refusalBy(worker)}`);
   return {
     code: 'workers_unavailable',
     message: `No matching worker accepts work. ${shortList(refusals, ' ')}`,

@@ -5,7 +5,7 @@ import { type CheckEvent, checkMachine } from '../machines/check.ts';
 import { type ExecutionEffect, type ExecutionEvent, executionMachine } from '../machines/execution.ts';
 import type { Report } from '../messages/observations.ts';
 import type { Evidence } from '../schemas/evidence.ts';
-import { type CheckRecord, type ExecutionRecord, heldExecution } from './check.ts';
+import { type CheckRecord, type ExecutionRecord, unreleasedExecution } from './check.ts';
 
 export type CheckEffect =
   | { type: 'start' | 'stop' | 'clean_up' | 'heldTooLong' | 'released'; execution: ExecutionRecord }
@@ -25,7 +25,7 @@ export function advanceCheck(check: CheckRecord, input: CheckInput): Step<CheckR
       reserve(step, input);
       break;
     case 'OBSERVED':
-      if (heldExecution(check)?.context.id === input.executionId) sendToExecution(step, input.event);
+      if (unreleasedExecution(check)?.context.id === input.executionId) sendToExecution(step, input.event);
       break;
     case 'CANCEL':
       endFromOutside(step, input);
@@ -83,7 +83,7 @@ function sendToCheck(step: CheckStep, event: CheckEvent): boolean {
 }
 
 function sendToExecution(step: CheckStep, event: ExecutionEvent): void {
-  const before = heldExecution(step.state);
+  const before = unreleasedExecution(step.state);
   if (!before) return;
 
   const { state: execution, effects } = advance(executionMachine, before, event);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { checkStatusSchema, executionStateSchema, isVerdict, measuresSchema } from '../api/check.ts';
+import { planForWorker } from '../capabilities/capabilities.ts';
 import { type CheckContext, checkContextSchema } from '../machines/check.ts';
 import { executionContextSchema } from '../machines/execution.ts';
 import type { DesiredState } from '../messages/commands.ts';
@@ -53,7 +54,7 @@ export function newCheck(
 }
 
 /** The execution that holds a slot. A check has one at most, and it is always the latest. */
-export function heldExecution(check: CheckRecord): ExecutionRecord | undefined {
+export function unreleasedExecution(check: CheckRecord): ExecutionRecord | undefined {
   const latest = check.executions.at(-1);
   return latest?.value === 'released' ? undefined : latest;
 }
@@ -76,7 +77,7 @@ export function assignmentOf(check: CheckRecord, execution: ExecutionRecord): As
     executionId: execution.context.id,
     checkId: check.context.id,
     attempt: check.context.attempts,
-    plan: check.context.plan,
+    plan: planForWorker(check.context.plan),
     backup: check.context.backup ?? undefined,
     baseline: check.baseline,
     handle: execution.context.handle,

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { WorkerSettings, WorkerView } from '../api/worker.ts';
+import { needsOf, unmetNeeds } from '../capabilities/capabilities.ts';
 import { capacityOf, workerContextSchema, workerValueSchema } from '../machines/worker.ts';
 import type { Labels } from '../schemas/names.ts';
+import type { Plan } from '../schemas/plan.ts';
 
 const redisUserSchema = z.object({ username: z.string(), password: z.string() });
 
@@ -59,7 +61,7 @@ export function freeSlots(worker: WorkerRecord): number {
   return capacity === 0 ? 0 : Math.max(0, capacity - worker.context.slots.length);
 }
 
-export function heldCheckIds({ context }: WorkerRecord): string[] {
+export function checkIdsInSlots({ context }: WorkerRecord): string[] {
   return context.slots.map(({ checkId }) => checkId);
 }
 
@@ -69,4 +71,22 @@ export function slotOf({ context }: WorkerRecord, executionId: string): { checkI
 
 export function hasLabels(worker: WorkerRecord, wanted: Labels): boolean {
   return Object.entries(wanted).every(([key, value]) => worker.context.labels[key] === value);
+}
+
+/** What a plan asks of the worker that runs it. */
+export interface Requirements {
+  labels: Labels;
+  needs?: string[] | undefined;
+}
+
+export function requirementsOf(plan: Plan): Requirements {
+  return { labels: plan.workers, needs: needsOf(plan) };
+}
+
+export function missingCapabilities({ context }: WorkerRecord, { needs = [] }: Requirements): string[] {
+  return unmetNeeds(needs, context.status?.capabilities);
+}
+
+export function meetsRequirements(worker: WorkerRecord, requirements: Requirements): boolean {
+  return hasLabels(worker, requirements.labels) && missingCapabilities(worker, requirements).length === 0;
 }

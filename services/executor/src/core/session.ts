@@ -1,6 +1,7 @@
 import type { Logger } from '@restoreproof/service-kit/log';
 import type { ClockAndIds } from '@restoreproof/service-kit/state';
 import { version } from '@restoreproof/service-kit/version';
+import { ownCapabilities } from '@restoreproof/workflows/capabilities';
 import { maxReasonLength } from '@restoreproof/workflows/evidence-limits';
 import {
   type Answer,
@@ -269,6 +270,7 @@ export class Session {
       runtime: runtime.name,
       runtimeVersion,
       imageDigest,
+      capabilities: ownCapabilities(),
       capacity,
       heartbeatMs,
       blocked: this.#blocked(),

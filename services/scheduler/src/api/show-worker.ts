@@ -1,6 +1,6 @@
 import { version } from '@restoreproof/service-kit/version';
 import type { WorkerView } from '@restoreproof/workflows/api';
-import { heldCheckIds, type WorkerRecord } from '@restoreproof/workflows/records';
+import { checkIdsInSlots, type WorkerRecord } from '@restoreproof/workflows/records';
 import { checks } from '../state/tables.ts';
 import { workerView } from '../views/worker.ts';
 import type { ApiContext } from './context.ts';
@@ -11,6 +11,6 @@ export async function showWorker(
   project: string,
   worker: WorkerRecord,
 ): Promise<WorkerView> {
-  const held = await context.store.read(project).getMany(checks, heldCheckIds(worker));
+  const held = await context.store.read(project).getMany(checks, checkIdsInSlots(worker));
   return workerView(worker, held, { version, imageDigest: context.settings.RESTOREPROOF_IMAGE_DIGEST });
 }

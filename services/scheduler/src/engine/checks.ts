@@ -6,6 +6,7 @@ import {
   type CheckInput,
   type CheckRecord,
   type ExecutionRecord,
+  requirementsOf,
   wantsWorker,
 } from '@restoreproof/workflows/records';
 import { nextStepOf } from '@restoreproof/workflows/waiting';
@@ -34,8 +35,8 @@ export async function sendToCheck(
 }
 
 async function openLane(tx: SchedulerTransaction, check: CheckRecord): Promise<void> {
-  const labels = check.context.plan.workers;
-  if (!(await tx.get(lanes, laneOf(labels)))) tx.put(lanes, { labels });
+  const lane = requirementsOf(check.context.plan);
+  if (!(await tx.get(lanes, laneOf(lane)))) tx.put(lanes, lane);
 }
 
 async function carryOut(tx: SchedulerTransaction, check: CheckRecord, effect: CheckEffect): Promise<void> {

@@ -1,7 +1,13 @@
 import { entryId, startingWith } from '@restoreproof/service-kit/state';
 import type { CheckRecord } from '@restoreproof/workflows/records';
-import { freeSlots, hasLabels, slotOf, type WorkerRecord } from '@restoreproof/workflows/records';
-import type { Labels } from '@restoreproof/workflows/schemas';
+import {
+  freeSlots,
+  meetsRequirements,
+  type Requirements,
+  requirementsOf,
+  slotOf,
+  type WorkerRecord,
+} from '@restoreproof/workflows/records';
 import { checks, index, laneOf, lanes, plans, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
 import type { SchedulerTransaction } from './outbox.ts';
@@ -21,13 +27,13 @@ export async function dispatch(tx: SchedulerTransaction): Promise<void> {
     .map((worker) => ({ worker, slots: freeSlots(worker) }))
     .filter(({ slots }) => slots > 0);
 
-  const heads = await Promise.all(openLanes.map(({ labels }) => headOfLane(tx, labels, vacancies)));
+  const heads = await Promise.all(openLanes.map((lane) => headOfLane(tx, lane, vacancies)));
   const waiting = await tx.getMany(checks, heads.flat());
   waiting.sort((a, b) => a.context.createdAt - b.context.createdAt);
   await tx.getMany(plans, [...new Set(waiting.map((check) => check.context.plan.name))]);
 
   for (const check of waiting) {
-    const vacancy = roomiest(vacancies, check.context.plan.workers);
+    const vacancy = roomiest(vacancies, requirementsOf(check.context.plan));
     if (!vacancy) continue;
     vacancy.slots -= 1;
     await reserve(tx, check, vacancy.worker.context.name);
@@ -35,22 +41,26 @@ export async function dispatch(tx: SchedulerTransaction): Promise<void> {
 }
 
 /** As many of a lane's checks as could start now. A lane that turns out to be empty is closed. */
-async function headOfLane(tx: SchedulerTransaction, labels: Labels, vacancies: Vacancy[]): Promise<string[]> {
+async function headOfLane(
+  tx: SchedulerTransaction,
+  requirements: Requirements,
+  vacancies: Vacancy[],
+): Promise<string[]> {
   const room = vacancies
-    .filter(({ worker }) => hasLabels(worker, labels))
+    .filter(({ worker }) => meetsRequirements(worker, requirements))
     .reduce((sum, { slots }) => sum + slots, 0);
   if (room === 0) return [];
 
-  const lane = laneOf(labels);
+  const lane = laneOf(requirements);
   const entries = await tx.range(index.waitingChecks, { ...startingWith(lane), limit: room });
   if (entries.length === 0) tx.delete(lanes, lane);
   return entries.map(entryId);
 }
 
-function roomiest(vacancies: Vacancy[], labels: Labels): Vacancy | undefined {
+function roomiest(vacancies: Vacancy[], requirements: Requirements): Vacancy | undefined {
   let best: Vacancy | undefined;
   for (const vacancy of vacancies) {
-    if (vacancy.slots > (best?.slots ?? 0) && hasLabels(vacancy.worker, labels)) best = vacancy;
+    if (vacancy.slots > (best?.slots ?? 0) && meetsRequirements(vacancy.worker, requirements)) best = vacancy;
   }
   return best;
 }

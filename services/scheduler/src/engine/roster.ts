@@ -1,7 +1,7 @@
 // Adding and removing workers, and changing how they reach their queues.
 import type { WorkerSettings } from '@restoreproof/workflows/api';
 import type { Enrolment } from '@restoreproof/workflows/messages';
-import { type Access, heldCheckIds, newWorker, type WorkerRecord } from '@restoreproof/workflows/records';
+import { type Access, checkIdsInSlots, newWorker, type WorkerRecord } from '@restoreproof/workflows/records';
 import { checks, markers, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
 import { mustGet } from './lookup.ts';
@@ -60,7 +60,7 @@ export async function changeAccess(
 
 export async function removeWorker(tx: SchedulerTransaction, name: string): Promise<void> {
   const worker = await mustGet(tx, workers, name);
-  for (const check of await tx.getMany(checks, heldCheckIds(worker))) {
+  for (const check of await tx.getMany(checks, checkIdsInSlots(worker))) {
     await sendToCheck(tx, check, { type: 'WORKER_REMOVED', at: tx.now, worker: name });
   }
   tx.delete(workers, name);

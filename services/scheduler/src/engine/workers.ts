@@ -5,13 +5,7 @@ import {
   workerMachine,
 } from '@restoreproof/workflows/machines';
 import type { AssignmentList, Command } from '@restoreproof/workflows/messages';
-import {
-  assignmentOf,
-  desiredStateOf,
-  heldCheckIds,
-  heldExecution,
-  type WorkerRecord,
-} from '@restoreproof/workflows/records';
+import { checkIdsInSlots, listEntryOf, type WorkerRecord } from '@restoreproof/workflows/records';
 import { checks, workers } from '../state/tables.ts';
 import { optionalTimestamp } from '../views/time.ts';
 import { mustGet } from './lookup.ts';
@@ -60,9 +54,6 @@ async function carryOut(tx: SchedulerTransaction, worker: WorkerRecord, effect: 
 }
 
 async function assignmentsOf(tx: SchedulerTransaction, worker: WorkerRecord): Promise<AssignmentList> {
-  const held = await tx.getMany(checks, heldCheckIds(worker));
-  return held.flatMap((check) => {
-    const execution = heldExecution(check);
-    return execution ? [{ wish: desiredStateOf(execution), assignment: assignmentOf(check, execution) }] : [];
-  });
+  const inSlots = await tx.getMany(checks, checkIdsInSlots(worker));
+  return inSlots.flatMap((check) => listEntryOf(check, worker) ?? []);
 }

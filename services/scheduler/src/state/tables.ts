@@ -11,15 +11,17 @@ import { answerSchema, commandMessageSchema, eventMessageSchema } from '@restore
 import {
   type CheckRecord,
   checkRecordSchema,
-  heldExecution,
   type PlanRecord,
   planDeadline,
   planRecordSchema,
+  type Requirements,
+  requirementsOf,
+  unreleasedExecution,
   type WorkerRecord,
   wantsWorker,
   workerRecordSchema,
 } from '@restoreproof/workflows/records';
-import { idSchema, type Labels, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas';
+import { idSchema, labelsSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import { formatLabels } from '@restoreproof/workflows/waiting';
 import { z } from 'zod';
 
@@ -57,13 +59,13 @@ function timed(time: number | null | undefined, table: string): string | undefin
   return typeof time === 'number' ? `${sortableTime(time)} ${table}` : undefined;
 }
 
-/** Checks that ask for the same labels wait in one lane, so a lane that no worker can serve holds up no other. */
-export function laneOf(labels: Labels): string {
-  return formatLabels(labels) || '*';
+/** Checks that ask the same of a worker wait in one lane, so a lane that no worker can serve holds up no other. */
+export function laneOf({ labels, needs = [] }: Requirements): string {
+  return [formatLabels(labels) || '*', ...needs].join('+');
 }
 
 function isSettled(check: CheckRecord): boolean {
-  return isVerdict(check.value) && !heldExecution(check);
+  return isVerdict(check.value) && !unreleasedExecution(check);
 }
 
 export const checks: Table<CheckRecord> = {
@@ -73,7 +75,7 @@ export const checks: Table<CheckRecord> = {
   indexes(check) {
     const { value: status, context } = check;
     const created = sortableTime(context.createdAt);
-    const execution = heldExecution(check);
+    const execution = unreleasedExecution(check);
     const deadline = checkDeadline(status, context);
     const silence = Math.min(deadline ?? Infinity, execution?.context.overdueAt ?? Infinity);
 
@@ -83,7 +85,9 @@ export const checks: Table<CheckRecord> = {
       [index.checksByStatus]: `${status} ${created}`,
       [index.checksByPlanAndStatus]: `${context.plan.name} ${status} ${created}`,
       [index.unfinishedChecks]: isVerdict(status) ? undefined : context.plan.name,
-      [index.waitingChecks]: wantsWorker(check) ? `${laneOf(context.plan.workers)} ${created}` : undefined,
+      [index.waitingChecks]: wantsWorker(check)
+        ? `${laneOf(requirementsOf(context.plan))} ${created}`
+        : undefined,
       [index.deadlines]: execution ? undefined : timed(deadline, 'checks'),
       [index.overdue]: execution && silence < Infinity ? timed(silence, 'checks') : undefined,
       [index.history]: isSettled(check) ? timed(check.keptAt ?? context.since, 'checks') : undefined,
@@ -92,12 +96,12 @@ export const checks: Table<CheckRecord> = {
   isAtRest: isSettled,
 };
 
-const laneSchema = z.object({ labels: labelsSchema });
+const laneSchema = z.object({ labels: labelsSchema, needs: z.array(z.string()).optional() });
 
 export const lanes: Table<z.infer<typeof laneSchema>> = {
   name: 'lanes',
   schema: laneSchema,
-  id: (lane) => laneOf(lane.labels),
+  id: laneOf,
 };
 
 /** Sorts worst first. */

@@ -4,9 +4,9 @@ import type { WorkerRecord } from '@restoreproof/workflows/records';
 import {
   advanceCheck,
   type CheckRecord,
-  heldExecution,
   type PlanRecord,
   redefinePlan,
+  unreleasedExecution,
 } from '@restoreproof/workflows/records';
 import { announceSlot } from '../engine/checks.ts';
 import { savePlan } from '../engine/health.ts';
@@ -40,7 +40,7 @@ export async function revivePlan(tx: SchedulerTransaction, plan: PlanRecord): Pr
 export async function reviveCheck(tx: SchedulerTransaction, check: CheckRecord): Promise<boolean> {
   if (await tx.get(checks, check.context.id)) return false;
 
-  const execution = heldExecution(check);
+  const execution = unreleasedExecution(check);
   const released =
     execution &&
     advanceCheck(check, { type: 'WORKER_REMOVED', at: tx.now, worker: execution.context.worker });

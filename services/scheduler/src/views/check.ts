@@ -4,7 +4,7 @@ import {
   type CheckRecord,
   type ExecutionRecord,
   finishedAt,
-  heldExecution,
+  unreleasedExecution,
 } from '@restoreproof/workflows/records';
 import type { Evidence } from '@restoreproof/workflows/schemas';
 import { timestamp } from '@restoreproof/workflows/units';
@@ -33,7 +33,7 @@ export function checkListItem(project: string, check: CheckRecord, workers: Work
   return {
     ...checkSummary(project, check),
     waiting: waitingOf(check, workers),
-    progress: heldExecution(check)?.context.progress ?? null,
+    progress: unreleasedExecution(check)?.context.progress ?? null,
   };
 }
 

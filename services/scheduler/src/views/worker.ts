@@ -4,7 +4,7 @@ import { protocolVersion } from '@restoreproof/workflows/messages';
 import {
   type CheckRecord,
   effectiveCapacity,
-  heldExecution,
+  unreleasedExecution,
   type WorkerRecord,
   workerState,
 } from '@restoreproof/workflows/records';
@@ -48,7 +48,7 @@ export function workerView(worker: WorkerRecord, heldChecks: CheckRecord[], rele
 }
 
 function slotOf(check: CheckRecord, worker: string): WorkerView['slots'] {
-  const execution = heldExecution(check);
+  const execution = unreleasedExecution(check);
   // The check was read after the worker, and may have moved on.
   if (execution?.context.worker !== worker) return [];
   return [

@@ -12,7 +12,7 @@ import {
   pageSchema,
 } from '@restoreproof/workflows/api';
 import type { WorkerRecord } from '@restoreproof/workflows/records';
-import { type CheckRecord, heldExecution, wantsWorker } from '@restoreproof/workflows/records';
+import { type CheckRecord, unreleasedExecution, wantsWorker } from '@restoreproof/workflows/records';
 import { durationSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
@@ -144,7 +144,7 @@ function listingOf({ plan, status }: { plan?: string | undefined; status?: Check
 /** The workers that explain why these checks wait. */
 function workersConcerned(rows: Reader, shown: CheckRecord[]): Promise<WorkerRecord[]> {
   if (shown.some(wantsWorker)) return rows.all(workers);
-  const holders = shown.flatMap((check) => heldExecution(check)?.context.worker ?? []);
+  const holders = shown.flatMap((check) => unreleasedExecution(check)?.context.worker ?? []);
   return rows.getMany(workers, [...new Set(holders)]);
 }
 

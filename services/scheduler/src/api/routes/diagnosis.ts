@@ -1,14 +1,18 @@
 // What `doctor` and `support-bundle` cannot see from outside.
 import { version } from '@restoreproof/service-kit/version';
 import {
+  type Diagnosis,
   descriptionSchema,
   diagnosisRequestSchema,
   diagnosisSchema,
   findingsSchema,
   serverDiagnosisSchema,
 } from '@restoreproof/workflows/api';
-import { hasLabels } from '@restoreproof/workflows/records';
+import { planForWorker } from '@restoreproof/workflows/capabilities';
+import { hasLabels, type WorkerRecord } from '@restoreproof/workflows/records';
+import type { Plan } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
+import { tooOldFor } from '@restoreproof/workflows/waiting';
 import { mustGet } from '../../engine/lookup.ts';
 import { plans, workers } from '../../state/tables.ts';
 import { askWorker } from '../ask-worker.ts';
@@ -48,16 +52,17 @@ export function diagnosisRoutes(api: Api, { store, diagnoseServer }: ApiContext)
       const definitions = (await rows.getMany(plans, body.plans))
         .map((plan) => plan.definition)
         .filter((plan) => hasLabels(worker, plan.workers));
+      const readable = definitions.filter((plan) => !tooOldFor(worker, plan)).map(planForWorker);
 
       const timeoutMs = durationMs(body.timeout);
       const findings = await askWorker(store, {
         project,
         worker: name,
-        question: { topic: 'diagnose', plans: definitions, timeoutMs },
+        question: { topic: 'diagnose', plans: readable, timeoutMs },
         answerSchema: diagnosisSchema,
         waitMs: timeoutMs,
       });
-      return { findings };
+      return { findings: [...findings, ...definitions.flatMap((plan) => releaseFinding(worker, plan))] };
     },
   );
 
@@ -80,4 +85,11 @@ export function diagnosisRoutes(api: Api, { store, diagnoseServer }: ApiContext)
         waitMs: 45_000,
       }),
   );
+}
+
+function releaseFinding(worker: WorkerRecord, plan: Plan): Diagnosis {
+  const message = tooOldFor(worker, plan);
+  if (!message) return [];
+  const remedy = "Update the worker to the scheduler's release. Until then it gets no check of this plan.";
+  return [{ link: `release for ${plan.name}`, status: 'broken', message, remedy }];
 }
