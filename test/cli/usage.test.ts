@@ -47,7 +47,7 @@ test.for([
   [['run', 'a', '--timeout', '10'], 'Expected a duration with a unit'],
   [['doctor', '--timeout', '1h'], 'Expected a duration from 1m to 4m'],
   [['workers', 'add', 'a', '--label', 'fra'], 'Expected KEY=VALUE'],
-  [['validate', '-f', 'nowhere.yaml', '--json'], 'Cannot read nowhere.yaml: no such file'],
+  [['validate', '-f', 'nowhere.yaml'], 'Cannot read nowhere.yaml: no such file'],
 ])('%j is wrong usage', async ([args, message]) => {
   const { environment } = await serverThat((response) => response.destroy());
   expect(await runCommand(args, { environment })).toEqual({

@@ -126,13 +126,13 @@ function enqueue(system, idempotencyKey) {
   async function send() {
     if (answered) return;
     system.timeline.after(3000, send);
-    const check = await ask(system, (tx) =>
+    const requested = await ask(system, (tx) =>
       requestCheck(tx, { plan: 'shop', by: 'job', graceMs, idempotencyKey }),
     );
-    if (!check || answered) return;
+    if (!requested || answered) return;
     answered = true;
     system.requestsOpen -= 1;
-    system.witness.acknowledged.add(check.context.id);
+    system.witness.acknowledged.add(requested.check.context.id);
   }
   void send();
 }

@@ -23,21 +23,36 @@ describe('tokens', () => {
   }
 
   test.each([
-    ['viewer', [200, 403, 403, 403]],
-    ['trigger', [403, 202, 403, 403]],
-    ['operator', [200, 202, 200, 403]],
-    ['admin', [200, 202, 200, 200]],
-  ])('a %s may read, run, operate and administer as its role says', async (role, statuses) => {
+    ['viewer', [200, 403, 403, 403, 403]],
+    ['trigger', [403, 202, 403, 403, 403]],
+    ['responder', [200, 202, 200, 403, 403]],
+    ['operator', [200, 202, 200, 200, 403]],
+    ['admin', [200, 202, 200, 200, 200]],
+  ])('a %s may read, run, operate, configure and administer as its role says', async (role, statuses) => {
     const { send } = await signIn(role, role);
     const answers = [
       await send('GET', 'plans'),
       await send('POST', 'checks', { plan: 'shop' }),
       await send('POST', 'plans/shop/resume'),
+      await send('POST', 'apply', { plans: [] }),
       await send('GET', 'tokens'),
     ];
 
     expect(answers.map(({ status }) => status)).toEqual(statuses);
     expect((await send('GET', '/v1/projects/another/plans')).status).toBe(403);
+  });
+
+  test('a responder can loosen no plan, and remove none', async () => {
+    const { send } = await signIn('on-call', 'responder');
+    const answers = [
+      await send('DELETE', 'plans/stock'),
+      await send('POST', 'plans/stock/rebaseline'),
+      await send('POST', 'plans/rebaseline', { plans: { names: ['*'] } }),
+      await send('PUT', 'last-apply', {}),
+    ];
+
+    expect(answers.map(({ status }) => status)).toEqual([403, 403, 403, 403]);
+    expect((await send('POST', 'silences', { plan: 'stock', duration: '1h' })).status).toBe(201);
   });
 
   test('every route of the API asks for one', async () => {

@@ -18,9 +18,9 @@ export const commandList: Record<string, Record<string, Entry>> = {
   'With a server:': {
     diff: ['show what apply would change', () => import('./commands/diff.ts')],
     apply: ["make the server's plans and channels match configuration files", () => import('./commands/apply.ts')],
-    run: ['start a check of a plan', () => import('./commands/run.ts')],
+    run: ['start a check of one plan, or of several', () => import('./commands/run.ts')],
     plans: ['list, show, pause and resume plans', () => import('./commands/plans.ts')],
-    checks: ['list, show and cancel checks', () => import('./commands/checks.ts')],
+    checks: ['list, show, wait for and cancel checks', () => import('./commands/checks.ts')],
     workers: ['list, add, drain and remove workers', () => import('./commands/workers.ts')],
     channels: ['list and test channels, and see what they were sent', () => import('./commands/channels.ts')],
     silences: ['hold back alarms for a time', () => import('./commands/silences.ts')],

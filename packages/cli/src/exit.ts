@@ -1,9 +1,15 @@
-import type { Verdict } from '@restoreproof/workflows/api';
+import type { CheckStatus, Verdict } from '@restoreproof/workflows/api';
 
 export const exitCodes = { passed: 0, failed: 1, usage: 2, noVerdict: 3 } as const;
 
 export function exitCodeOf(verdict: Verdict): number {
   return verdict === 'passed' || verdict === 'failed' ? exitCodes[verdict] : exitCodes.noVerdict;
+}
+
+/** A backup that is known to be bad outweighs one that nothing is known about. */
+export function exitCodeOfAll(statuses: CheckStatus[]): number {
+  if (statuses.includes('failed')) return exitCodes.failed;
+  return statuses.every((status) => status === 'passed') ? exitCodes.passed : exitCodes.noVerdict;
 }
 
 /** Ends a command with a message that names the cause and the remedy, and no stack trace. */
@@ -13,6 +19,12 @@ export class CommandError extends Error {
   constructor(message: string, exitCode: number) {
     super(message);
     this.exitCode = exitCode;
+  }
+
+  /** What `--json` prints. */
+  toJSON(): object {
+    const { message, exitCode } = this;
+    return { code: exitCode === exitCodes.usage ? 'usage' : 'error', message, exitCode };
   }
 }
 

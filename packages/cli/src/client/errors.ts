@@ -1,6 +1,13 @@
 import { problemSchema } from '@restoreproof/workflows/api';
 import { CommandError, exitCodes } from '../exit.ts';
 
+const codesByStatus: Record<number, string> = {
+  401: 'unauthenticated',
+  403: 'forbidden',
+  404: 'not_found',
+  409: 'conflict',
+};
+
 /** A request that did not succeed. `status` is missing when no answer came from Restoreproof. */
 export class ApiError extends CommandError {
   /** Such as `POST /v1/projects/default/apply`. */
@@ -11,6 +18,11 @@ export class ApiError extends CommandError {
     super(message, status !== undefined && status < 500 ? exitCodes.usage : exitCodes.noVerdict);
     this.request = request;
     this.status = status;
+  }
+
+  override toJSON(): object {
+    const code = this.isPassing ? 'unavailable' : codesByStatus[this.status ?? 0];
+    return { ...super.toJSON(), ...(code && { code }), status: this.status };
   }
 
   /** Whether the same request may succeed later. */

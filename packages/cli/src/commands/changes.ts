@@ -1,7 +1,7 @@
 import type { ChangeView } from '@restoreproof/workflows/api';
 import type { Command } from 'commander';
 import { serverOptions } from '../client/connect.ts';
-import { limitOption } from '../options.ts';
+import { addHistoryOptions, type HistoryOptions, listHistory } from '../client/history.ts';
 import { jsonOption } from '../output/print.ts';
 import { table } from '../output/table.ts';
 import type { Text } from '../output/text.ts';
@@ -10,8 +10,8 @@ export function define(command: Command): void {
   const client = serverOptions(command);
   const show = jsonOption(command);
 
-  command.addOption(limitOption()).action(async ({ limit }: { limit: number }) => {
-    show(await client().list<ChangeView>('changes', {}, limit), changeTable);
+  addHistoryOptions(command).action(async (options: HistoryOptions) => {
+    show(await listHistory<ChangeView>(client(), 'changes', options), changeTable);
   });
 }
 

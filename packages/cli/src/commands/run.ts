@@ -1,24 +1,21 @@
-import { type CheckView, isVerdict } from '@restoreproof/workflows/api';
-import { durationSchema, nameSchema } from '@restoreproof/workflows/schemas';
-import { durationMs } from '@restoreproof/workflows/units';
-import { type Command, Option } from 'commander';
+import type { CheckRequest, PlanSelector, RequestedCheck } from '@restoreproof/workflows/api';
+import type { Command } from 'commander';
 import { z } from 'zod';
+import { addReportFileOptions } from '../ci/report-files.ts';
 import type { Client } from '../client/client.ts';
 import { serverOptions } from '../client/connect.ts';
-import { patiently } from '../client/patience.ts';
-import { exitCodeOf, exitCodes } from '../exit.ts';
+import { addSelection, requiredSelectorOf, type SelectionOptions, soleName } from '../client/selection.ts';
+import { awaitVerdicts, timeoutOption, type WaitOptions } from '../client/wait.ts';
+import { UsageError } from '../exit.ts';
 import { parsedBy } from '../options.ts';
-import { activityOf, outcomeLines } from '../output/check.ts';
+import { replayLines } from '../output/check.ts';
 import { jsonOption, printNote } from '../output/print.ts';
-import { LiveLine } from '../output/progress.ts';
-
-const longestOutageMs = 300_000;
+import type { Text } from '../output/text.ts';
 
 const keySchema = z.string().regex(/^[!-~]{1,255}$/, 'Expected up to 255 ASCII characters, with no spaces');
 
-interface Options {
+interface Options extends SelectionOptions, WaitOptions {
   wait?: boolean;
-  timeout?: string;
   backup?: string;
   idempotencyKey?: string;
 }
@@ -27,59 +24,50 @@ export function define(command: Command): void {
   const connect = serverOptions(command);
   const show = jsonOption(command);
 
-  command
-    .argument('<plan>', "the plan's name", parsedBy(nameSchema))
-    .option('--wait', 'wait for the verdict, and exit with its code')
-    .addOption(
-      new Option('--timeout <duration>', 'wait this long at most; the check goes on')
-        .argParser(parsedBy(durationSchema))
-        .implies({ wait: true }),
-    )
+  addSelection(command)
+    .option('--wait', 'wait for the verdicts, and exit with the code of the worst')
+    .addOption(timeoutOption())
     .option('--backup <name>', "one backup of the plan's source, instead of the newest")
     .option(
       '--idempotency-key <key>',
-      'a repeat with the same key starts no second check',
+      "a repeat within a day gets the first one's check; make it from the backup's checksum",
       parsedBy(keySchema),
-    )
-    .action(async (plan: string, { wait, timeout, backup, idempotencyKey }: Options) => {
-      const client = connect();
-      const started = await client.request<CheckView>('POST', 'checks', {
-        body: { plan, backup },
-        headers: idempotencyKey ? { 'idempotency-key': idempotencyKey } : {},
-      });
-      const announcement = `Check ${started.id} of plan ${plan} is ${started.status}.`;
-      if (!wait) return show(started, ({ waiting }) => [announcement, ...(waiting ? [waiting.message] : [])]);
+    );
+  addReportFileOptions(command).addHelpText('after', '\n--timeout, --junit and --markdown imply --wait.');
 
-      printNote([announcement]);
-      const check = await follow(client, started, Date.now() + (timeout ? durationMs(timeout) : Infinity));
-      show(check, outcomeLines);
-      if (!isVerdict(check.status)) printNote([`No verdict within ${timeout}. The check goes on.`]);
-      process.exitCode = isVerdict(check.status) ? exitCodeOf(check.status) : exitCodes.noVerdict;
+  command.action(async (names: string[], options: Options) => {
+    const { wait, timeout, junit, markdown, backup, idempotencyKey } = options;
+    const client = connect();
+    const request = { backup };
+    const started = await start(client, requiredSelectorOf(names, options), request, idempotencyKey);
+    const checks = [started].flat();
+
+    if (wait || timeout || junit || markdown) {
+      printNote(checks.flatMap(announcement));
+      return awaitVerdicts(client, started, options, show);
+    }
+    show(started, () => {
+      const obstacles = new Set(checks.flatMap(({ waiting }) => waiting?.message ?? []));
+      return [...checks.flatMap(announcement), ...obstacles];
     });
+  });
 }
 
-async function follow(client: Client, started: CheckView, until: number): Promise<CheckView> {
-  using line = new LiveLine();
-  let check = started;
-  let lastObstacle: string | undefined;
+async function start(
+  client: Client,
+  selector: PlanSelector,
+  request: Omit<CheckRequest, 'plan'>,
+  idempotencyKey: string | undefined,
+): Promise<RequestedCheck | RequestedCheck[]> {
+  const headers: Record<string, string> = idempotencyKey ? { 'idempotency-key': idempotencyKey } : {};
+  const plan = soleName(selector);
+  if (plan) return client.request('POST', 'checks', { body: { plan, ...request }, headers });
 
-  while (!isVerdict(check.status) && Date.now() < until) {
-    // Even a log, which gets no live line, should say why nothing happens for hours.
-    const { code, message } = check.waiting ?? {};
-    const isObstacle =
-      code === 'no_matching_worker' || code === 'workers_unavailable' || code === 'worker_offline';
-    if (isObstacle && message && message !== lastObstacle) {
-      line.clear();
-      printNote([message]);
-      lastObstacle = message;
-    }
-    line.show(activityOf(check));
+  if (request.backup !== undefined) throw new UsageError('--backup belongs to one plan. Name just that one.');
+  const body = { plans: selector, ...request };
+  return (await client.request<{ items: RequestedCheck[] }>('POST', 'checks/batch', { body, headers })).items;
+}
 
-    check = await patiently(
-      Math.min(longestOutageMs, until - Date.now()),
-      () => client.get<CheckView>(`checks/${started.id}`, { wait: '1s' }),
-      (error) => line.show(`Trying again. ${error.message}`),
-    );
-  }
-  return check;
+function announcement(check: RequestedCheck): Text[] {
+  return [`Check ${check.id} of plan ${check.plan} is ${check.status}.`, ...replayLines(check)];
 }

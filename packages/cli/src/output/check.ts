@@ -1,10 +1,10 @@
 import { type CheckListItem, type CheckView, isVerdict } from '@restoreproof/workflows/api';
 import { formatDuration } from '@restoreproof/workflows/units';
 import { evidenceLines, reasonLines } from './evidence.ts';
-import { fullTime, relativeTime, stateText } from './phrases.ts';
+import { fullTime, relativeTime, stateText, tally } from './phrases.ts';
 import { progressText } from './progress.ts';
 import { columns, details, section, table } from './table.ts';
-import type { Text } from './text.ts';
+import { type Text, toned } from './text.ts';
 
 /** What an unfinished check is doing, or waiting for. */
 export function activityOf({ waiting, progress, status }: CheckListItem): string {
@@ -27,8 +27,39 @@ export function checkTable(checks: CheckListItem[]): Text[] {
   );
 }
 
+type Outcome = CheckView & { replayed?: boolean };
+
+/** An answer that an idempotency key brought back must never be taken for a new one. */
+export function replayLines({ replayed, id, createdAt }: Outcome): Text[] {
+  if (!replayed) return [];
+  const words =
+    `This is a replay, and no new check was started: the idempotency key belongs to check ${id} ` +
+    `from ${fullTime(createdAt)}. It says nothing about a backup that was made since.`;
+  return [toned('warning', words)];
+}
+
+/** How several checks ended: a line for each, then the cause of each that did not pass. */
+export function outcomesLines(checks: Outcome[]): Text[] {
+  const cells = {
+    plan: (check: Outcome) => check.plan,
+    status: (check: Outcome) => [stateText(check.status), check.replayed ? ' (replay)' : ''],
+    check: (check: Outcome) => check.id,
+    backup: (check: Outcome) => check.measures?.backupLocation,
+  };
+  return [
+    ...table(checks, cells, 'No checks.'),
+    ...checks.flatMap(({ plan, reason }) => section(plan, reason ? reasonLines(reason) : [])),
+    '',
+    `${tally(checks.map(({ status }) => status))}.`,
+  ];
+}
+
 /** A check's verdict and what it rests on, or else where the check stands. */
-export function outcomeLines(check: CheckView): Text[] {
+export function outcomeLines(check: Outcome): Text[] {
+  return [...verdictLines(check), ...replayLines(check)];
+}
+
+function verdictLines(check: CheckView): Text[] {
   const { status, reason, evidence } = check;
   // Evidence of an attempt that was not the last says nothing about the check's verdict.
   if (evidence?.verdict === status) return evidenceLines(evidence);

@@ -6,6 +6,12 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** `2 passed, 1 failed`. */
+export function tally(states: string[]): string {
+  const groups = [...Map.groupBy(states, (state) => state)];
+  return groups.map(([state, group]) => `${group.length} ${state}`).join(', ') || 'nothing';
+}
+
 /** `3h 20m ago`, `in 5m`. */
 export function relativeTime(time: string, now = Date.now()): string {
   const ahead = Date.parse(time) - now;

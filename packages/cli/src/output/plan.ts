@@ -1,4 +1,5 @@
 import type { PlanView } from '@restoreproof/workflows/api';
+import { formatLabels } from '@restoreproof/workflows/waiting';
 import { stringify } from 'yaml';
 import { reasonLines } from './evidence.ts';
 import { fullTime, relativeTime, stateText } from './phrases.ts';
@@ -15,6 +16,9 @@ export function planTable(plans: PlanView[]): Text[] {
       'proven backup': (plan) =>
         plan.newestPassedBackupAt && `made ${relativeTime(plan.newestPassedBackupAt)}`,
       'next run': (plan) => (plan.paused ? 'paused' : plan.nextRunAt && relativeTime(plan.nextRunAt)),
+      ...(plans.some((plan) => plan.definition.labels) && {
+        labels: (plan: PlanView) => formatLabels(plan.definition.labels ?? {}),
+      }),
       reason: (plan) => plan.reason?.code,
     },
     'No plans. Add them with "restoreproof apply -f FILE".',

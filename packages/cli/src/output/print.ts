@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { CommandError } from '../exit.ts';
 import { harmless, render, type Text } from './text.ts';
 
 function write(stream: NodeJS.WriteStream, lines: Text[]): void {
@@ -15,9 +16,17 @@ export function printNote(lines: Text[]): void {
   write(process.stderr, lines);
 }
 
+let hasPrintedJson = false;
+
 export function printJson(value: unknown): void {
+  hasPrintedJson = true;
   const lines = JSON.stringify(value, null, 2).split('\n');
   process.stdout.write(`${lines.map(harmless).join('\n')}\n`);
+}
+
+/** Stdout holds one document, so an error that comes after the result is only told on stderr. */
+export function printJsonError(error: CommandError): void {
+  if (!hasPrintedJson) printJson({ error });
 }
 
 export type Show = <Value>(value: Value, readable: (value: Value) => Text[]) => void;

@@ -1,8 +1,9 @@
 // The options that set a worker's labels and capacity.
 import type { WorkerSettings } from '@restoreproof/workflows/api';
-import { type Labels, nameSchema } from '@restoreproof/workflows/schemas';
-import { type Command, InvalidArgumentError } from 'commander';
-import { parsedBy, wholeNumber } from '../options.ts';
+import type { Labels } from '@restoreproof/workflows/schemas';
+import type { Command } from 'commander';
+import { addLabels } from '../client/selection.ts';
+import { wholeNumber } from '../options.ts';
 
 export interface SettingOptions {
   label?: Labels;
@@ -19,15 +20,4 @@ export function addSettingOptions(command: Command): Command {
 
 export function settingsOf({ label, capacity }: SettingOptions): WorkerSettings {
   return { labels: label, capacity: capacity === 'none' ? null : capacity };
-}
-
-/** Also takes `a=b,c=d`, which is how labels are shown, and an empty text for no labels. */
-function addLabels(text: string, earlier: Labels = {}): Labels {
-  const pairs = text
-    .split(',')
-    .filter(Boolean)
-    .map((pair) => pair.split('='));
-  if (pairs.some((pair) => pair.length !== 2))
-    throw new InvalidArgumentError('Expected KEY=VALUE, such as site=fra.');
-  return { ...earlier, ...Object.fromEntries(pairs.map((pair) => pair.map(parsedBy(nameSchema)))) };
 }

@@ -13,7 +13,9 @@ import { Ago } from '../ui/time.tsx';
 
 const rights: Record<Role, string> = {
   viewer: 'Reads everything but tokens, and changes nothing',
-  operator: 'Runs checks, changes plans and drains workers',
+  responder: 'Runs and cancels checks, pauses and silences plans, drains workers and tests channels',
+  operator:
+    'Does what a responder does, and also changes and deletes plans and channels, including where alarms go',
   admin: 'Does everything, including adding workers and managing tokens',
   trigger: 'Only starts checks and follows them, for a backup job',
 };

@@ -52,7 +52,7 @@ function ProjectShell({ name, caller }: { name: string; caller: TokenView }) {
     name,
     page: (...segments) => projectPage(name, ...segments),
     api: (...segments) => `/v1${projectPage(name, ...segments)}`,
-    mayOperate: caller.role === 'operator' || caller.role === 'admin',
+    mayOperate: caller.role !== 'viewer',
     mayAdminister: caller.role === 'admin',
   };
 

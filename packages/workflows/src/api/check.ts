@@ -122,6 +122,16 @@ export const checkViewSchema = checkListItemSchema.extend({
 
 export type CheckView = z.infer<typeof checkViewSchema>;
 
+export const requestedCheckSchema = checkViewSchema.extend({
+  replayed: z
+    .boolean()
+    .describe(
+      "Whether this is an earlier request's check, found by the Idempotency-Key. Nothing was started then.",
+    ),
+});
+
+export type RequestedCheck = z.infer<typeof requestedCheckSchema>;
+
 export const checkRequestSchema = z.strictObject({
   plan: nameSchema,
   backup: backupNameSchema.optional().describe("One backup to verify. It must match the plan's source."),

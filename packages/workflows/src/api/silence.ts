@@ -1,10 +1,14 @@
 import { z } from 'zod';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { durationSchema, timestampSchema } from '../schemas/quantities.ts';
+import { requiredPlanSelectorSchema } from './plan-selector.ts';
+
+const namesShown = 5;
 
 export const silenceRequestSchema = z
   .strictObject({
     plan: nameSchema.optional().describe("Only this plan's alarms."),
+    plans: requiredPlanSelectorSchema.optional().describe('Only the alarms of the plans that match now.'),
     worker: nameSchema.optional().describe('Only the alarms that this worker causes.'),
     channel: nameSchema.optional().describe('Only on this channel.'),
     duration: durationSchema.optional().describe('How long it lasts. Give this or `endsAt`.'),
@@ -14,7 +18,8 @@ export const silenceRequestSchema = z
   .refine(
     ({ duration, endsAt }) => (duration === undefined) !== (endsAt === undefined),
     'Expected either duration or endsAt, since every silence ends',
-  );
+  )
+  .refine(({ plan, plans }) => !(plan && plans), 'Expected either plan or plans');
 
 export type SilenceRequest = z.infer<typeof silenceRequestSchema>;
 
@@ -22,6 +27,10 @@ export type SilenceRequest = z.infer<typeof silenceRequestSchema>;
 export const silenceSchema = z.object({
   id: idSchema,
   plan: nameSchema.nullable(),
+  plans: z
+    .array(nameSchema)
+    .optional()
+    .describe('Where it covers several. `plan` is then the first of them.'),
   worker: nameSchema.nullable(),
   channel: nameSchema.nullable(),
   comment: z.string().nullable(),
@@ -32,8 +41,22 @@ export const silenceSchema = z.object({
 
 export type Silence = z.infer<typeof silenceSchema>;
 
+/** Takes null for an alarm that is about no plan. */
+export function coversPlan({ plan, plans }: Silence, name: string | null): boolean {
+  return plan === null || (name !== null && (plans ?? [plan]).includes(name));
+}
+
 /** `plan orders and channel oncall`. */
-export function scopeOf(silence: Silence): string {
-  const parts = (['plan', 'worker', 'channel'] as const).filter((part) => silence[part]);
-  return parts.map((part) => `${part} ${silence[part]}`).join(' and ') || 'everything';
+export function scopeOf({ plan, plans, worker, channel }: Silence): string {
+  const parts = [
+    plans ? `plans ${shortList(plans)}` : plan && `plan ${plan}`,
+    worker && `worker ${worker}`,
+    channel && `channel ${channel}`,
+  ];
+  return parts.filter(Boolean).join(' and ') || 'everything';
+}
+
+function shortList(names: string[]): string {
+  const hidden = names.length - namesShown;
+  return names.slice(0, namesShown).join(', ') + (hidden > 0 ? ` (and ${hidden} more)` : '');
 }

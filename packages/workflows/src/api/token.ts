@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
 
-export const roleSchema = z.enum(['admin', 'operator', 'viewer', 'trigger']);
+export const roleSchema = z.enum(['admin', 'operator', 'responder', 'viewer', 'trigger']);
 
 export type Role = z.infer<typeof roleSchema>;
 

@@ -6,7 +6,13 @@ import { baseTerms } from './base-terms.ts';
 import { termsOfSchema, termsUsed } from './terms.ts';
 
 /** Optional keys that no worker acts on. They are not sent, so they ask nothing of a worker. */
-const schedulerKeys = { description: true, schedule: true, timezone: true, staleAfter: true } as const;
+const schedulerKeys = {
+  description: true,
+  labels: true,
+  schedule: true,
+  timezone: true,
+  staleAfter: true,
+} as const;
 
 export function planForWorker(plan: Plan): Plan {
   return Object.fromEntries(Object.entries(plan).filter(([key]) => !(key in schedulerKeys))) as Plan;

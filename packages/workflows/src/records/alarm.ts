@@ -1,6 +1,6 @@
 // Decides what one channel is told about one subject, and when.
 import { z } from 'zod';
-import type { Silence } from '../api/silence.ts';
+import { coversPlan, type Silence } from '../api/silence.ts';
 import { isEnding, isProblem, type Notification, notificationSchema } from '../messages/notification.ts';
 import { eventsOf, type Listener } from '../schemas/channel.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
@@ -126,7 +126,7 @@ export function silencedUntil(
   const endFor = (name: string | null) =>
     Math.max(
       0,
-      ...matching.filter(({ plan }) => !plan || plan === name).map(({ endsAt }) => Date.parse(endsAt)),
+      ...matching.filter((silence) => coversPlan(silence, name)).map(({ endsAt }) => Date.parse(endsAt)),
     );
   // An outage is silent only while every plan in it is.
   return Math.min(...plans.map(endFor));

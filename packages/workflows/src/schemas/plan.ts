@@ -28,6 +28,9 @@ export const cpuSchema = z.union([z.number().positive(), z.string().regex(/^\d+(
 export const planSchema = z.strictObject({
   name: nameSchema,
   description: z.string().max(500).optional(),
+  labels: labelsSchema
+    .optional()
+    .describe('Your own, such as `{ team: shop }`. Commands select plans by them.'),
   ...verificationShape,
   image: z.string().min(1).max(512).optional().describe('In Kubernetes, the database image to restore in.'),
   resources: z

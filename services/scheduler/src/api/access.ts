@@ -6,8 +6,9 @@ import { findSignIn } from '../sign-ins.ts';
 import { findTokenByHash, hashOf } from '../tokens.ts';
 import type { Api, ApiContext } from './context.ts';
 
-/** What a route asks of its caller. */
-export type Permission = 'public' | 'signed-in' | 'follow' | 'read' | 'run' | 'operate' | 'administer';
+/** What a route asks of its caller. `operate` is what an alarm calls for; `configure` changes what is proved, or who hears. */
+export type Permission =
+  'public' | 'signed-in' | 'follow' | 'read' | 'run' | 'operate' | 'configure' | 'administer';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -23,8 +24,9 @@ export const signInCookie = 'restoreproof_sign_in';
 const permissionsOf: Record<Role, Permission[]> = {
   trigger: ['signed-in', 'follow', 'run'],
   viewer: ['signed-in', 'follow', 'read'],
-  operator: ['signed-in', 'follow', 'read', 'run', 'operate'],
-  admin: ['signed-in', 'follow', 'read', 'run', 'operate', 'administer'],
+  responder: ['signed-in', 'follow', 'read', 'run', 'operate'],
+  operator: ['signed-in', 'follow', 'read', 'run', 'operate', 'configure'],
+  admin: ['signed-in', 'follow', 'read', 'run', 'operate', 'configure', 'administer'],
 };
 
 /** Runs before the body is read, so a stranger costs no memory. A route that names no permission is for admins. */
@@ -84,6 +86,10 @@ function authorise(caller: TokenView, permission: Permission, project: string | 
   if (project !== undefined && caller.project !== null && caller.project !== project) {
     throw new Refusal('forbidden', `This token reaches only project ${caller.project}.`);
   }
+  requirePermission(caller, permission);
+}
+
+export function requirePermission(caller: TokenView, permission: Permission): void {
   if (!permissionsOf[caller.role].includes(permission)) {
     const roles = Object.entries(permissionsOf).filter(([, permissions]) => permissions.includes(permission));
     const names = roles.map(([role]) => role).join(' or ');

@@ -1,35 +1,78 @@
-import type { Range, Rows } from '@restoreproof/service-kit/state';
-import { entryId, type Table } from '@restoreproof/service-kit/state';
-import type { Page, PageQuery } from '@restoreproof/workflows/api';
+import { entryId, type Range, type Rows, sortableTime, type Table } from '@restoreproof/service-kit/state';
+import { type Page, type PageQuery, sinceTime } from '@restoreproof/workflows/api';
 
-/** How many index entries a filtered page looks at. It may come back short, with a cursor to go on from. */
-const scanLimit = 20_000;
+/** How many groups of a timeline are read at once. */
+const groupsPerRound = 200;
 
 const toCursor = (position: string) => Buffer.from(position).toString('base64url');
 const fromCursor = (cursor: string) => Buffer.from(cursor, 'base64url').toString();
 
 interface Listing extends Omit<Range, 'limit'> {
   index: string;
-  /** Filters by id alone, so that only the rows of the page are read. */
-  matches?: ((id: string) => boolean) | undefined;
 }
 
 /** One page of a table, in the order of an index. */
 export async function indexPage<Row>(
   rows: Rows,
   table: Table<Row>,
-  { index, matches, ...range }: Listing,
+  { index, ...range }: Listing,
   { limit, cursor }: PageQuery,
 ): Promise<Page<Row>> {
-  const scanned = await rows.range(index, {
-    ...resume(range, cursor),
-    limit: matches ? scanLimit : limit + 1,
-  });
-  const entries = matches ? scanned.filter((entry) => matches(entryId(entry))) : scanned;
-  const shown = entries.slice(0, limit);
+  return pageOf(rows, table, await rows.range(index, { ...resume(range, cursor), limit: limit + 1 }), limit);
+}
 
-  const cutShort = scanned.length === scanLimit ? scanned.at(-1) : undefined;
-  const position = entries.length > limit ? shown.at(-1) : cutShort;
+/** One page of a table, from index entries that are already picked and in order. */
+export function entryPage<Row>(
+  rows: Rows,
+  table: Table<Row>,
+  entries: string[],
+  { limit, cursor }: PageQuery,
+): Promise<Page<Row>> {
+  const after = cursor ? fromCursor(cursor) : '';
+  const rest = entries.filter((entry) => entry > after);
+  return pageOf(rows, table, rest, limit);
+}
+
+interface Timeline {
+  /** Its sort key ends in a time. */
+  index: string;
+  /** The words before that time, for each part of the index to list. */
+  groups?: string[] | undefined;
+  now: number;
+}
+
+/** One page of a table, newest first, merged from several parts of an index. */
+export async function timelinePage<Row>(
+  rows: Rows,
+  table: Table<Row>,
+  { index, groups, now }: Timeline,
+  { limit, cursor, since }: PageQuery & { since?: string | undefined },
+): Promise<Page<Row>> {
+  const prefixes = groups?.map((group) => `${group} `) ?? [''];
+  const start = sortableTime(since ? sinceTime(since, now) : 0);
+  // ":" is the character that follows the digits.
+  const end = cursor ? fromCursor(cursor) : ':';
+
+  let newest: string[] = [];
+  for (let at = 0; at < prefixes.length; at += groupsPerRound) {
+    // Once the page is full, only what is newer than its last entry is worth reading.
+    const after = newest[limit] ?? start;
+    const reads = prefixes.slice(at, at + groupsPerRound).map(async (prefix) => {
+      const range = { after: prefix + after, before: prefix + end, limit: limit + 1, descending: true };
+      return (await rows.range(index, range)).map((entry) => entry.slice(prefix.length));
+    });
+    const merged = [...newest, ...(await Promise.all(reads)).flat()];
+    newest = merged
+      .sort()
+      .reverse()
+      .slice(0, limit + 1);
+  }
+  return pageOf(rows, table, newest, limit);
+}
+
+async function pageOf<Row>(rows: Rows, table: Table<Row>, entries: string[], limit: number) {
+  const shown = entries.slice(0, limit);
+  const position = entries.length > limit ? shown.at(-1) : undefined;
   return {
     items: await rows.getMany(table, shown.map(entryId)),
     nextCursor: position ? toCursor(position) : null,

@@ -17,7 +17,13 @@ interface Request extends CheckRequest {
   idempotencyKey?: string | undefined;
 }
 
-export async function requestCheck(tx: SchedulerTransaction, request: Request): Promise<CheckRecord> {
+export interface Requested {
+  check: CheckRecord;
+  /** The key was used before, so this is the earlier request's check. */
+  replayed: boolean;
+}
+
+export async function requestCheck(tx: SchedulerTransaction, request: Request): Promise<Requested> {
   const { by, graceMs, idempotencyKey } = request;
   const backup = request.backup ?? null;
   const sha256 = idempotencyKey && createHash('sha256').update(idempotencyKey).digest('hex');
@@ -25,7 +31,9 @@ export async function requestCheck(tx: SchedulerTransaction, request: Request): 
   const key = sha256 ? await tx.get(idempotencyKeys, sha256) : undefined;
   const earlier = key && (await tx.get(checks, key.checkId));
   if (earlier) {
-    if (earlier.context.plan.name === request.plan && earlier.context.backup === backup) return earlier;
+    if (earlier.context.plan.name === request.plan && earlier.context.backup === backup) {
+      return { check: earlier, replayed: true };
+    }
     throw new Refusal('conflict', 'This Idempotency-Key was used for another request. Send a new key.');
   }
 
@@ -36,7 +44,7 @@ export async function requestCheck(tx: SchedulerTransaction, request: Request): 
   const check = newCheck({ id, plan, backup, trigger: { type: 'request', by }, graceMs }, tx.now);
   await addCheck(tx, check);
   if (sha256) tx.put(idempotencyKeys, { sha256, checkId: id, expiresAt: tx.now + idempotencyKeyLifeMs });
-  return check;
+  return { check, replayed: false };
 }
 
 export async function cancelCheck(tx: SchedulerTransaction, id: string, by: string): Promise<CheckRecord> {

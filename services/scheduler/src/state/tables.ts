@@ -47,6 +47,8 @@ export const index = {
   waitingChecks: 'waiting-checks',
   /** `healthKey`. */
   plansByHealth: 'plans-by-health',
+  /** `formatLabels`. Plans that have labels. */
+  plansByLabels: 'plans-by-labels',
   /** Name. */
   workers: 'workers',
   /** Time. */
@@ -113,6 +115,7 @@ export const plans: Table<PlanRecord> = {
   id: (plan) => plan.definition.name,
   indexes: (plan) => ({
     [index.plansByHealth]: healthKey[plan.value],
+    [index.plansByLabels]: formatLabels(plan.definition.labels ?? {}) || undefined,
     [index.deadlines]: timed(planDeadline(plan), 'plans'),
   }),
 };

@@ -1,6 +1,7 @@
 import { applyRequestSchema, applyResultSchema } from '@restoreproof/workflows/api';
 import { apply } from '../../engine/apply.ts';
 import { registerProject } from '../../projects.ts';
+import { requirePermission } from '../access.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';
 import { recordChange } from '../record-change.ts';
 
@@ -8,7 +9,8 @@ export function applyRoutes(api: Api, { store }: ApiContext): void {
   api.post(
     `${inProject}/apply`,
     {
-      config: { permission: 'operate' },
+      // A dry run only reads.
+      config: { permission: 'read' },
       bodyLimit: 16_000_000,
       schema: {
         summary: 'Make the plans and channels match a configuration, all or nothing',
@@ -18,7 +20,10 @@ export function applyRoutes(api: Api, { store }: ApiContext): void {
       },
     },
     async ({ params: { project }, body, caller }) => {
-      if (!body.dryRun) await registerProject(store, project);
+      if (!body.dryRun) {
+        requirePermission(caller, 'configure');
+        await registerProject(store, project);
+      }
 
       return store.transact(project, async (tx) => {
         const result = await apply(tx, body);

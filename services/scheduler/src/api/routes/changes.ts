@@ -1,7 +1,7 @@
-import { changeViewSchema, pageQuerySchema, pageSchema } from '@restoreproof/workflows/api';
+import { changeViewSchema, pageQuerySchema, pageSchema, sinceSchema } from '@restoreproof/workflows/api';
 import { changes, index } from '../../state/tables.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';
-import { indexPage } from '../paging.ts';
+import { timelinePage } from '../paging.ts';
 
 export function changeRoutes(api: Api, { store }: ApiContext): void {
   api.get(
@@ -11,11 +11,11 @@ export function changeRoutes(api: Api, { store }: ApiContext): void {
       schema: {
         summary: 'List who changed what, newest first',
         params: projectParams,
-        querystring: pageQuerySchema,
+        querystring: pageQuerySchema.extend({ since: sinceSchema.optional() }),
         response: { 200: pageSchema(changeViewSchema) },
       },
     },
     ({ params, query }) =>
-      indexPage(store.read(params.project), changes, { index: index.changes, descending: true }, query),
+      timelinePage(store.read(params.project), changes, { index: index.changes, now: Date.now() }, query),
   );
 }

@@ -1,28 +1,28 @@
 import type { Reader } from '@restoreproof/service-kit/state';
-import { evidenceRows, startingWith } from '@restoreproof/service-kit/state';
+import { evidenceRows } from '@restoreproof/service-kit/state';
 import {
-  type CheckStatus,
   type CheckView,
   checkListItemSchema,
   checkRequestSchema,
-  checkStatusSchema,
   checkViewSchema,
   isVerdict,
-  pageQuerySchema,
   pageSchema,
+  requestedCheckSchema,
+  requiredPlanSelectorSchema,
 } from '@restoreproof/workflows/api';
 import type { WorkerRecord } from '@restoreproof/workflows/records';
 import { type CheckRecord, unreleasedExecution, wantsWorker } from '@restoreproof/workflows/records';
-import { durationSchema, nameSchema } from '@restoreproof/workflows/schemas';
+import { durationSchema } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
 import { mustGet } from '../../engine/lookup.ts';
 import { cancelCheck, requestCheck } from '../../engine/requests.ts';
-import { checks, index, workers } from '../../state/tables.ts';
+import { exactNames, selectPlans } from '../../engine/selection.ts';
+import { checks, workers } from '../../state/tables.ts';
 import { checkListItem, checkView } from '../../views/check.ts';
 import { requirePlanAccess } from '../access.ts';
+import { checkPage, checkQuerySchema } from '../check-listing.ts';
 import { type Api, type ApiContext, idParams, inProject, projectParams } from '../context.ts';
-import { indexPage } from '../paging.ts';
 import { recordChange } from '../record-change.ts';
 
 const longestWaitMs = 300_000;
@@ -31,7 +31,11 @@ const waitQuerySchema = z.object({
   wait: durationSchema.optional().describe('Waits this long for a verdict, five minutes at most.'),
 });
 
+const keyHeaderSchema = z.looseObject({ 'idempotency-key': z.string().min(1).max(255).optional() });
+
 export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext): void {
+  const graceMs = settings.RESTOREPROOF_SILENCE_GRACE;
+
   /** Reads a check until it has a verdict, the wait is over or the caller has gone. */
   async function waitFor(rows: Reader, first: CheckRecord, wait: string | undefined, isGone: () => boolean) {
     const until = Date.now() + Math.min(wait ? durationMs(wait) : 0, longestWaitMs);
@@ -51,29 +55,66 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
         summary: 'Enqueue a check',
         params: projectParams,
         querystring: waitQuerySchema,
-        headers: z.looseObject({ 'idempotency-key': z.string().min(1).max(255).optional() }),
+        headers: keyHeaderSchema,
         body: checkRequestSchema,
-        response: { 202: checkViewSchema },
+        response: { 202: requestedCheckSchema },
       },
     },
     async ({ params: { project }, query, headers, body, caller, socket }, reply) => {
       requirePlanAccess(caller, body.plan);
-      const request = {
-        ...body,
-        by: caller.name,
-        graceMs: settings.RESTOREPROOF_SILENCE_GRACE,
-        idempotencyKey: headers['idempotency-key'],
-      };
-      const { check, allWorkers } = await store.transact(project, async (tx) => ({
-        check: await requestCheck(tx, request),
+      const request = { ...body, by: caller.name, graceMs, idempotencyKey: headers['idempotency-key'] };
+      const { check, replayed, allWorkers } = await store.transact(project, async (tx) => ({
+        ...(await requestCheck(tx, request)),
         allWorkers: await tx.all(workers),
       }));
 
       reply.status(202).header('location', `/v1/projects/${project}/checks/${check.context.id}`);
-      if (query.wait || isVerdict(check.value)) {
-        return waitFor(store.read(project), check, query.wait, () => socket.destroyed);
-      }
-      return checkView(project, check, allWorkers, null);
+      if (replayed) reply.header('idempotent-replayed', 'true');
+      const view =
+        query.wait || replayed
+          ? await waitFor(store.read(project), check, query.wait, () => socket.destroyed)
+          : checkView(project, check, allWorkers, null);
+      return { ...view, replayed };
+    },
+  );
+
+  api.post(
+    `${inProject}/checks/batch`,
+    {
+      config: { permission: 'run', takesIdempotencyKey: true },
+      schema: {
+        summary: 'Enqueue a check of each selected plan, all or nothing',
+        params: projectParams,
+        headers: keyHeaderSchema,
+        body: checkRequestSchema
+          .omit({ plan: true, backup: true })
+          .extend({ plans: requiredPlanSelectorSchema }),
+        response: { 202: z.object({ items: z.array(requestedCheckSchema) }) },
+      },
+    },
+    async ({ params: { project }, headers, body: { plans: selector, ...shared }, caller }, reply) => {
+      for (const plan of exactNames(selector)) requirePlanAccess(caller, plan);
+      const key = headers['idempotency-key'];
+
+      const { requested, allWorkers } = await store.transact(project, async (tx) => {
+        const requested = [];
+        for (const plan of await selectPlans(tx, selector, caller.plans)) {
+          const idempotencyKey = key && `${key} ${plan}`;
+          requested.push(
+            await requestCheck(tx, { ...shared, plan, by: caller.name, graceMs, idempotencyKey }),
+          );
+        }
+        return { requested, allWorkers: await tx.all(workers) };
+      });
+
+      const views = requested.map(async ({ check, replayed }) => ({
+        ...(replayed
+          ? await viewOf(store.read(project), check)
+          : checkView(project, check, allWorkers, null)),
+        replayed,
+      }));
+      reply.status(202);
+      return { items: await Promise.all(views) };
     },
   );
 
@@ -84,16 +125,13 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
       schema: {
         summary: 'List checks, newest first',
         params: projectParams,
-        querystring: pageQuerySchema.extend({
-          plan: nameSchema.optional(),
-          status: checkStatusSchema.optional(),
-        }),
+        querystring: checkQuerySchema,
         response: { 200: pageSchema(checkListItemSchema) },
       },
     },
     async ({ params: { project }, query }) => {
       const rows = store.read(project);
-      const page = await indexPage(rows, checks, { ...listingOf(query), descending: true }, query);
+      const page = await checkPage(rows, query, store.clockAndIds.now());
       const concerned = await workersConcerned(rows, page.items);
       return { ...page, items: page.items.map((check) => checkListItem(project, check, concerned)) };
     },
@@ -132,13 +170,6 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
       return viewOf(store.read(project), check);
     },
   );
-}
-
-function listingOf({ plan, status }: { plan?: string | undefined; status?: CheckStatus | undefined }) {
-  if (plan && status) return { index: index.checksByPlanAndStatus, ...startingWith(`${plan} ${status}`) };
-  if (plan) return { index: index.checksByPlan, ...startingWith(plan) };
-  if (status) return { index: index.checksByStatus, ...startingWith(status) };
-  return { index: index.checks };
 }
 
 /** The workers that explain why these checks wait. */

@@ -25,7 +25,7 @@ export function lastApplyRoutes(api: Api, { store }: ApiContext): void {
   api.put(
     `${inProject}/last-apply`,
     {
-      config: { permission: 'operate' },
+      config: { permission: 'configure' },
       schema: {
         summary: 'Record how a reconcile ended',
         params: projectParams,

@@ -1,27 +1,47 @@
 import type { Reader } from '@restoreproof/service-kit/state';
-import { startingWith } from '@restoreproof/service-kit/state';
+import { entryId, startingWith } from '@restoreproof/service-kit/state';
 import {
   type Health,
-  healthSchema,
   pageQuerySchema,
   planPageSchema,
+  planSelectorQueryShape,
   planViewSchema,
+  requiredPlanSelectorSchema,
+  type TokenView,
 } from '@restoreproof/workflows/api';
 import { type PlanRecord, pausePlan, rebaselinePlan } from '@restoreproof/workflows/records';
 import { z } from 'zod';
 import { removePlan } from '../../engine/apply.ts';
 import { mustGet } from '../../engine/lookup.ts';
+import type { SchedulerTransaction } from '../../engine/outbox.ts';
+import { matchingEntries, requireNamedPlans, selectPlans } from '../../engine/selection.ts';
 import { healthKey, index, plans } from '../../state/tables.ts';
 import { planView } from '../../views/plan.ts';
+import type { Permission } from '../access.ts';
 import { type Api, type ApiContext, inProject, namedParams, noContent, projectParams } from '../context.ts';
-import { indexPage } from '../paging.ts';
+import { entryPage } from '../paging.ts';
 import { recordChange } from '../record-change.ts';
 
-const actions: Record<string, { summary: string; act(plan: PlanRecord, at: number): PlanRecord }> = {
-  pause: { summary: "Stop a plan's schedule", act: (plan, at) => pausePlan(plan, true, at) },
-  resume: { summary: "Start a plan's schedule again", act: (plan, at) => pausePlan(plan, false, at) },
+interface Action {
+  summary: string;
+  permission: Permission;
+  act(plan: PlanRecord, at: number): PlanRecord;
+}
+
+const actions: Record<string, Action> = {
+  pause: {
+    summary: "Stop a plan's schedule",
+    permission: 'operate',
+    act: (plan, at) => pausePlan(plan, true, at),
+  },
+  resume: {
+    summary: "Start a plan's schedule again",
+    permission: 'operate',
+    act: (plan, at) => pausePlan(plan, false, at),
+  },
   rebaseline: {
     summary: "Accept the latest restore's totals as the baseline for shrinkage",
+    permission: 'configure',
     act: rebaselinePlan,
   },
 };
@@ -35,7 +55,7 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
         summary: 'List plans, problems first',
         params: projectParams,
         querystring: pageQuerySchema.extend({
-          health: healthSchema.optional(),
+          ...planSelectorQueryShape,
           search: z.string().max(100).optional().describe('Part of a name.'),
         }),
         response: { 200: planPageSchema },
@@ -43,13 +63,12 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
     },
     async ({ params, query }) => {
       const rows = store.read(params.project);
-      const search = query.search?.trim().toLowerCase();
-      const listing = {
-        index: index.plansByHealth,
-        ...(query.health && startingWith(healthKey[query.health])),
-        matches: search ? (name: string) => name.toLowerCase().includes(search) : undefined,
-      };
-      const [page, totals] = await Promise.all([indexPage(rows, plans, listing, query), countPlans(rows)]);
+      const search = query.search?.trim().toLowerCase() ?? '';
+      await requireNamedPlans(rows, query);
+      const entries = (await matchingEntries(rows, query)).filter((entry) =>
+        entryId(entry).toLowerCase().includes(search),
+      );
+      const [page, totals] = await Promise.all([entryPage(rows, plans, entries, query), countPlans(rows)]);
       return { ...page, items: page.items.map(planView), totals };
     },
   );
@@ -66,7 +85,7 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
   api.delete(
     `${inProject}/plans/:name`,
     {
-      config: { permission: 'operate' },
+      config: { permission: 'configure' },
       schema: { summary: 'Remove a plan, and keep its checks', params: namedParams, response: noContent },
     },
     async ({ params: { project, name }, caller }, reply) => {
@@ -78,19 +97,36 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
     },
   );
 
-  for (const [action, { summary, act }] of Object.entries(actions)) {
+  for (const [action, { summary, permission, act }] of Object.entries(actions)) {
+    const actOn = (tx: SchedulerTransaction, caller: TokenView, before: PlanRecord) => {
+      const plan = act(before, tx.now);
+      tx.put(plans, plan);
+      recordChange(tx, caller, `plan.${action}`, plan.definition.name);
+      return planView(plan);
+    };
+
     api.post(
       `${inProject}/plans/:name/${action}`,
-      {
-        config: { permission: 'operate' },
-        schema: { summary, params: namedParams, response: { 200: planViewSchema } },
-      },
+      { config: { permission }, schema: { summary, params: namedParams, response: { 200: planViewSchema } } },
       ({ params: { project, name }, caller }) =>
+        store.transact(project, async (tx) => actOn(tx, caller, await mustGet(tx, plans, name))),
+    );
+
+    api.post(
+      `${inProject}/plans/${action}`,
+      {
+        config: { permission },
+        schema: {
+          summary: `${summary}, for each selected plan`,
+          params: projectParams,
+          body: z.strictObject({ plans: requiredPlanSelectorSchema }),
+          response: { 200: z.object({ items: z.array(planViewSchema) }) },
+        },
+      },
+      ({ params: { project }, body, caller }) =>
         store.transact(project, async (tx) => {
-          const plan = act(await mustGet(tx, plans, name), tx.now);
-          tx.put(plans, plan);
-          recordChange(tx, caller, `plan.${action}`, name);
-          return planView(plan);
+          const selected = await tx.getMany(plans, await selectPlans(tx, body.plans));
+          return { items: selected.map((plan) => actOn(tx, caller, plan)) };
         }),
     );
   }

@@ -33,7 +33,7 @@ export function signInRoutes(api: Api, context: ApiContext): void {
       if (caller.role === 'trigger') {
         throw new Refusal(
           'forbidden',
-          'A trigger token can only start checks. Sign in with a viewer, operator or admin token.',
+          'A trigger token can only start checks. Sign in with a viewer, responder, operator or admin token.',
         );
       }
 

@@ -12,8 +12,9 @@ import { durationMs, timestamp } from '@restoreproof/workflows/units';
 import { mustGet } from '../../engine/lookup.ts';
 import type { SchedulerTransaction } from '../../engine/outbox.ts';
 import { Refusal } from '../../engine/refusal.ts';
+import { selectPlans } from '../../engine/selection.ts';
 import { registerProject } from '../../projects.ts';
-import { plans, workers } from '../../state/tables.ts';
+import { workers } from '../../state/tables.ts';
 import { type Api, type ApiContext, idParams, inProject, noContent, projectParams } from '../context.ts';
 import { namePage } from '../paging.ts';
 import { recordChange } from '../record-change.ts';
@@ -82,8 +83,10 @@ export function silenceRoutes(api: Api, { store }: ApiContext): void {
 }
 
 async function addSilence(tx: SchedulerTransaction, request: SilenceRequest, by: string): Promise<Silence> {
-  const { plan = null, worker = null, channel = null, comment = null, duration } = request;
-  if (plan) await mustGet(tx, plans, plan);
+  const { worker = null, channel = null, comment = null, duration } = request;
+  const selector = request.plan ? { names: [request.plan] } : request.plans;
+  const names = selector ? await selectPlans(tx, selector) : [];
+  const scope = { plan: names[0] ?? null, ...(names.length > 1 && { plans: names }) };
   if (worker) await mustGet(tx, workers, worker);
   if (channel) await mustGet(tx, channels, channel);
 
@@ -101,7 +104,7 @@ async function addSilence(tx: SchedulerTransaction, request: SilenceRequest, by:
   }
 
   const times = { createdAt: timestamp(tx.now), endsAt: timestamp(endsAt) };
-  const silence = { id: tx.newId(), plan, worker, channel, comment, by, ...times };
+  const silence = { id: tx.newId(), ...scope, worker, channel, comment, by, ...times };
   tx.insert(silences, silence);
   return silence;
 }
