@@ -21,6 +21,7 @@ import {
   sourceSchema,
 } from '@restoreproof/workflows/schemas';
 import { Command } from 'commander';
+import { catalogueTables } from './catalogue.ts';
 import { stateDiagram } from './diagrams.ts';
 import { branchTables, jsonSchemaOf, keyTable, table } from './schema-tables.ts';
 
@@ -54,6 +55,7 @@ async function commandHelp(): Promise<string[]> {
 /** By file name. */
 export async function referencePages(): Promise<Record<string, string>> {
   return {
+    'catalogue.md': page('Engines and sources', ...catalogueTables()),
     'commands.md': page('Commands', 'Each subcommand has a `--help` of its own.', ...(await commandHelp())),
     'configuration.md': page(
       'Plans and channels',

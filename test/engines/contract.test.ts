@@ -1,8 +1,8 @@
 // What every engine owes its users. A new engine adds a script to backups/, and its samples here.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { engines } from '@restoreproof/verifier/engines/registry';
 import { describe, expect, test } from 'vitest';
+import { engines } from '../../packages/verifier/src/engines/registry.ts';
 import { folderWith } from '../support/folder.ts';
 import { backup, changed, cutInHalf, lacksEngine } from './backups.ts';
 import { cannotTell, fails, passes } from './verify.ts';

@@ -61,10 +61,11 @@ describe('a tar archive', () => {
     expect((await fetched(archive, { engine: 'files' })).notProved.join()).toContain('sparse');
   });
 
-  test('counts its entries against the scratch limit, unless it is only read', async () => {
-    const archive = fileOf(tarOf(Object.fromEntries(Array.from({ length: 50 }, (_, name) => [name, 'x']))));
-    expect(await outcomeOf(archive, { scratchLimit: 100_000 })).toBe('scratch_full');
-    expect(await outcomeOf(archive, { scratchLimit: 100_000, engine: 'files' })).toBe('files');
+  test('counts its entries against the scratch limit only where they are unpacked', async () => {
+    const named = (ending) =>
+      Object.fromEntries(Array.from({ length: 50 }, (_, name) => [name + ending, 'x']));
+    expect(await outcomeOf(fileOf(tarOf(named('.dat'))), { scratchLimit: 100_000 })).toBe('scratch_full');
+    expect(await outcomeOf(fileOf(tarOf(named('.txt'))), { scratchLimit: 100_000 })).toBe('files');
   });
 });
 

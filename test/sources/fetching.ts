@@ -1,9 +1,9 @@
 // The fetching half alone, in this process: for the many cases that need no restore.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fetchBackup } from '@restoreproof/verifier/fetch/fetch';
-import { readInventory } from '@restoreproof/verifier/fetch/inventory';
 import { expect, vi } from 'vitest';
+import { fetchBackup } from '../../packages/verifier/src/check/fetch-backup.ts';
+import { readInventory } from '../../packages/verifier/src/containers/inventory.ts';
 import { folderOf } from './backups.ts';
 import { rowContents, secret } from './markers.ts';
 
@@ -19,19 +19,20 @@ export async function fetched(source, { environment = {}, scratchLimit, inside, 
   ).finally(() => vi.unstubAllEnvs());
   expect(JSON.stringify(handover)).not.toMatch(new RegExp(`${secret}|${rowContents}`));
 
-  const { findings, staged, failure } = handover;
+  const { findings, fetched: parts, failure } = handover;
   return {
     ...findings,
     scratch,
-    outcome: failure?.code ?? staged.engine,
+    outcome: failure?.code ?? parts.engine,
     failure,
     content() {
       expect(failure).toBeUndefined();
-      return readFileSync(join(scratch, staged.path));
+      return readFileSync(join(scratch, parts.base));
     },
+    logs: () => parts.logs.map((log) => readFileSync(join(scratch, log), 'utf8')),
     async files() {
-      expect(failure ?? staged.engine).toBe('files');
-      const records = await Array.fromAsync(readInventory(join(scratch, staged.path)));
+      expect(failure ?? parts.engine).toBe('files');
+      const records = await Array.fromAsync(readInventory(join(scratch, parts.base)));
       return records
         .filter(({ type }) => type === 'file')
         .map(({ path }) => path)

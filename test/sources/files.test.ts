@@ -1,6 +1,6 @@
 import { appendFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { listBackups } from '@restoreproof/verifier/sources/registry';
+import { listBackups } from '@restoreproof/verifier/discover';
 import { describe, expect, test } from 'vitest';
 import { findProgram } from '../support/requirements.ts';
 import { cut, fileOf, flipped, folderOf, gzip, sha256, shop, tool } from './backups.ts';
@@ -89,7 +89,7 @@ describe('a file that changes while it is read', () => {
     age(folder, 1);
     const [backup] = await listBackups({ type: 'file', path: folder }, {});
     const content = await backup.open();
-    for await (const entry of content.entries) await Array.fromAsync(entry.chunks);
+    for await (const entry of content.entries('')) await Array.fromAsync(entry.read());
     await content.checkUnchanged();
     appendFileSync(join(folder, name), 'more');
     await expect(content.checkUnchanged()).rejects.toMatchObject({ code: 'source_changed' });

@@ -1,5 +1,5 @@
 import { setDefaultCACertificates } from 'node:tls';
-import { listBackups } from '@restoreproof/verifier/sources/registry';
+import { listBackups } from '@restoreproof/verifier/discover';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startProxy } from '../support/proxy.ts';
 import { lacksPrograms } from '../support/requirements.ts';
@@ -64,7 +64,7 @@ describe.skipIf(lacksPrograms('weed'))('S3', () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     const [backup] = await listBackups(s3(`${url}/*`), { signal: new AbortController().signal });
     await put('shop', shop(1));
-    await expect(Array.fromAsync((await backup.open()).chunks)).rejects.toMatchObject({
+    await expect(Array.fromAsync((await backup.open()).read())).rejects.toMatchObject({
       code: 'source_changed',
     });
   });

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { closedFolderAbove } from '@restoreproof/verifier/local/mounts';
 import { describe, expect, test } from 'vitest';
+import { closedFolderAbove } from '../../packages/verifier/src/local/mounts.ts';
 import { processesIn, program } from '../support/processes.ts';
 import { findProgram, lacksPrograms } from '../support/requirements.ts';
 import { until } from '../support/wait.ts';

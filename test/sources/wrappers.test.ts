@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
-import { ciphers } from '@restoreproof/verifier/fetch/ciphers';
-import { compressions } from '@restoreproof/verifier/fetch/compressions';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { ciphers } from '../../packages/verifier/src/containers/ciphers.ts';
+import { compressions } from '../../packages/verifier/src/containers/compressions.ts';
 import { processesIn } from '../support/processes.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { cut, fileOf, flipped, folderOf, gzip, sha256, shop, tarOf, tool } from './backups.ts';

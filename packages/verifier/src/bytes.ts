@@ -71,3 +71,12 @@ export async function* jsonLines<Value>(chunks: Chunks): AsyncIterable<Value> {
   for await (const line of createInterface({ input }))
     yield JSON.parse(Buffer.from(line, 'latin1').toString());
 }
+
+/** Reads to the end, or until `limit` bytes have passed, for the sake of the errors on the way. */
+export async function drain(chunks: Chunks, limit = Infinity): Promise<void> {
+  let length = 0;
+  for await (const chunk of chunks) {
+    length += chunk.length;
+    if (length > limit) return;
+  }
+}

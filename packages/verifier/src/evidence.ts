@@ -56,3 +56,17 @@ export function listed(names: Iterable<string>, limit = 20): string {
   const shown = all.slice(0, limit).join(', ');
   return all.length > limit ? `${shown} and ${all.length - limit} more` : shown;
 }
+
+/** Adds the time that `work` takes to a phase, however it ends. */
+export async function timed<T>(
+  { timings }: Findings,
+  phase: 'restoreMs' | 'assertMs',
+  work: () => Promise<T>,
+): Promise<T> {
+  const start = performance.now();
+  try {
+    return await work();
+  } finally {
+    timings[phase] += Math.round(performance.now() - start);
+  }
+}

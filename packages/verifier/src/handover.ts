@@ -1,17 +1,23 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { EngineName, Reason } from '@restoreproof/workflows/schemas';
+import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
+import type { Reason } from '@restoreproof/workflows/schemas';
 import type { Findings } from './evidence.ts';
 
-/** A backup that is ready to restore. `path` is relative to the scratch folder, which the sandbox moves. */
-export interface Staged {
+/** A backup that is ready to recover. Paths are relative to the scratch folder, which the sandbox moves. */
+export interface Fetched {
   engine: EngineName;
-  format: string;
-  path: string;
+  format: Format;
+  base: string;
+  /** The parts of its log, in order. */
+  logs: string[];
 }
 
 /** What fetching leaves in the scratch folder for restoring. */
-export type Handover = { startedAt: number; findings: Findings } & ({ staged: Staged } | { failure: Reason });
+export type Handover = { startedAt: number; findings: Findings } & (
+  | { fetched: Fetched }
+  | { failure: Reason }
+);
 
 const fileName = 'handover.json';
 

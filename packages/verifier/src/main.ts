@@ -3,11 +3,11 @@ import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Task } from '@restoreproof/workflows/schemas';
+import { restoreBackup } from './check/restore-backup.ts';
 import { writeHandover } from './handover.ts';
 import { exitOnSigterm } from './programs/children.ts';
 import { evidenceLines, print, progressLine } from './report-lines.ts';
 import { summaryOf } from './report-summary.ts';
-import { restore } from './restore/restore.ts';
 
 const usage = `Usage, with the task as JSON in RESTOREPROOF_TASK:
   verifier.js local --dir DIR [--no-sandbox] [--scratch-limit BYTES]
@@ -44,7 +44,7 @@ async function validTask(): Promise<Task> {
 
 async function runFetch(scratch: string): Promise<void> {
   exitOnSigterm();
-  const { fetchBackup } = await import('./fetch/fetch.ts');
+  const { fetchBackup } = await import('./check/fetch-backup.ts');
   const onProgress = (progress: Parameters<typeof progressLine>[0]) => print(progressLine(progress));
   await writeHandover(scratch, await fetchBackup(await validTask(), { scratch, scratchLimit, onProgress }));
 }
@@ -52,7 +52,7 @@ async function runFetch(scratch: string): Promise<void> {
 async function runRestore(scratch: string): Promise<void> {
   exitOnSigterm();
   // Fetching has validated the same task, and zod would double the time that a small restore takes.
-  const evidence = await restore(givenTask(), scratch, (progress) => print(progressLine(progress)));
+  const evidence = await restoreBackup(givenTask(), scratch, (progress) => print(progressLine(progress)));
   await print(evidenceLines(evidence));
   if (values.summary) await writeFile(values.summary, summaryOf(evidence));
 }

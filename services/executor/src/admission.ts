@@ -1,23 +1,8 @@
 // What both runtimes use to hold a plan to the worker's own configuration.
-import type { Source } from '@restoreproof/workflows/schemas';
 import { StartRefused } from './runtime.ts';
 
 export function refuse(message: string, remedy: string): never {
   throw new StartRefused({ code: 'plan_refused', message, remedy });
-}
-
-export function locationsOf(source: Source): string[] {
-  switch (source.type) {
-    case 'file':
-      return [source.path];
-    case 's3':
-      return source.endpoint ? [source.url, source.endpoint] : [source.url];
-    case 'https':
-      return [source.url];
-    case 'restic':
-    case 'borg':
-      return [source.repository];
-  }
 }
 
 export function liesUnder(location: string, root: string): boolean {

@@ -17,7 +17,7 @@ export async function createRuntime(
   }
 
   const { LocalRuntime } = await import('./local/runtime.ts');
-  const { sandboxProblem } = await import('@restoreproof/verifier/local/sandbox');
+  const { sandboxProblem } = await import('@restoreproof/verifier/sandbox');
   const settings = configuration.local;
   const problem = settings.sandbox ? await sandboxProblem() : undefined;
   return new LocalRuntime({

@@ -10,7 +10,7 @@ import type { Address } from '@restoreproof/service-kit/health';
 import { createLog, type LogLevel } from '@restoreproof/service-kit/log';
 import type { Service } from '@restoreproof/service-kit/shutdown';
 import { stateFolder } from '@restoreproof/service-kit/state-folder';
-import { sandboxProblem } from '@restoreproof/verifier/local/sandbox';
+import { sandboxProblem } from '@restoreproof/verifier/sandbox';
 import { capacitySchema } from '@restoreproof/workflows/api';
 import type { Configuration } from '@restoreproof/workflows/schemas';
 import { defaultProject } from '@restoreproof/workflows/schemas';

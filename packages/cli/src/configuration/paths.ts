@@ -1,10 +1,8 @@
 // A relative path in a configuration file is relative to that file.
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import { descriptionOf, locationOf, routeOf } from '@restoreproof/workflows/catalogue';
 import type { Channel, Source } from '@restoreproof/workflows/schemas';
-
-/** Such as `s3:host/bucket`, `ssh://host/path` or `user@host:path`. */
-const remoteRepository = /^[^/]*:/;
 
 /** `folder` is absolute. */
 export function resolvePath(folder: string, path: string): string {
@@ -15,11 +13,10 @@ export function resolvePath(folder: string, path: string): string {
 export function resolveSource(folder: string, source: Source): Source {
   // A path on a volume is relative to the volume.
   if ('volume' in source) return source;
-  if (source.type === 'file') return { ...source, path: resolvePath(folder, source.path) };
-  if ('repository' in source && !remoteRepository.test(source.repository)) {
-    return { ...source, repository: resolvePath(folder, source.repository) };
-  }
-  return source;
+  const route = routeOf(source);
+  const isPlainPath = 'path' in route && route.path === locationOf(source);
+  if (!isPlainPath) return source;
+  return { ...source, [descriptionOf(source).locationKey]: resolvePath(folder, route.path) };
 }
 
 /** Any of a channel's values may be given as `{ file: PATH }`. */

@@ -1,5 +1,6 @@
 // The plan that `init` writes: loose enough for the next backup to pass, and tight enough to notice a loss.
-import { fixedStart, isGlob } from '@restoreproof/verifier/sources/names';
+import { fixedStart, isGlob } from '@restoreproof/verifier/names';
+import { descriptionOf, locationOf } from '@restoreproof/workflows/catalogue';
 import type { Assertion, Evidence, Facts, Source, Task } from '@restoreproof/workflows/schemas';
 import { formatDuration, formatSize, millisecondsIn } from '@restoreproof/workflows/units';
 import { counted } from '../output/phrases.ts';
@@ -43,11 +44,6 @@ export function firstPlan({ name, task, evidence, run, now }: Findings): string 
   ].join('\n');
 }
 
-function locationOf(source: Source): string {
-  if ('path' in source) return source.path;
-  return 'url' in source ? source.url : source.repository;
-}
-
 /** The first word of the backup's name, or else of the nearest folder's: `shop` for `shop-2026-03-01.dump`. */
 export function planNameFor(source: Source): string {
   const parts = fixedStart(locationOf(source)).split('/');
@@ -60,7 +56,8 @@ function indented(lines: string[], spaces: number): string[] {
 }
 
 function sourceLines(source: Source): string[] {
-  const isOneName = (source.type === 'file' || source.type === 's3') && !isGlob(locationOf(source));
+  const location = locationOf(source);
+  const isOneName = descriptionOf(source).backupNames(source).glob === location && !isGlob(location);
   const given = Object.entries(source).filter(([, value]) => value !== undefined);
   return [
     ...(isOneName

@@ -1,65 +1,97 @@
 import { resolve } from 'node:path';
-import { engines } from '@restoreproof/verifier/engines/registry';
+import {
+  descriptionOf,
+  engineNames,
+  type SourceOption,
+  type SourceType,
+  sourceCatalogue,
+} from '@restoreproof/workflows/catalogue';
 import type { Source, Task } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { resolveSource } from '../configuration/paths.ts';
 import { UsageError } from '../exit.ts';
 
-export const sourceHelp = 'a path, a glob, s3://..., https://..., restic:REPOSITORY or borg:REPOSITORY';
+const types = Object.keys(sourceCatalogue) as SourceType[];
+const forms = types.map((type) => sourceCatalogue[type].argument.form);
 
+export const sourceHelp = `${forms.slice(0, -1).join(', ')} or ${forms.at(-1)}`;
+
+/** The options that only some sources take come beside these. */
 export interface SourceOptions {
   engine?: Task['engine'];
   engineVersion?: string;
   path?: string;
-  host?: string;
-  tag?: string[];
-  archive?: string;
-  endpoint?: string;
   allowEmpty?: boolean;
+}
+
+const ownOptions = new Map(
+  types.flatMap((type) => sourceCatalogue[type].options).map((option) => [option.flags, option]),
+);
+
+function takes(type: SourceType, { flags }: SourceOption): boolean {
+  return sourceCatalogue[type].options.some((option) => option.flags === flags);
+}
+
+function takersOf(option: SourceOption): string {
+  return types.flatMap((type) => (takes(type, option) ? sourceCatalogue[type].title : [])).join(', ');
+}
+
+function commandOption(option: SourceOption): Option {
+  const help = `${takersOf(option)}: ${option.help}`;
+  if (!option.repeats) return new Option(option.flags, help);
+  return new Option(option.flags, `${help}; may be repeated`).argParser((value, earlier: string[] = []) => [
+    ...earlier,
+    value,
+  ]);
 }
 
 /** The options that say what a plan would, for a source that is given as an argument. */
 export function sourceOptions(command: Command): Option[] {
   const options = [
-    new Option('--engine <name>', 'where the backup has no header that says so').choices(
-      engines.map(({ name }) => name),
-    ),
+    new Option('--engine <name>', 'where the backup has no header that says so').choices(engineNames),
     new Option('--engine-version <version>', 'restore on this version only'),
     new Option('--path <inside>', 'the backup inside a snapshot or an archive'),
-    new Option('--host <name>', 'restic: only snapshots from this host'),
-    new Option('--tag <tag>', 'restic: only snapshots with this tag; may be repeated').argParser(
-      (tag, earlier: string[] = []) => [...earlier, tag],
-    ),
-    new Option('--archive <glob>', 'Borg: only archives with such a name'),
-    new Option('--endpoint <url>', 'S3: the address of a compatible store'),
+    ...ownOptions.values().map(commandOption),
     new Option('--allow-empty', 'let a backup with no rows or files pass'),
   ];
   for (const option of options) command.addOption(option);
   return options;
 }
 
-function sourceFrom(argument: string, { path, host, tag, archive, endpoint }: SourceOptions): Source {
-  const [, type, repository = ''] = /^(restic|borg):(.*)$/s.exec(argument) ?? [];
-  const scheme = type ?? /^([a-z][a-z0-9+]*):\/\//.exec(argument)?.[1];
-  const misplaced = [
-    host && scheme !== 'restic' && '--host is for restic',
-    tag && scheme !== 'restic' && '--tag is for restic',
-    archive && scheme !== 'borg' && '--archive is for Borg',
-    endpoint && scheme !== 's3' && '--endpoint is for S3',
-  ].find(Boolean);
-  if (misplaced) throw new UsageError(`${misplaced}, and this source is another kind. Leave it out.`);
-  if (argument === '' || (type && !repository))
-    throw new UsageError(`The source is empty. Give ${sourceHelp}.`);
+function typeOf(argument: string): SourceType {
+  const type = types.find(
+    (name) => name !== 'file' && argument.startsWith(sourceCatalogue[name].argument.prefix),
+  );
+  const scheme = /^[a-z][a-z0-9+]*:\/\//.exec(argument)?.[0];
+  if (!type && scheme) throw new UsageError(`This ${scheme} source cannot be read. Give ${sourceHelp}.`);
+  return type ?? 'file';
+}
 
-  const here = resolve();
-  if (scheme === undefined) return resolveSource(here, { type: 'file', path: argument, inside: path });
-  if (type === 'restic') return resolveSource(here, { type, repository, host, tags: tag, inside: path });
-  if (type === 'borg') return resolveSource(here, { type, repository, archive, inside: path });
-  if (scheme === 'https' && URL.canParse(argument)) return { type: scheme, url: argument, inside: path };
-  if (/^s3:\/\/[^/]+\/./.test(argument)) return { type: 's3', url: argument, endpoint, inside: path };
-  if (scheme === 's3')
-    throw new UsageError('An S3 source is s3://BUCKET/KEY. The key may be a glob, such as *.dump.');
-  throw new UsageError(`This ${scheme}:// source cannot be read. Give ${sourceHelp}.`);
+function keysFrom(options: SourceOptions, type: SourceType): Record<string, unknown> {
+  const keys: Record<string, unknown> = {};
+  for (const option of ownOptions.values()) {
+    const flag = new Option(option.flags);
+    const value = options[flag.attributeName() as keyof SourceOptions];
+    if (value === undefined) continue;
+    if (!takes(type, option)) {
+      throw new UsageError(
+        `${flag.long} is for ${takersOf(option)}, and this source is another kind. Leave it out.`,
+      );
+    }
+    keys[option.key] = value;
+  }
+  return keys;
+}
+
+function sourceFrom(text: string, options: SourceOptions): Source {
+  const type = typeOf(text);
+  const { locationKey, argument } = descriptionOf({ type });
+  const keys = keysFrom(options, type);
+
+  const location = argument.prefix.endsWith('://') ? text : text.slice(argument.prefix.length);
+  const mistake = location ? argument.mistake?.(location) : `The source is empty. Give ${sourceHelp}.`;
+  if (mistake) throw new UsageError(mistake);
+  return resolveSource(resolve(), { type, [locationKey]: location, ...keys, inside: options.path } as Source);
 }
 
 /** Built without the schema, whose library takes longer to load than a small backup takes to verify. */

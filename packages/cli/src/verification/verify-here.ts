@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { mkdtemp } from 'node:fs/promises';
 import { constants, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { verifyLocally } from '@restoreproof/verifier/local/verify';
+import { verifyLocally } from '@restoreproof/verifier/local';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { durationMs, sizeBytes, sizePattern } from '@restoreproof/workflows/units';
 import { type Command, InvalidArgumentError } from 'commander';

@@ -1,95 +1,70 @@
-import type { EngineName } from '@restoreproof/workflows/schemas';
+// What each stage asks of an engine. What can be said of one without running anything is in the catalogue.
+import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import type { Notes } from '../evidence.ts';
-import type { Folder } from '../fetch/folder.ts';
+import type { Endpoint, Recovered } from './instance.ts';
 
 export interface Engine {
   name: EngineName;
-  /** Engines of one family read the same formats. */
-  family?: string;
   /** The format of a file, from its first bytes. */
-  recognise(head: Buffer): string | undefined;
-  /** The format of a folder. It runs while fetching, and leaves nothing in the folder that needs unpacking. */
-  stageFolder?(folder: Folder): Promise<string | undefined>;
+  recognise(head: Buffer): Format | undefined;
+  /** The format to assume for text without a header, when the plan names this engine. */
+  scriptFormat?: Format;
+  /** The format of a folder, before anything of it is copied. */
+  recogniseFolder?(folder: FolderOutline): Promise<Format | undefined>;
   /** Whether a folder with these members is one backup, wherever it lies in a tree. */
   isBackupFolder?(names: string[]): boolean;
-  /** The format to assume for text without a header, when the plan names this engine. */
-  scriptFormat?: string;
-  /** By format, the endings of the files that belong to a backup when they lie beside it. */
-  companions?: Record<string, string[]>;
-  /** Every installed program that it may run. The sandbox shows these, with their libraries. */
-  programs(): string[];
+  /** Files that make their folder one backup, whatever else it holds. An archive is not scanned past the first. */
+  folderMarks?: string[];
+  /** Runs while fetching, and leaves nothing in the folder that needs a key or another program to open. */
+  unpack?(folder: FetchedFolder, format: Format): Promise<void>;
+  /** By format, the endings of the logs that belong to a backup when they lie beside it. */
+  logEndings?: Partial<Record<Format, string[]>>;
+  /** Where its programs are, if looking up the catalogue's names on PATH would not do. */
+  findPrograms?(): string[];
   /** Imports its code when it is called, so that no check waits for that of other engines to load. */
-  restore(job: RestoreJob): Promise<Restored>;
+  recover(job: RecoveryJob): Promise<Recovered>;
 }
 
-export interface RestoreJob {
-  /** Our own copy of the backup: decrypted, decompressed and free to change. */
+export interface Member {
+  name: string;
+  isFolder: boolean;
+}
+
+export interface FolderOutline {
+  /** By name, and without links, checksum files and journals. */
+  members: Member[];
+  folder(name: string): FolderOutline;
+  formatOf(name: string): Promise<Format | undefined>;
+}
+
+export interface FetchedFolder {
+  /** Those at its top, by name, and without checksum files. */
+  files(): Promise<string[]>;
+  /** Decrypts and decompresses a file in place. A tar archive becomes the folder NAME.d. */
+  unwrap(name: string): Promise<void>;
+  /** Replaces a tar file by its entries, in the folder `into`. */
+  untar(name: string, into: string): Promise<void>;
+}
+
+export interface RecoveryJob {
+  /** Our own copy of the base: decrypted, decompressed and free to change. */
   path: string;
-  format: string;
+  format: Format;
+  /** Our own copies of its log parts, in order. */
+  logs: string[];
   /** An empty folder for the restored data. */
   workFolder: string;
   /** The version that the plan asks for, such as `17` or `8.4`. */
   wantedVersion?: string;
   notes: Notes;
-  /** Runs when the check ends, however it ends. */
+  /** Runs when the instance stops, however that comes about. */
   cleanup: AsyncDisposableStack;
+  /** The format of a part of the base, which must be one of this engine's. */
+  recognise(head: Buffer): Format;
   runsOn(version: string): void;
+  /** To be called as soon as there is something to look at, and again when a better database to start in is known. */
+  listensAt(endpoint: Endpoint): void;
   /** The backup's own timestamp. Some formats record a wall-clock time and no zone. */
   madeAt(time: number, options?: { zoneUnknown: boolean }): void;
   advance(bytes: number): void;
-}
-
-export interface Table {
-  /** Its name in the evidence. */
-  key: string;
-  /** Unquoted, and as far as the engine has them: database, schema, table. */
-  path: string[];
-  database?: string;
-  rows: number;
-  /** Where `rows` includes those of partitions or children, which are tables themselves. */
-  ownRows?: number;
-}
-
-/** One value as the engine prints it. */
-export type Value = string | null;
-
-export interface Sql {
-  /** The databases that a query may name. Empty where the backup holds just one, whose name does not matter. */
-  databases: string[];
-  /** Runs a query that cannot write, and returns its first rows. */
-  query(query: string, database: string | undefined): Promise<Value[][]>;
-  /** A query for the latest value in a column. */
-  latest(table: Table, column: string): string;
-}
-
-/** The engine refused a query. The message holds no row contents. */
-export class QueryError extends Error {
-  /** The query names a table or a column that the backup does not have. */
-  readonly lacksObject: boolean;
-
-  constructor(message: string, lacksObject: boolean) {
-    super(message);
-    this.lacksObject = lacksObject;
-  }
-}
-
-export interface FileRecord {
-  path: string;
-  type: 'file' | 'folder' | 'other';
-  bytes: number;
-  sha256?: string;
-  /** For a hard link, the file that holds its bytes. */
-  sameAs?: string;
-}
-
-export interface FileTree {
-  files: number;
-  bytes: number;
-  records(): AsyncIterable<FileRecord>;
-}
-
-export interface Restored {
-  tables?: Table[];
-  sql?: Sql;
-  tree?: FileTree;
 }

@@ -1,91 +1,76 @@
-import { mkdir, statfs } from 'node:fs/promises';
-import type { Task } from '@restoreproof/workflows/schemas';
-import { timestamp } from '@restoreproof/workflows/units';
-import { deadline, unlessAborted } from '../deadline.ts';
-import { type Findings, noFindings } from '../evidence.ts';
-import type { Handover, Staged } from '../handover.ts';
-import { reasonFor } from '../problem.ts';
-import { endChildren } from '../programs/children.ts';
-import { socketFolder } from '../programs/server.ts';
-import { type OnProgress, ProgressMeter } from '../progress.ts';
-import { listBackups } from '../sources/registry.ts';
-import { pickBackup } from './pick.ts';
-import { withoutSecrets } from './secrets.ts';
-import { stage } from './stage.ts';
-import { Workspace } from './workspace.ts';
+// The second stage: copies what was discovered into the scratch folder, decrypted and decompressed.
+import { join, relative } from 'node:path';
+import { entriesAt } from '../containers/content.ts';
+import { Inventory } from '../containers/inventory.ts';
+import type { Discovered } from '../discover/discover.ts';
+import { engineNamed } from '../engines/registry.ts';
+import type { Fetched } from '../handover.ts';
+import type { Workspace } from '../workspace.ts';
+import { extract } from './extract.ts';
+import { Folder } from './folder.ts';
 
-export interface FetchOptions {
-  scratch: string;
-  /** In bytes. Most of the disk's free space by default. */
-  scratchLimit?: number;
-  onProgress: OnProgress;
-  signal?: AbortSignal;
+type Of<Kind> = Extract<Discovered, { kind: Kind }>;
+
+interface Parts {
+  base: string;
+  logs: string[];
 }
 
-/** Leaves a tenth of the free space to the machine's other work. */
-export async function defaultScratchLimit(folder: string): Promise<number> {
-  const { bavail, bsize } = await statfs(folder);
-  return Math.floor(bavail * bsize * 0.9);
-}
-
-/** The half of a check that has the credentials: it finds the backup, and unpacks it into the scratch folder. */
-export async function fetchBackup(task: Task, options: FetchOptions): Promise<Handover> {
-  const { scratch } = options;
-  const startedAt = Date.now();
-  const findings = noFindings();
-  using meter = new ProgressMeter(startedAt, options.onProgress);
-  const signal = AbortSignal.any([deadline(task.timeout, startedAt, meter), options.signal ?? []].flat());
-
-  await using cleanup = new AsyncDisposableStack();
+export async function fetch(discovered: Discovered, workspace: Workspace): Promise<Fetched> {
   try {
-    meter.begin('fetch');
-    await mkdir(scratch, { recursive: true });
-    const workspace = new Workspace({
-      scratch,
-      limit: options.scratchLimit ?? (await defaultScratchLimit(scratch)),
-      privateFolder: await socketFolder(scratch, cleanup),
-      notes: findings,
-      signal,
-    });
-    const staged = await unlessAborted(findAndStage(task, workspace, findings, meter), signal);
-    return { startedAt, findings, staged };
-  } catch (error) {
-    const reason = reasonFor(error);
-    return {
-      startedAt,
-      findings,
-      failure: { ...reason, message: withoutSecrets(reason.message, process.env) },
-    };
+    const { base, logs } = await fetchParts(discovered, workspace);
+    const inScratch = (path: string) => relative(workspace.scratch, path);
+    const { engine, format } = discovered;
+    return { engine, format, base: inScratch(base), logs: logs.map(inScratch) };
   } finally {
-    await endChildren();
-    findings.timings.fetchMs = Date.now() - startedAt;
+    await discovered.checkUnchanged();
   }
 }
 
-async function findAndStage(
-  task: Task,
+function fetchParts(discovered: Discovered, workspace: Workspace): Promise<Parts> {
+  switch (discovered.kind) {
+    case 'file':
+      return fetchFile(discovered, workspace);
+    case 'folder':
+      return fetchFolder(discovered, workspace);
+    case 'files':
+      return readFiles(discovered, workspace);
+  }
+}
+
+async function fetchFile({ engine, format, file, chunks }: Of<'file'>, workspace: Workspace): Promise<Parts> {
+  const base = workspace.newPath();
+  await workspace.write(base, chunks);
+
+  const logs = [];
+  for (const ending of engineNamed(engine).logEndings?.[format] ?? []) {
+    const log = await file.beside(file.name + ending);
+    if (!log) continue;
+    await workspace.write(base + ending, log);
+    logs.push(base + ending);
+  }
+  return { base, logs };
+}
+
+async function fetchFolder(
+  { engine, format, tree, path }: Of<'folder'>,
   workspace: Workspace,
-  findings: Findings,
-  meter: ProgressMeter,
-): Promise<Staged> {
-  const backup = pickBackup(await listBackups(task.source, workspace), task, Date.now());
-  const description = {
-    location: backup.location.slice(0, 4096),
-    format: null,
-    bytes: backup.bytes ?? null,
-    sha256: null,
-    createdAt: backup.createdAt === undefined ? null : timestamp(backup.createdAt),
-  };
-  findings.backup = description;
-  meter.begin('fetch', backup.bytes);
+): Promise<Parts> {
+  const root = workspace.newPath();
+  await extract(entriesAt(tree, path), root, workspace);
+  const base = join(root, path);
+  await engineNamed(engine).unpack?.(new Folder(base, workspace), format);
+  return { base, logs: [] };
+}
 
-  const content = await backup.open();
-  try {
-    const staged = await stage(content, { task, workspace, meter, description });
-    findings.engine = { name: staged.engine, version: null };
-    return staged;
-  } finally {
-    // A file that is still being written looks truncated, so this outranks any other problem.
-    await content.checkUnchanged?.();
-  }
+/** Plain files are only read, so they need no scratch space. Their base is their inventory. */
+async function readFiles(
+  { tree, path, inventory: scanned }: Of<'files'>,
+  workspace: Workspace,
+): Promise<Parts> {
+  if (scanned) return { base: await scanned.save(path), logs: [] };
+
+  const inventory = new Inventory(workspace);
+  for await (const entry of entriesAt(tree, path)) await inventory.read(entry);
+  return { base: await inventory.save(), logs: [] };
 }

@@ -1,96 +1,67 @@
 import { createReadStream } from 'node:fs';
 import { readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readHead } from '../bytes.ts';
-import { isCompanion } from '../sources/names.ts';
-import type { FileContent } from '../sources/source.ts';
-import { checkedChunks } from './checksum.ts';
+import { checkedChunks } from '../containers/checksum.ts';
+import type { FileContent } from '../containers/content.ts';
+import { isTar, tarEntries } from '../containers/tar.ts';
+import { type Unwrapped, unwrap } from '../containers/unwrap.ts';
+import type { FetchedFolder } from '../engines/engine.ts';
+import { refuseUnsupported } from '../engines/refusals.ts';
+import { isCompanion } from '../names.ts';
+import type { Workspace } from '../workspace.ts';
 import { extract } from './extract.ts';
-import { refuseUnsupported } from './recognise.ts';
-import { tarEntries } from './tar.ts';
-import { unwrap } from './unwrap.ts';
-import type { Workspace } from './workspace.ts';
-
-export interface Member {
-  name: string;
-  isFolder: boolean;
-}
 
 /** A folder in the scratch space, which holds only folders and regular files. */
-export class Folder {
-  readonly path: string;
+export class Folder implements FetchedFolder {
+  readonly #path: string;
   readonly #workspace: Workspace;
 
   constructor(path: string, workspace: Workspace) {
-    this.path = path;
+    this.#path = path;
     this.#workspace = workspace;
   }
 
-  folder(name: string): Folder {
-    return new Folder(join(this.path, name), this.#workspace);
+  async files(): Promise<string[]> {
+    const entries = await readdir(this.#path, { withFileTypes: true });
+    return entries.flatMap((entry) => (entry.isFile() && !isCompanion(entry.name) ? entry.name : [])).sort();
   }
 
-  /** By name, and without checksum files and journals. */
-  async members(): Promise<Member[]> {
-    const entries = await readdir(this.path, { withFileTypes: true });
-    return entries
-      .filter(({ name }) => !isCompanion(name))
-      .map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() }))
-      .sort((a, b) => (a.name < b.name ? -1 : 1));
+  async untar(name: string, into: string): Promise<void> {
+    await this.#untar(name, await this.#unwrapped(name), into);
   }
 
-  async has(name: string): Promise<boolean> {
-    return (await stat(join(this.path, name)).catch(() => undefined))?.isFile() ?? false;
+  async unwrap(name: string): Promise<void> {
+    const unwrapped = await this.#unwrapped(name);
+    if (isTar(unwrapped.head)) return this.#untar(name, unwrapped, `${name}.d`);
+
+    const plain = this.#workspace.newPath();
+    await this.#workspace.write(plain, unwrapped.chunks);
+    await this.#remove(name);
+    await rename(plain, join(this.#path, name));
   }
 
-  open(name: string): FileContent {
-    const { path } = this;
-    async function* read(file: string) {
-      yield* createReadStream(join(path, file));
-    }
-    return {
+  async #untar(name: string, { head, chunks }: Unwrapped, into: string): Promise<void> {
+    refuseUnsupported(head);
+    await extract(tarEntries(chunks), join(this.#path, into), this.#workspace);
+    await this.#remove(name);
+  }
+
+  #unwrapped(name: string): Promise<Unwrapped> {
+    const { notes, privateFolder } = this.#workspace;
+    const read = (file: string) => createReadStream(join(this.#path, file));
+    const isFile = async (file: string) =>
+      (await stat(join(this.#path, file)).catch(() => undefined))?.isFile();
+    const content: FileContent = {
       kind: 'file',
       name,
-      chunks: read(name),
-      beside: async (other) => ((await this.has(other)) ? read(other) : undefined),
-      isInside: true,
+      read: () => read(name),
+      beside: async (other) => ((await isFile(other)) ? read(other) : undefined),
     };
-  }
-
-  /** A file's first bytes once unwrapped, or as they are where that fails. */
-  async head(name: string): Promise<Buffer> {
-    try {
-      const { head, close } = await unwrap(this.open(name).chunks, this.#workspace.privateFolder);
-      await close();
-      return head;
-    } catch {
-      return readHead(join(this.path, name));
-    }
-  }
-
-  /** Decrypts and decompresses a file in place. */
-  async unwrap(name: string): Promise<void> {
-    const plain = this.#workspace.newPath();
-    await this.#workspace.write(plain, (await this.#unwrapped(name)).chunks);
-    await this.#remove(name);
-    await rename(plain, join(this.path, name));
-  }
-
-  /** Replaces a tar file by its entries, in the folder `into`. */
-  async untar(name: string, into: string): Promise<void> {
-    const { head, chunks } = await this.#unwrapped(name);
-    refuseUnsupported(head);
-    await extract(tarEntries(chunks), join(this.path, into), this.#workspace);
-    await this.#remove(name);
-  }
-
-  #unwrapped(name: string) {
-    const { notes, privateFolder } = this.#workspace;
-    return unwrap(checkedChunks(this.open(name), notes), privateFolder);
+    return unwrap(checkedChunks(content, notes), privateFolder);
   }
 
   async #remove(name: string): Promise<void> {
-    const file = join(this.path, name);
+    const file = join(this.#path, name);
     this.#workspace.use(-(await stat(file)).size);
     await rm(file);
   }

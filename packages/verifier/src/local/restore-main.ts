@@ -1,7 +1,8 @@
 // dist/restore.cjs SCRATCH: the restore of a local check, which takes its task from RESTOREPROOF_TASK.
+
+import { restoreBackup } from '../check/restore-backup.ts';
 import { exitOnSigterm } from '../programs/children.ts';
 import { evidenceLines, print, progressLine } from '../report-lines.ts';
-import { restore } from '../restore/restore.ts';
 
 const task = JSON.parse(String(process.env.RESTOREPROOF_TASK));
 const scratch = String(process.argv[2]);
@@ -10,7 +11,7 @@ exitOnSigterm();
 // The parent holds the other end of stdin, which closes however the parent dies.
 process.stdin.resume().once('end', () => process.kill(process.pid, 'SIGTERM'));
 
-restore(task, scratch, (progress) => print(progressLine(progress)))
+restoreBackup(task, scratch, (progress) => print(progressLine(progress)))
   .then((evidence) => print(evidenceLines(evidence)))
   // Work that a timeout abandoned may still hold the event loop.
   .then(() => process.exit());

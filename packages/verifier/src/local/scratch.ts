@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { chmod, lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { overScratchLimit } from '../fetch/workspace.ts';
+import { overScratchLimit } from '../workspace.ts';
 
 /** Files come and go while this looks. */
 async function diskUse(path: string): Promise<number> {

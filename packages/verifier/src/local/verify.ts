@@ -1,9 +1,9 @@
 import { mkdir } from 'node:fs/promises';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
+import { defaultScratchLimit, fetchBackup } from '../check/fetch-backup.ts';
 import { deadline } from '../deadline.ts';
-import { engineNamed } from '../engines/registry.ts';
+import { programsOf } from '../engines/registry.ts';
 import { conclude } from '../evidence.ts';
-import { defaultScratchLimit, fetchBackup } from '../fetch/fetch.ts';
 import { writeHandover } from '../handover.ts';
 import { reasonFor } from '../problem.ts';
 import type { OnProgress } from '../progress.ts';
@@ -49,7 +49,7 @@ async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evide
     using watch = watchScratch(scratch, scratchLimit);
     return await restoreInProcess(task, {
       ...options,
-      programs: engineNamed(handover.staged.engine).programs(),
+      programs: programsOf(handover.fetched.engine),
       signal: AbortSignal.any([
         options.signal,
         watch.signal,

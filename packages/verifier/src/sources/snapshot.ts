@@ -1,47 +1,66 @@
 import { posix } from 'node:path';
+import type { Format } from '@restoreproof/workflows/catalogue';
 import type { Chunks } from '../bytes.ts';
-import { InsideFinder } from '../fetch/inside.ts';
-import { tarEntries } from '../fetch/tar.ts';
-import { innerPath, isCompanion } from './names.ts';
-import type { FileContent, TreeContent } from './source.ts';
+import type { Content, Entry, TreeContent } from '../containers/content.ts';
+import { InsideFinder } from '../containers/inside.ts';
+import { tarEntries } from '../containers/tar.ts';
+import { innerPath, isCompanion } from '../names.ts';
 
 /** One backup in a repository, as its tool can read it out. Paths have no leading slash. */
 export interface Snapshot {
-  format: string;
-  paths(): AsyncIterable<{ path: string; isFile: boolean }>;
+  format: Format;
+  paths(): AsyncIterable<{ path: string; type: 'file' | 'folder' | 'other' }>;
   file(path: string): Chunks;
   /** A folder, or with '' everything, with each entry under its full path. */
   tar(path: string): Chunks;
 }
 
+/** Each file costs a start of the tool. That pays for a dump with its checksum and its log, which are then read once. */
+const maxFilesReadAlone = 3;
+const maxEntriesListed = 100;
+
 /** Reads out only what the plan's `inside` names. */
-export async function openSnapshot(snapshot: Snapshot, inside = ''): Promise<FileContent | TreeContent> {
-  const tree = (path: string): TreeContent => ({
-    kind: 'tree',
-    format: snapshot.format,
-    entries: tarEntries(snapshot.tar(path)),
-  });
-  if (innerPath(inside) === '') return tree('');
+export async function openSnapshot(snapshot: Snapshot, inside = ''): Promise<Content> {
+  if (innerPath(inside) === '') return (await fileByFile(snapshot)) ?? asTar(snapshot, '');
 
   const finder = new InsideFinder(inside);
   const files = new Set<string>();
   const depth = innerPath(inside).split('/').length;
   for await (const entry of snapshot.paths()) {
     const path = innerPath(entry.path);
-    if (finder.see(path) && entry.isFile && (path.split('/').length === depth || isCompanion(path)))
+    if (finder.see(path) && entry.type === 'file' && (path.split('/').length === depth || isCompanion(path)))
       files.add(path);
   }
 
   const found = finder.found();
-  if (!files.has(found)) return tree(found);
+  if (!files.has(found)) return asTar(snapshot, found);
   return {
     kind: 'file',
     name: posix.basename(found),
-    chunks: snapshot.file(found),
+    read: () => snapshot.file(found),
     isInside: true,
     async beside(name) {
       const path = posix.join(posix.dirname(found), name);
       return files.has(path) ? snapshot.file(path) : undefined;
     },
   };
+}
+
+function asTar({ format, tar }: Snapshot, folder: string): TreeContent {
+  return { kind: 'tree', format, isSequential: true, entries: () => tarEntries(tar(folder)) };
+}
+
+/** Undefined unless the snapshot holds very few files. */
+async function fileByFile({ format, paths, file }: Snapshot): Promise<TreeContent | undefined> {
+  const listed: Entry[] = [];
+  let files = 0;
+  for await (const { path, type } of paths()) {
+    listed.push(type === 'file' ? { path, type, read: () => file(innerPath(path)) } : { path, type });
+    if (type === 'file') files += 1;
+    if (files > maxFilesReadAlone || listed.length > maxEntriesListed) return undefined;
+  }
+  async function* entries() {
+    yield* listed;
+  }
+  return { kind: 'tree', format, isSequential: false, entries };
 }

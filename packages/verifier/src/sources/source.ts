@@ -1,5 +1,5 @@
 import type { Source } from '@restoreproof/workflows/schemas';
-import type { Chunks } from '../bytes.ts';
+import type { Content } from '../containers/content.ts';
 
 export interface SourceContext {
   /** A private folder for caches and keys. It is gone before the restore starts. */
@@ -18,35 +18,9 @@ export interface Backup {
   location: string;
   /** What an API call names it by. */
   name: string;
+  /** Any start of its name will do, as with a long id. */
+  goesByPrefix?: true;
   createdAt?: number;
   bytes?: number;
-  open(): Promise<FileContent | TreeContent>;
+  open(): Promise<Content>;
 }
-
-interface Content {
-  /** Throws if the backup is no longer what it was when reading began. */
-  checkUnchanged?(): Promise<void>;
-}
-
-export interface FileContent extends Content {
-  kind: 'file';
-  name: string;
-  chunks: Chunks;
-  /** Another file in the same folder, if it is there. */
-  beside(name: string): Promise<Chunks | undefined>;
-  /** The source has already followed the plan's `inside`. */
-  isInside?: boolean;
-}
-
-export interface TreeContent extends Content {
-  kind: 'tree';
-  format: string;
-  entries: AsyncIterable<Entry>;
-}
-
-/** An entry's chunks are read to their end before the next entry is asked for. */
-export type Entry = { path: string } /** A sparse file's chunks leave out its holes. */ & (
-  | { type: 'file'; chunks: Chunks; sparse?: boolean }
-  | { type: 'hardlink'; target: string }
-  | { type: 'folder' | 'other' }
-);

@@ -1,20 +1,10 @@
 import { z } from 'zod';
+import { engineNames } from '../catalogue/index.ts';
 import { assertionSchema } from './assertion.ts';
 import { durationSchema } from './quantities.ts';
 import { sourceSchema } from './source.ts';
 
-export const engineNameSchema = z.enum([
-  'postgres',
-  'mysql',
-  'mariadb',
-  'sqlite',
-  'redis',
-  'valkey',
-  'etcd',
-  'files',
-]);
-
-export type EngineName = z.infer<typeof engineNameSchema>;
+export const engineNameSchema = z.enum(engineNames);
 
 /** The part of a plan that the verifier acts on. */
 export const verificationShape = {

@@ -1,22 +1,10 @@
 // What a plan gets from this worker, within what the worker's own configuration allows.
 import { posix } from 'node:path';
-import type { EngineName, Plan, Source } from '@restoreproof/workflows/schemas';
+import { addressesOf, engineCatalogue, httpPortOf, routeOf } from '@restoreproof/workflows/catalogue';
+import type { Plan, Source } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
-import { liesUnder, locationsOf, refuse } from '../admission.ts';
+import { liesUnder, refuse } from '../admission.ts';
 import type { KubernetesSettings } from './settings.ts';
-import { httpPortOf, routeOf } from './source-route.ts';
-
-/** SQLite and files need no server, and are restored in Restoreproof's own image. */
-const officialImages: Record<EngineName, string | null> = {
-  postgres: 'postgres:{version}',
-  mysql: 'mysql:{version}',
-  mariadb: 'mariadb:{version}',
-  redis: 'redis:{version}',
-  valkey: 'valkey/valkey:{version}',
-  etcd: 'quay.io/coreos/etcd:v{version}',
-  sqlite: null,
-  files: null,
-};
 
 export interface Grant {
   image: string;
@@ -46,7 +34,7 @@ function imageFor({ engine, engineVersion, image }: Plan, settings: KubernetesSe
     );
   }
 
-  const template = settings.engineImages[engine] ?? officialImages[engine] ?? settings.image;
+  const template = settings.engineImages[engine] ?? engineCatalogue[engine].image ?? settings.image;
   if (template.includes('{version}') && engineVersion === undefined) {
     refuse(
       `The plan does not say which version of ${engine} to restore in.`,
@@ -94,7 +82,7 @@ function accessTo(source: Source, settings: KubernetesSettings): Pick<Grant, 'vo
   const { allowedSources, egress, workloadIdentity } = settings;
   if (
     allowedSources &&
-    !locationsOf(source).every((url) => allowedSources.some((root) => liesUnder(url, root)))
+    !addressesOf(source).every((url) => allowedSources.some((root) => liesUnder(url, root)))
   ) {
     refuse(
       `This worker reads remote sources only under: ${allowedSources.join(', ') || 'none'}.`,

@@ -2,14 +2,15 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '@restoreproof/service-kit/environment';
+import { addressesOf } from '@restoreproof/workflows/catalogue';
 import type { Plan, Source } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
-import { liesUnder, locationsOf, refuse } from '../admission.ts';
+import { liesUnder, refuse } from '../admission.ts';
 import type { LocalSettings } from './settings.ts';
 
 export function requireAllowedSource(source: Source, { sources }: LocalSettings): void {
   const outside =
-    sources && locationsOf(source).find((place) => !sources.some((root) => liesUnder(place, root)));
+    sources && addressesOf(source).find((place) => !sources.some((root) => liesUnder(place, root)));
   if (!outside) return;
   refuse(
     `This worker does not read ${outside}.`,

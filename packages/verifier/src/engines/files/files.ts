@@ -1,22 +1,25 @@
-import { readInventory } from '../../fetch/inventory.ts';
+import { readInventory } from '../../containers/inventory.ts';
 import type { Engine } from '../engine.ts';
 
 /** Fetching has already read every byte of the tree. What it hands over is the inventory. */
 export const files: Engine = {
   name: 'files',
   recognise: () => undefined,
-  programs: () => [],
 
-  async restore({ path, notes }) {
-    const tree = { files: 0, bytes: 0, records: () => readInventory(path) };
-    for await (const record of tree.records()) {
-      if (record.type !== 'file') continue;
-      tree.files += 1;
-      tree.bytes += record.bytes;
-    }
+  async recover({ path, notes }) {
     notes.notProved.push(
       'Owners, permissions and the targets of links: every file was read, not put in place.',
     );
-    return { tree };
+    return { contents: async () => ({ tree: await count(path) }) };
   },
 };
+
+async function count(inventory: string) {
+  const tree = { files: 0, bytes: 0, records: () => readInventory(inventory) };
+  for await (const record of tree.records()) {
+    if (record.type !== 'file') continue;
+    tree.files += 1;
+    tree.bytes += record.bytes;
+  }
+  return tree;
+}

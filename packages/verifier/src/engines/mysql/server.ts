@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
 import { type Child, startChild } from '../../programs/children.ts';
 import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
 import { exitBeforeReady, memory, socketFolder } from '../../programs/server.ts';
-import { QueryError, type RestoreJob, type Value } from '../engine.ts';
+import type { RecoveryJob } from '../engine.ts';
+import { QueryError, type Value } from '../instance.ts';
 import { clientError, machineProblem } from './errors.ts';
 import type { Flavour, Program } from './flavours.ts';
 
@@ -33,11 +34,11 @@ export class Server {
   readonly #flavour: Flavour;
   readonly #server: Program;
   readonly #client: Program;
-  readonly #job: RestoreJob;
+  readonly #job: RecoveryJob;
   #socket = '';
   #running?: Child;
 
-  constructor(flavour: Flavour, [server, client]: [Program, Program], job: RestoreJob) {
+  constructor(flavour: Flavour, [server, client]: [Program, Program], job: RecoveryJob) {
     this.#flavour = flavour;
     this.#server = server;
     this.#client = client;
@@ -74,6 +75,25 @@ export class Server {
     this.#running?.process.kill('SIGTERM');
     await this.#running?.exit;
     await this.start('--skip-grant-tables');
+  }
+
+  /** Tells the check where the server is, and in which database a client should start. */
+  async announce(database: string): Promise<void> {
+    const { workFolder, listensAt } = this.#job;
+    // A client takes its user and its database from no variable, but from this file.
+    const defaults = [
+      '[client]',
+      'user=root',
+      `socket=${JSON.stringify(this.#socket)}`,
+      '[mysql]',
+      `database=${JSON.stringify(database)}`,
+    ];
+    await writeFile(join(workFolder, '.my.cnf'), `${defaults.join('\n')}\n`);
+    listensAt({
+      url: `mysql://root@localhost/${encodeURIComponent(database)}?socket=${encodeURIComponent(this.#socket)}`,
+      environment: { MYSQL_UNIX_PORT: this.#socket, MYSQL_USER: 'root', MYSQL_DATABASE: database },
+      client: [this.#client.path],
+    });
   }
 
   #notStarted(log: string): Problem {

@@ -3,16 +3,15 @@ import { chmod, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
 import { lastLine } from '../../programs/run.ts';
-import type { RestoreJob } from '../engine.ts';
+import type { RecoveryJob } from '../engine.ts';
 import { checkIndexes, localeProblem } from './indexes.ts';
 import { findInstallations, majorOf, needsVersion } from './installations.ts';
 import { listDatabases } from './queries.ts';
-import type { Loaded } from './restore.ts';
-import { Server } from './server.ts';
+import { type Loaded, Server } from './server.ts';
 import { firstError, machineProblem } from './server-log.ts';
 
 /** Verifies a physical backup against its manifest, recovers it to consistency, and checks its indexes. */
-export async function recoverBaseBackup(job: RestoreJob): Promise<Loaded> {
+export async function recoverBaseBackup(job: RecoveryJob): Promise<Loaded> {
   const read = (name: string) => readFile(join(job.path, name), 'latin1').catch(() => undefined);
   const version = (await read('PG_VERSION'))?.trim();
   if (!version || !existsSync(join(job.path, 'global/pg_control'))) {
@@ -44,6 +43,7 @@ export async function recoverBaseBackup(job: RestoreJob): Promise<Loaded> {
   await verifyManifest(server, job);
   await recover(server, control, job);
   const databases = await listDatabases(server, 'template1');
+  server.announce(databases.includes('postgres') ? 'postgres' : 'template1');
   for (const database of databases) await checkIndexes(server, database, job.notes);
   job.notes.notProved.push(
     "Recovery past the backup's end from archived WAL, and the server's own configuration files.",
@@ -52,7 +52,7 @@ export async function recoverBaseBackup(job: RestoreJob): Promise<Loaded> {
 }
 
 /** Files that were copied one by one from a running server can recover without an error, and lack committed rows. */
-function requireStoppedServer(control: string, { notes }: RestoreJob): void {
+function requireStoppedServer(control: string, { notes }: RecoveryJob): void {
   if (/^Database cluster state: +in /m.test(control)) {
     throw new Problem(
       'format_unsupported',
@@ -65,7 +65,7 @@ function requireStoppedServer(control: string, { notes }: RestoreJob): void {
   );
 }
 
-async function verifyManifest(server: Server, { path, notes }: RestoreJob): Promise<void> {
+async function verifyManifest(server: Server, { path, notes }: RecoveryJob): Promise<void> {
   if (!existsSync(join(path, 'backup_manifest'))) {
     notes.notProved.push('That every file is as it was written: there is no backup_manifest.');
     return;
@@ -106,7 +106,7 @@ const inheritedSettings = {
   max_locks_per_transaction: 'max_locks_per_xact',
 };
 
-async function recover(server: Server, control: string, { path, workFolder }: RestoreJob): Promise<void> {
+async function recover(server: Server, control: string, { path, workFolder }: RecoveryJob): Promise<void> {
   // The backup's own configuration would archive WAL, follow a primary or load what is not here.
   for (const name of [
     'postgresql.auto.conf',

@@ -1,7 +1,7 @@
 // Creating a dump's databases on a machine that may lack their locales.
 import type { Notes } from '../../evidence.ts';
-import { QueryError } from '../engine.ts';
 import { quoteIdentifier, quoteLiteral } from '../identifiers.ts';
+import { QueryError } from '../instance.ts';
 import { execute } from './queries.ts';
 import type { Statement } from './script.ts';
 import type { Server } from './server.ts';

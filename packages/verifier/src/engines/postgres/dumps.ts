@@ -2,11 +2,10 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
 import { readHead } from '../../bytes.ts';
-import { recognise } from '../../fetch/recognise.ts';
+import { isCompanion, isPartial } from '../../names.ts';
 import { Problem } from '../../problem.ts';
 import { run } from '../../programs/run.ts';
-import { isCompanion, isPartial } from '../../sources/names.ts';
-import type { RestoreJob } from '../engine.ts';
+import type { RecoveryJob } from '../engine.ts';
 import { noFooterNote } from '../scripts.ts';
 import { archiveProblem, parseArchiveHeader } from './archive.ts';
 import { isDirectoryDump } from './formats.ts';
@@ -39,14 +38,14 @@ export async function about<T>(name: string | undefined, work: () => Promise<T>)
   }
 }
 
-export async function readDumps(job: RestoreJob, reader: Installation): Promise<Dump[]> {
+export async function readDumps(job: RecoveryJob, reader: Installation): Promise<Dump[]> {
   if (job.format !== 'postgres-folder') return [await readDump(job.path, job.format, job, reader)];
 
   const dumps: Dump[] = [];
   const others: string[] = [];
   for (const name of (await readdir(job.path)).sort()) {
     const path = join(job.path, name);
-    const format = await about(name, () => memberFormat(path));
+    const format = await about(name, () => memberFormat(path, job));
     if (format) {
       const dump = await about(name, () => readDump(path, format, job, reader));
       dumps.push({ ...dump, name, database: dump.database ?? name.replace(dumpEndings, '') });
@@ -99,14 +98,14 @@ const dumpEndings =
   /(\.(p?sql|pgsql|dump|dmp|backup|bak|pgdump|custom|tar|d|gz|zst|xz|bz2|lz4|lzo|zip|7z|age|gpg|enc))+$/i;
 
 /** What is named like a dump must be one: a failed job leaves an empty file, or its error, under that name. */
-async function memberFormat(path: string): Promise<string | undefined> {
+async function memberFormat(path: string, job: RecoveryJob): Promise<string | undefined> {
   if (isPartial(path) || isCompanion(path)) return undefined;
   if ((await stat(path)).isDirectory()) {
     return isDirectoryDump(await readdir(path)) ? 'postgres-directory' : undefined;
   }
   const isNamedDump = dumpEndings.test(basename(path));
   try {
-    const { format } = recognise(await readHead(path), 'postgres');
+    const format = job.recognise(await readHead(path));
     return isNamedDump || format !== 'postgres-script' ? format : undefined;
   } catch (error) {
     if (isNamedDump) throw error;
@@ -114,7 +113,7 @@ async function memberFormat(path: string): Promise<string | undefined> {
   }
 }
 
-async function readDump(path: string, format: string, job: RestoreJob, reader: Installation): Promise<Dump> {
+async function readDump(path: string, format: string, job: RecoveryJob, reader: Installation): Promise<Dump> {
   if (format === 'postgres-custom' || format === 'postgres-directory')
     return readArchive(path, format, job, reader);
 
@@ -127,7 +126,7 @@ async function readDump(path: string, format: string, job: RestoreJob, reader: I
 async function readArchive(
   path: string,
   format: string,
-  job: RestoreJob,
+  job: RecoveryJob,
   reader: Installation,
 ): Promise<Dump> {
   const head = await readHead(format === 'postgres-directory' ? join(path, 'toc.dat') : path).catch(

@@ -1,9 +1,9 @@
+import type { Format } from '@restoreproof/workflows/catalogue';
 import { startsWith } from '../../bytes.ts';
-import type { Folder, Member } from '../../fetch/folder.ts';
-import { isTar } from '../../fetch/tar.ts';
-import { isPartial } from '../../sources/names.ts';
+import { isPartial } from '../../names.ts';
+import type { FetchedFolder, FolderOutline } from '../engine.ts';
 
-export function dumpFormat(head: Buffer): string | undefined {
+export function dumpFormat(head: Buffer): Format | undefined {
   if (startsWith(head, 'PGDMP')) return 'postgres-custom';
   const text = head.toString('latin1');
   if (text.slice(0, 512).includes('\0')) return undefined;
@@ -13,12 +13,11 @@ export function dumpFormat(head: Buffer): string | undefined {
   return header[1] ? 'postgres-dumpall' : 'postgres-plain';
 }
 
-export async function stageFolder(folder: Folder): Promise<string | undefined> {
-  const names = await namesIn(folder);
+export async function recogniseFolder(folder: FolderOutline): Promise<Format | undefined> {
+  const names = namesIn(folder);
   if (isDirectoryDump(names)) return 'postgres-directory';
-  if (holdsBaseTars(names)) return stageBaseTars(folder, names);
-  if (isDataDirectory(names)) return 'postgres-basebackup';
-  return stageDumps(folder);
+  if (holdsBaseTars(names) || isDataDirectory(names)) return 'postgres-basebackup';
+  return (await holdsClusterDumps(folder)) ? 'postgres-folder' : undefined;
 }
 
 export function isBackupFolder(names: string[]): boolean {
@@ -29,8 +28,8 @@ function holdsBaseTars(names: string[]): boolean {
   return names.some((name) => /^(base|pg_wal)\.tar(\.|$)/.test(name));
 }
 
-async function namesIn(folder: Folder): Promise<string[]> {
-  return (await folder.members()).map(({ name }) => name);
+function namesIn({ members }: FolderOutline): string[] {
+  return members.map(({ name }) => name);
 }
 
 /** A tar dump is one too, once unpacked. One that was interrupted lacks toc.dat, and must not pass as ordinary files. */
@@ -44,42 +43,38 @@ function isDataDirectory(names: string[]): boolean {
   return names.includes('backup_label') || (names.includes('PG_VERSION') && names.includes('global'));
 }
 
+/** Enough for any cluster. A folder with more is a tree of ordinary files. */
+const maxMembers = 2000;
+
+/** Roles and tablespaces from `pg_dumpall --globals-only`, and one dump for each database. */
+async function holdsClusterDumps(folder: FolderOutline): Promise<boolean> {
+  const members = folder.members.filter(({ name }) => !isPartial(name));
+  if (members.length < 2 || members.length > maxMembers) return false;
+
+  let hasGlobals = false;
+  let hasDump = false;
+  for (const { name, isFolder } of members) {
+    const format = isFolder ? undefined : await folder.formatOf(name);
+    hasGlobals ||= !isFolder && (/^globals\b/.test(name) || format === 'postgres-dumpall');
+    hasDump ||= isFolder ? isDirectoryDump(namesIn(folder.folder(name))) : /^postgres-/.test(format ?? '');
+    if (hasGlobals && hasDump) return true;
+  }
+  return false;
+}
+
+export async function unpack(folder: FetchedFolder, format: Format): Promise<void> {
+  const names = await folder.files();
+  if (format === 'postgres-folder') {
+    for (const name of names) if (!isPartial(name)) await folder.unwrap(name);
+  }
+  if (format === 'postgres-basebackup' && holdsBaseTars(names)) await unpackBaseTars(folder, names);
+}
+
 /** pg_basebackup names its archives, and each has its place in the data directory. */
-async function stageBaseTars(folder: Folder, names: string[]): Promise<string> {
+async function unpackBaseTars(folder: FetchedFolder, names: string[]): Promise<void> {
   for (const name of names) {
     const part = /^(base|pg_wal|\d+)\.tar(\.\w+)*$/.exec(name)?.[1];
     if (part === 'base') await folder.untar(name, '.');
     else if (part) await folder.untar(name, part === 'pg_wal' ? part : `pg_tblspc/${part}`);
   }
-  return 'postgres-basebackup';
-}
-
-/** Enough for any cluster. A folder with more is a tree of ordinary files. */
-const maxMembers = 2000;
-
-/** Roles and tablespaces from `pg_dumpall --globals-only`, and one dump for each database. */
-async function stageDumps(folder: Folder): Promise<string | undefined> {
-  const members = (await folder.members()).filter(({ name }) => !isPartial(name));
-  if (members.length < 2 || members.length > maxMembers) return undefined;
-
-  const files = members.filter(({ isFolder }) => !isFolder).map(({ name }) => name);
-  let hasGlobals = false;
-  for (const name of files) {
-    hasGlobals ||= /^globals\b/.test(name) || dumpFormat(await folder.head(name)) === 'postgres-dumpall';
-  }
-  if (!hasGlobals || !(await holdsDump(folder, members))) return undefined;
-
-  for (const name of files) {
-    if (isTar(await folder.head(name))) await folder.untar(name, `${name}.d`);
-    else await folder.unwrap(name);
-  }
-  return 'postgres-folder';
-}
-
-async function holdsDump(folder: Folder, members: Member[]): Promise<boolean> {
-  for (const { name, isFolder } of members) {
-    if (isFolder ? isDirectoryDump(await namesIn(folder.folder(name))) : dumpFormat(await folder.head(name)))
-      return true;
-  }
-  return false;
 }

@@ -1,7 +1,7 @@
 // Compares a base backup's indexes with their tables.
 import { listed, type Notes } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
-import { QueryError } from '../engine.ts';
+import { QueryError } from '../instance.ts';
 import { execute } from './queries.ts';
 import type { Server } from './server.ts';
 import { machineProblem } from './server-log.ts';

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { tap } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
 import { readEdited } from '../edits.ts';
-import type { RestoreJob } from '../engine.ts';
+import type { RecoveryJob } from '../engine.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import { archiveProblem } from './archive.ts';
 import { adaptCreation, adminDatabase, plainCreation } from './databases.ts';
@@ -23,7 +23,7 @@ const loadSettings = '-c client_min_messages=error -c enable_hashjoin=off';
 const archiveSettings =
   parallelJobs > 2 ? loadSettings : `${loadSettings} -c max_parallel_maintenance_workers=0`;
 
-export async function loadScript(dump: Dump, server: Server, job: RestoreJob): Promise<void> {
+export async function loadScript(dump: Dump, server: Server, job: RecoveryJob): Promise<void> {
   const { script } = dump;
   const edits = [...script.edits];
   for (const creation of script.databases) {
@@ -47,6 +47,7 @@ export async function loadScript(dump: Dump, server: Server, job: RestoreJob): P
     await execute(server, adminDatabase, plainCreation(database, script.encoding));
   }
 
+  server.announce(database);
   const { ok, stderr, error } = await server.attempt('psql', [...psqlOptions, '--file=-'], {
     env: { PGDATABASE: database, PGCLIENTENCODING: 'UTF8', PGOPTIONS: loadSettings },
     input: tap(readEdited(dump.path, edits), (chunk) => job.advance(chunk.length)),
@@ -62,7 +63,7 @@ export async function loadScript(dump: Dump, server: Server, job: RestoreJob): P
   throw new Problem('restore_failed', `${place} is not one that psql can run.`);
 }
 
-export async function loadArchive(dump: Dump, server: Server, job: RestoreJob): Promise<void> {
+export async function loadArchive(dump: Dump, server: Server, job: RecoveryJob): Promise<void> {
   const { script, database = defaultDatabase } = dump;
   const [creation] = script.databases;
   if (database !== 'postgres' && database !== 'template1') {
@@ -72,6 +73,7 @@ export async function loadArchive(dump: Dump, server: Server, job: RestoreJob): 
   }
   if (script.createsPublicSchema) await execute(server, database, 'DROP SCHEMA public');
 
+  server.announce(database);
   const args = ['--exit-on-error', '--no-tablespaces', `--jobs=${parallelJobs}`, '--dbname=', dump.path];
   const { ok, stderr, error } = await server.attempt('pg_restore', args, {
     env: { PGDATABASE: database, PGOPTIONS: archiveSettings },

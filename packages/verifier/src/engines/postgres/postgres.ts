@@ -1,14 +1,16 @@
 import { join } from 'node:path';
 import type { Engine } from '../engine.ts';
-import { dumpFormat, isBackupFolder, stageFolder } from './formats.ts';
+import { dumpFormat, isBackupFolder, recogniseFolder, unpack } from './formats.ts';
 import { installedFolders } from './installations.ts';
 
 export const postgres: Engine = {
   name: 'postgres',
   recognise: dumpFormat,
-  stageFolder,
+  recogniseFolder,
   isBackupFolder,
+  folderMarks: ['toc.dat', 'backup_label'],
+  unpack,
   scriptFormat: 'postgres-script',
-  programs: () => installedFolders().map((folder) => join(folder, 'postgres')),
-  restore: async (job) => (await import('./restore.ts')).restore(job),
+  findPrograms: () => installedFolders().map((folder) => join(folder, 'postgres')),
+  recover: async (job) => (await import('./recover.ts')).recover(job),
 };

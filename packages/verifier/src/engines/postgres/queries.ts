@@ -1,6 +1,6 @@
 import { Problem } from '../../problem.ts';
-import { QueryError, type Sql, type Table, type Value } from '../engine.ts';
 import { quoteIdentifier } from '../identifiers.ts';
+import { type Contents, QueryError, type Table, type Value } from '../instance.ts';
 import { parallelJobs, type Server } from './server.ts';
 import { machineProblem } from './server-log.ts';
 
@@ -89,20 +89,27 @@ async function countShare(server: Server, database: string, tables: Listed[]): P
   });
 }
 
+/** The first database that holds a table: where a user's client should start. */
+export async function mainDatabase(server: Server, databases: string[]): Promise<string> {
+  for (const database of databases) {
+    if ((await execute(server, database, `${listTables} LIMIT 1`)).length > 0) return database;
+  }
+  return databases.find((name) => name !== 'template1') ?? 'template1';
+}
+
 /** `databases` are those that a query may name, and `only` is where it runs if there are none. */
-export function sqlOn(server: Server, databases: string[], only: string): Sql {
+export function queriesOn(server: Server, databases: string[], only: string): Omit<Contents, 'tables'> {
+  // After a space, psql takes even a backslash for SQL.
+  const run = (query: string, database = only) =>
+    psql(server, database, ['--command', ` ${query}`], {
+      settings: '-c default_transaction_read_only=on',
+      maxOutput: 64 * 1024,
+    });
   return {
-    databases,
-    // After a space, psql takes even a backslash for SQL.
-    query: (query, database) =>
-      psql(server, database ?? only, ['--command', ` ${query}`], {
-        settings: '-c default_transaction_read_only=on',
-        maxOutput: 64 * 1024,
-      }),
-    latest: ({ path }, column) =>
-      `SELECT max(${quoteIdentifier(column)}) FROM ${path
-        .slice(1)
-        .map((name) => quoteIdentifier(name))
-        .join('.')}`,
+    queries: { language: 'sql', databases, run },
+    async newest({ path, database }, column) {
+      const table = path.slice(1).map((name) => quoteIdentifier(name));
+      return (await run(`SELECT max(${quoteIdentifier(column)}) FROM ${table.join('.')}`, database))[0]?.[0];
+    },
   };
 }

@@ -6,7 +6,7 @@ import { Problem } from '../../problem.ts';
 import { startChild } from '../../programs/children.ts';
 import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
 import { exitBeforeReady, memory, socketFolder } from '../../programs/server.ts';
-import type { RestoreJob } from '../engine.ts';
+import type { RecoveryJob } from '../engine.ts';
 import type { Installation } from './installations.ts';
 import { firstError, type ServerError } from './server-log.ts';
 
@@ -53,16 +53,22 @@ const allocatorSettings = {
   ].join(':'),
 };
 
+/** A server, and the databases that the backup put into it. */
+export interface Loaded {
+  server: Server;
+  databases: string[];
+}
+
 /** A throw-away server that listens on a private socket. */
 export class Server {
   readonly installation: Installation;
   user = superuser;
-  readonly #job: RestoreJob;
+  readonly #job: RecoveryJob;
   #socket = '';
   #log = '';
   #passwdEntry: Record<string, string> = {};
 
-  constructor(installation: Installation, job: RestoreJob) {
+  constructor(installation: Installation, job: RecoveryJob) {
     this.installation = installation;
     this.#job = job;
     job.runsOn(installation.version);
@@ -101,6 +107,16 @@ export class Server {
     const exit = await exitBeforeReady(server, isReady);
     if (exit) blameMachine('postgres', exit);
     return exit?.stderr;
+  }
+
+  /** Tells the check where the server is, and in which database a client should start. */
+  announce(database: string): void {
+    const [socket, user] = [this.#socket, this.user];
+    this.#job.listensAt({
+      url: `postgresql://${user}@localhost/${encodeURIComponent(database)}?host=${encodeURIComponent(socket)}`,
+      environment: { PGHOST: socket, PGUSER: user, PGDATABASE: database, ...this.#passwdEntry },
+      client: [this.installation.program('psql')],
+    });
   }
 
   run(program: string, args: string[], options: RunOptions = {}): Promise<Result> {

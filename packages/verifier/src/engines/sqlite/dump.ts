@@ -1,11 +1,11 @@
 import { readTail, tap } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
 import { readEdited } from '../edits.ts';
-import type { RestoreJob } from '../engine.ts';
+import type { RecoveryJob } from '../engine.ts';
 import { noFooterNote } from '../scripts.ts';
 import { describeError, type Shell } from './shell.ts';
 
-export async function loadDump({ path, format, notes, advance }: RestoreJob, shell: Shell): Promise<void> {
+export async function loadDump({ path, format, notes, advance }: RecoveryJob, shell: Shell): Promise<void> {
   const tail = (await readTail(path)).toString('latin1');
   if (/^ROLLBACK; -- due to errors\s*$/m.test(tail)) {
     throw new Problem(

@@ -2,7 +2,7 @@
 import { open, stat } from 'node:fs/promises';
 import { readAt } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
-import type { RestoreJob } from '../engine.ts';
+import type { RecoveryJob } from '../engine.ts';
 import type { Shell } from './shell.ts';
 
 const headerLength = 100;
@@ -10,17 +10,20 @@ const walHeaderLength = 32;
 const frameHeaderLength = 24;
 
 async function sizeOf(file: string): Promise<number> {
-  return (await stat(file).catch(() => undefined))?.size ?? 0;
+  return (await stat(file)).size;
 }
 
-export async function checkFile({ path, notes }: RestoreJob, shell: Shell): Promise<void> {
+export async function checkFile({ path, logs, notes }: RecoveryJob, shell: Shell): Promise<void> {
   const header = await readAt(path, 0, headerLength);
   if (header.length < headerLength)
     throw new Problem('backup_truncated', 'The database ends inside its header.');
   const pageSize = header.readUInt16BE(16) === 1 ? 65_536 : header.readUInt16BE(16);
 
-  if ((await sizeOf(`${path}-wal`)) > 0) return replayWal(`${path}-wal`, pageSize, shell);
-  if ((await sizeOf(`${path}-journal`)) > 0) return;
+  for (const log of logs) {
+    if ((await sizeOf(log)) === 0) continue;
+    // SQLite rolls a journal back by itself.
+    return log.endsWith('-wal') ? replayWal(log, pageSize, shell) : undefined;
+  }
 
   const pageCountIsCurrent = header.readUInt32BE(24) === header.readUInt32BE(92);
   const expected = header.readUInt32BE(28) * pageSize;

@@ -1,7 +1,7 @@
 import { listed, type Notes } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
-import { QueryError } from '../engine.ts';
 import { quoteIdentifier, quoteLiteral } from '../identifiers.ts';
+import { QueryError } from '../instance.ts';
 import type { Shell } from './shell.ts';
 
 const maxStandIns = 50;

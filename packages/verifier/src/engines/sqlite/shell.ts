@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { requireProgram } from '../../programs/find.ts';
 import { outputOf, type RunOptions, run } from '../../programs/run.ts';
-import { QueryError, type Value } from '../engine.ts';
+import { type Endpoint, QueryError, type Value } from '../instance.ts';
 
 /** Errors whose words are the engine's own and names from the schema. The rest may quote data. */
 const namesOnly =
@@ -32,6 +32,15 @@ export class Shell {
 
   constructor(file: string) {
     this.#file = file;
+  }
+
+  endpoint(): Endpoint {
+    const file = this.#file;
+    return {
+      url: `sqlite:///${file}`,
+      environment: { SQLITE_DATABASE: file },
+      client: [this.#program, file],
+    };
   }
 
   run(flags: string[], options: RunOptions) {

@@ -12,7 +12,7 @@ export const sqlite: Engine = {
       : undefined;
   },
   scriptFormat: 'sqlite-script',
-  companions: { sqlite: ['-wal', '-journal'] },
-  programs: () => findPrograms('sqlite3').slice(0, 1),
-  restore: async (job) => (await import('./restore.ts')).restore(job),
+  logEndings: { sqlite: ['-wal', '-journal'] },
+  findPrograms: () => findPrograms('sqlite3').slice(0, 1),
+  recover: async (job) => (await import('./recover.ts')).recover(job),
 };

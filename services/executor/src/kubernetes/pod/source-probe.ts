@@ -1,8 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
-import { pickBackup } from '@restoreproof/verifier/fetch/pick';
-import { withoutSecrets } from '@restoreproof/verifier/fetch/secrets';
+import { listBackups, pickBackup } from '@restoreproof/verifier/discover';
 import { reasonFor } from '@restoreproof/verifier/problem';
-import { listBackups } from '@restoreproof/verifier/sources/registry';
+import { withoutSecrets } from '@restoreproof/verifier/secrets';
 import type { Reason, Task } from '@restoreproof/workflows/schemas';
 
 export type SourceReading = { backups: number } | { problem: Reason };

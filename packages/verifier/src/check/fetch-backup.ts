@@ -1,0 +1,63 @@
+import { mkdir, statfs } from 'node:fs/promises';
+import type { Task } from '@restoreproof/workflows/schemas';
+import { deadline, unlessAborted } from '../deadline.ts';
+import { discover } from '../discover/discover.ts';
+import { noFindings } from '../evidence.ts';
+import { fetch } from '../fetch/fetch.ts';
+import type { Handover } from '../handover.ts';
+import { reasonFor } from '../problem.ts';
+import { endChildren } from '../programs/children.ts';
+import { socketFolder } from '../programs/server.ts';
+import { type OnProgress, ProgressMeter } from '../progress.ts';
+import { withoutSecrets } from '../secrets.ts';
+import { Workspace } from '../workspace.ts';
+
+export interface FetchOptions {
+  scratch: string;
+  /** In bytes. Most of the disk's free space by default. */
+  scratchLimit?: number;
+  onProgress: OnProgress;
+  signal?: AbortSignal;
+}
+
+/** Leaves a tenth of the free space to the machine's other work. */
+export async function defaultScratchLimit(folder: string): Promise<number> {
+  const { bavail, bsize } = await statfs(folder);
+  return Math.floor(bavail * bsize * 0.9);
+}
+
+/** The half of a check that discovers and fetches. It has the credentials, and runs none of the backup's content. */
+export async function fetchBackup(task: Task, options: FetchOptions): Promise<Handover> {
+  const { scratch } = options;
+  const startedAt = Date.now();
+  const findings = noFindings();
+  using meter = new ProgressMeter(startedAt, options.onProgress);
+  const signal = AbortSignal.any([deadline(task.timeout, startedAt, meter), options.signal ?? []].flat());
+
+  await using cleanup = new AsyncDisposableStack();
+  try {
+    meter.begin('fetch');
+    await mkdir(scratch, { recursive: true });
+    const workspace = new Workspace({
+      scratch,
+      limit: options.scratchLimit ?? (await defaultScratchLimit(scratch)),
+      privateFolder: await socketFolder(scratch, cleanup),
+      notes: findings,
+      signal,
+    });
+    const discovered = await unlessAborted(discover(task, { workspace, findings, meter }), signal);
+    const fetched = await unlessAborted(fetch(discovered, workspace), signal);
+    findings.engine = { name: fetched.engine, version: null };
+    return { startedAt, findings, fetched };
+  } catch (error) {
+    const reason = reasonFor(error);
+    return {
+      startedAt,
+      findings,
+      failure: { ...reason, message: withoutSecrets(reason.message, process.env) },
+    };
+  } finally {
+    await endChildren();
+    findings.timings.fetchMs = Date.now() - startedAt;
+  }
+}

@@ -1,0 +1,50 @@
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { type Chunks, startsWith } from '../bytes.ts';
+import { errorCode, Problem } from '../problem.ts';
+import { requireProgram } from '../programs/find.ts';
+import { lastLine, outputOf } from '../programs/run.ts';
+import type { Reading } from './reading.ts';
+import type { Wrapper } from './wrapper.ts';
+
+function damaged(name: string, detail: string): Problem {
+  return /unexpected end|premature end|ends unexpectedly/i.test(detail)
+    ? new Problem('backup_truncated', `The ${name} stream ends early.`)
+    : new Problem('backup_corrupt', `The ${name} stream is damaged: ${lastLine(detail)}`);
+}
+
+async function* gunzip(input: Reading): Chunks {
+  const inflater = createGunzip({ chunkSize: 256 * 1024 });
+  try {
+    yield* pipeline(input, inflater, () => {});
+  } catch (error) {
+    throw errorCode(error)?.startsWith('Z_') ? damaged('gzip', (error as Error).message) : error;
+  }
+  // zlib ends quietly at a zero after a member. That is right for padding, and wrong for a blanked block.
+  await input.finish();
+  if (input.dataEnd > inflater.bytesWritten) throw damaged('gzip', 'other data follows its end');
+}
+
+function byProgram(name: string, magic: RegExp, ...args: string[]): Wrapper {
+  return {
+    name,
+    recognise: (head) => magic.test(head.toString('hex', 0, 10)),
+    open: (input) =>
+      outputOf(requireProgram(name), ['--decompress', '--stdout', ...args], {
+        input,
+        env: { LC_ALL: 'C' },
+        explain: ({ stderr }) =>
+          /memory/i.test(stderr)
+            ? new Problem('engine_failed', `${name} ran out of memory.`)
+            : damaged(name, stderr.trim().split('\n')[0] ?? ''),
+      }),
+  };
+}
+
+export const compressions: Wrapper[] = [
+  { name: 'gzip', recognise: (head) => startsWith(head, '\x1f\x8b'), open: gunzip },
+  // pzstd starts with a skippable frame.
+  byProgram('zstd', /^(28b52ffd|5.2a4d18)/, '--long=31'),
+  byProgram('xz', /^fd377a585a00/),
+  byProgram('bzip2', /^425a683[1-9](314159265359|177245385090)/),
+];

@@ -1,0 +1,67 @@
+import type { Format } from '@restoreproof/workflows/catalogue';
+import type { Chunks } from '../bytes.ts';
+import { innerPath, liesIn } from '../names.ts';
+import { Problem } from '../problem.ts';
+
+interface Watched {
+  /** Throws if the backup is no longer what it was when reading began. */
+  checkUnchanged?(): Promise<void>;
+}
+
+export interface FileContent extends Watched {
+  kind: 'file';
+  name: string;
+  /** From the first byte, at each call. */
+  read(): Chunks;
+  /** Another file in the same folder, if it is there. */
+  beside(name: string): Promise<Chunks | undefined>;
+  /** The plan's `inside` has been followed to get here. */
+  isInside?: boolean;
+}
+
+export interface TreeContent extends Watched {
+  kind: 'tree';
+  format: Format;
+  /**
+   * As in a tar archive: an entry can be read only until the next is asked for, and passing over it costs as much as
+   * reading it.
+   */
+  isSequential: boolean;
+  /** From the first entry, at each call. It may leave out those that do not lie at or below `within`. */
+  entries(within: string): AsyncIterable<Entry>;
+}
+
+export type Content = FileContent | TreeContent;
+
+/** A sparse file's chunks leave out its holes. */
+export type Entry = { path: string } & (
+  | { type: 'file'; read(): Chunks; sparse?: boolean }
+  | { type: 'hardlink'; target: string }
+  | { type: 'folder' | 'other' }
+);
+
+export function safePath(path: string): string {
+  if (path.split('/').includes('..')) {
+    throw new Problem(
+      'backup_unsafe',
+      `The archive's entry ${JSON.stringify(path)} leads out of its folder.`,
+    );
+  }
+  return innerPath(path);
+}
+
+/** It may be a database or a part of one, and without its holes it cannot be told from any other file. */
+export function refuseSparse(entry: Entry): void {
+  if (entry.type !== 'file' || !entry.sparse) return;
+  throw new Problem(
+    'format_unsupported',
+    `The archive holds ${JSON.stringify(innerPath(entry.path))} as a sparse file, which cannot be unpacked here.`,
+    'To check the archive as files, set the engine to files. For a database, make it without --sparse.',
+  );
+}
+
+export async function* entriesAt(tree: TreeContent, path: string): AsyncIterable<Entry> {
+  for await (const entry of tree.entries(path)) {
+    if (liesIn(innerPath(entry.path), path)) yield entry;
+  }
+}

@@ -1,0 +1,72 @@
+import { type Chunks, drain, startsWith } from '../bytes.ts';
+import { errorCode, Problem } from '../problem.ts';
+import { freeSpentBuffers } from '../spent-buffers.ts';
+import type { Entry } from './content.ts';
+import { Reading } from './reading.ts';
+
+const blockSize = 512;
+
+export function isTar(head: Buffer): boolean {
+  return startsWith(head, 'ustar', 257);
+}
+
+/** An archive's entries. Unlike tar itself, it insists on the end marker, and on nothing but zeros after it. */
+export async function* tarEntries(chunks: Chunks): AsyncIterable<Entry> {
+  const input = new Reading(chunks);
+  try {
+    yield* entriesIn(input);
+  } finally {
+    await input.close();
+  }
+}
+
+async function* entriesIn(input: Reading): AsyncIterable<Entry> {
+  const { TarReader } = await import('tar/core');
+  const reader = new TarReader(input, { strict: true });
+  try {
+    for await (const entry of reader) {
+      const { path, type } = entry;
+      if (type === 'Directory' || type === 'GNUDumpDir') yield { path, type: 'folder' };
+      else if (type === 'Link') yield { path, type: 'hardlink', target: entry.linkpath ?? '' };
+      else if (!type.endsWith('File')) yield { path, type: 'other' };
+      else {
+        const unread = body(entry.body);
+        yield { path, type: 'file', read: () => unread, sparse: type === 'SparseFile' };
+        await drain(unread);
+      }
+    }
+  } catch (error) {
+    throw explain(error);
+  }
+  await input.finish();
+
+  const entriesEnd = reader.parser.position;
+  if (input.length - Math.max(entriesEnd, input.dataEnd) < blockSize) {
+    throw new Problem('backup_truncated', 'The tar archive has no end marker, so entries may be missing.');
+  }
+  if (input.dataEnd > entriesEnd) {
+    throw new Problem(
+      'backup_corrupt',
+      `The tar archive has a blank header at byte ${entriesEnd}, and more data after it.`,
+    );
+  }
+}
+
+async function* body(entry: AsyncIterable<Uint8Array>): Chunks {
+  try {
+    for await (const { buffer, byteOffset, length } of entry) {
+      freeSpentBuffers(length);
+      yield Buffer.from(buffer, byteOffset, length);
+    }
+  } catch (error) {
+    throw explain(error);
+  }
+}
+
+function explain(error: unknown): unknown {
+  if (!errorCode(error)?.startsWith('TAR_')) return error;
+  const { message } = error as Error;
+  return /truncated/i.test(message)
+    ? new Problem('backup_truncated', 'The tar archive ends inside an entry.')
+    : new Problem('backup_corrupt', `The tar archive is damaged: ${message}`);
+}

@@ -1,0 +1,46 @@
+import { type Chunks, type Peeked, peek } from '../bytes.ts';
+import { Problem } from '../problem.ts';
+import { ciphers } from './ciphers.ts';
+import { compressions } from './compressions.ts';
+import { Reading } from './reading.ts';
+import type { Wrapper } from './wrapper.ts';
+
+export interface Unwrapped extends Peeked {
+  /** What was taken off, innermost first. */
+  wrappers: string[];
+}
+
+const known = [...compressions, ...ciphers];
+const maxLayers = 5;
+
+export function isWrapped(head: Buffer): boolean {
+  return known.some((wrapper) => wrapper.recognise(head));
+}
+
+/** Decrypts and decompresses by content, in whatever order the backup job applied them. */
+export async function unwrap(chunks: Chunks, privateFolder: string): Promise<Unwrapped> {
+  const wrappers: string[] = [];
+  let current = await peek(chunks);
+  for (;;) {
+    const { head } = current;
+    const wrapper = known.find((candidate) => candidate.recognise(head));
+    if (!wrapper) return { ...current, wrappers };
+    if (wrappers.unshift(wrapper.name) > maxLayers) {
+      throw new Problem(
+        'format_unsupported',
+        `The backup is compressed or encrypted more than ${maxLayers} times.`,
+      );
+    }
+    current = await peek(opened(wrapper, current.chunks, privateFolder));
+  }
+}
+
+async function* opened(wrapper: Wrapper, chunks: Chunks, privateFolder: string): Chunks {
+  const input = new Reading(chunks);
+  try {
+    yield* wrapper.open(input, privateFolder);
+    await input.finish();
+  } finally {
+    await input.close();
+  }
+}

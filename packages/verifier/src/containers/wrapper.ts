@@ -1,0 +1,9 @@
+import type { Chunks } from '../bytes.ts';
+import type { Reading } from './reading.ts';
+
+/** A compression or a cipher. */
+export interface Wrapper {
+  name: string;
+  recognise(head: Buffer): boolean;
+  open(input: Reading, privateFolder: string): Chunks;
+}

@@ -1,0 +1,87 @@
+// The first stage: which backup is meant, and what it is. It reads, and copies nothing.
+import type { Evidence, Task } from '@restoreproof/workflows/schemas';
+import { timestamp } from '@restoreproof/workflows/units';
+import { type Chunks, tap } from '../bytes.ts';
+import type { Content, Entry } from '../containers/content.ts';
+import type { Findings } from '../evidence.ts';
+import { innerPath } from '../names.ts';
+import type { ProgressMeter } from '../progress.ts';
+import { listBackups } from '../sources/registry.ts';
+import type { Workspace } from '../workspace.ts';
+import { type Identified, identify } from './identify.ts';
+import { pickBackup } from './pick.ts';
+
+export { listBackups, pickBackup };
+
+export type Discovered = Identified & {
+  /** A file that is still being written looks truncated, so what this throws outranks any other problem. */
+  checkUnchanged(): Promise<void>;
+};
+
+interface Options {
+  workspace: Workspace;
+  findings: Findings;
+  meter: ProgressMeter;
+}
+
+type Description = NonNullable<Evidence['backup']>;
+
+export async function discover(task: Task, options: Options): Promise<Discovered> {
+  const { workspace, findings } = options;
+  const backup = pickBackup(await listBackups(task.source, workspace), task, Date.now());
+  const description: Description = {
+    location: backup.location.slice(0, 4096),
+    format: null,
+    bytes: backup.bytes ?? null,
+    sha256: null,
+    createdAt: backup.createdAt === undefined ? null : timestamp(backup.createdAt),
+  };
+  findings.backup = description;
+
+  const content = await backup.open();
+  const checkUnchanged = async () => content.checkUnchanged?.();
+  try {
+    const identified = await identify(metered(content, description, options), {
+      engine: task.engine,
+      workspace,
+      inside: innerPath(task.source.inside ?? ''),
+      containers: [],
+      onRead: (sha256, bytes) => Object.assign(description, { sha256, bytes }),
+    });
+    description.format = [identified.format, ...identified.containers].join('+').slice(0, 100);
+    return { ...identified, checkUnchanged };
+  } catch (error) {
+    await checkUnchanged();
+    throw error;
+  }
+}
+
+/** The same content, whose reading shows as progress, and ends when the check does. */
+function metered(content: Content, description: Description, { workspace, meter }: Options): Content {
+  const watched = (chunks: Chunks) =>
+    tap(chunks, (chunk) => {
+      workspace.signal.throwIfAborted();
+      meter.advance(chunk.length);
+    });
+
+  if (content.kind === 'file') {
+    const read = () => {
+      meter.begin('fetch', description.bytes ?? undefined);
+      return watched(content.read());
+    };
+    return { ...content, read };
+  }
+
+  const tree = content;
+  async function* entries(within: string): AsyncIterable<Entry> {
+    let bytes = 0;
+    const count = (chunk: Buffer) => {
+      bytes += chunk.length;
+    };
+    for await (const entry of tree.entries(within)) {
+      yield entry.type === 'file' ? { ...entry, read: () => tap(watched(entry.read()), count) } : entry;
+    }
+    description.bytes = bytes || null;
+  }
+  return { ...tree, entries };
+}

@@ -1,0 +1,28 @@
+import type { Format } from '@restoreproof/workflows/catalogue';
+import { type Chunks, peek } from '../bytes.ts';
+import { isTar } from '../containers/tar.ts';
+import { isWrapped, unwrap } from '../containers/unwrap.ts';
+import { recogniseByContent } from '../engines/recognise.ts';
+import { isToolError } from '../engines/stray-output.ts';
+
+/** What a file's first bytes say of it, once it is decrypted and decompressed. */
+export interface Signature {
+  format: Format | undefined;
+  isTar: boolean;
+  /** It is what a backup job leaves when it goes wrong: nothing, an error, or a stream that does not open. */
+  looksDamaged: boolean;
+}
+
+/** bzip2 gives nothing until it has a whole block. */
+export const signatureBytes = 1024 * 1024;
+
+export async function signatureOf(read: () => Chunks, privateFolder: string): Promise<Signature> {
+  const { head, close } = await unwrap(read(), privateFolder).catch(() => peek(read()));
+  await close();
+  const text = head.toString('latin1');
+  return {
+    format: recogniseByContent(head)?.format,
+    isTar: isTar(head),
+    looksDamaged: text.trim() === '' || isWrapped(head) || text.split('\n', 20).some(isToolError),
+  };
+}

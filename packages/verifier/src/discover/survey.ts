@@ -1,0 +1,59 @@
+// Tells a tree of ordinary files from a folder of backups, which would pass as files whatever their state.
+import { posix } from 'node:path';
+import type { FolderOutline } from '../engines/engine.ts';
+import { engines } from '../engines/registry.ts';
+import { isRemark } from '../names.ts';
+import type { Outline } from './outline.ts';
+import type { Signature } from './signature.ts';
+
+interface Survey {
+  /** The files at the top that an engine recognises. */
+  dumps: string[];
+  /** The paths of all that look like backups. */
+  backups: string[];
+  holdsOtherFiles: boolean;
+}
+
+/** Looking into every file of a large tree would cost more than its note is worth. */
+const maxFilesProbed = 50;
+
+const backupName = /\.(sql|dump|pgdump|rdb|sqlite3?|tar|tgz)(\.(gz|zst|xz|bz2|lz4|zip|age|gpg))*$/i;
+
+/** The name counts too, since a backup that is empty, damaged or encrypted has no content to be known by. */
+export function looksLikeBackup(name: string, signature: Signature | undefined): boolean {
+  return backupName.test(name) || signature?.isTar || signature?.format !== undefined;
+}
+
+/** Paths in the result start at `top`. */
+export async function survey(outline: Outline, top: string): Promise<Survey> {
+  const found: Survey = { dumps: [], backups: [], holdsOtherFiles: false };
+  let probed = 0;
+  for (const { path, isFolder } of shallowestFirst(outline.folder(top))) {
+    const signature = isFolder ? undefined : await outline.signature(posix.join(top, path));
+    if (isFolder || looksLikeBackup(path, signature)) found.backups.push(path);
+    else if (signature) found.holdsOtherFiles = true;
+    else continue;
+
+    if (!path.includes('/') && signature?.format) found.dumps.push(path);
+    probed += 1;
+    if (probed === maxFilesProbed) break;
+  }
+  return found;
+}
+
+/** The files, but for those in a folder that is itself one backup, which comes in their place. */
+function* shallowestFirst(top: FolderOutline): Iterable<{ path: string; isFolder: boolean }> {
+  const folders = [''];
+  for (const parent of folders) {
+    const { members } = parent ? top.folder(parent) : top;
+    const names = members.map(({ name }) => name);
+    if (parent && engines.some((engine) => engine.isBackupFolder?.(names))) {
+      yield { path: parent, isFolder: true };
+      continue;
+    }
+    for (const { name, isFolder } of members) {
+      if (isFolder) folders.push(posix.join(parent, name));
+      else if (!isRemark(name)) yield { path: posix.join(parent, name), isFolder };
+    }
+  }
+}

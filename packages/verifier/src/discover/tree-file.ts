@@ -1,0 +1,52 @@
+import { posix } from 'node:path';
+import { Readable } from 'node:stream';
+import type { Chunks } from '../bytes.ts';
+import { entriesAt, type FileContent, type TreeContent } from '../containers/content.ts';
+import { folderOf } from '../names.ts';
+import { Problem } from '../problem.ts';
+import type { Scan } from './scan.ts';
+
+export function notFollowed(path: string): Problem {
+  return new Problem(
+    'format_unsupported',
+    `${path} is a link or a device in the backup, and links are not followed.`,
+    'Name the file itself, or use a glob.',
+  );
+}
+
+/** One file of a tree that was scanned. It streams from the source, and nothing else of the tree is copied. */
+export function fileIn({ tree, outline, companions }: Scan, path: string): FileContent {
+  const { sameAs, occurrences = 1 } = outline.file(path) ?? {};
+  return {
+    kind: 'file',
+    name: posix.basename(path),
+    isInside: true,
+    read: () =>
+      sameAs === undefined
+        ? read(tree, path, occurrences, () => vanished(path))
+        : read(tree, sameAs, 1, () => notFollowed(path)),
+    async beside(name) {
+      const other = posix.join(folderOf(path), name);
+      if (!companions.has(other)) return undefined;
+      const kept = companions.get(other);
+      return kept ? Readable.from([kept]) : read(tree, other, 1, () => vanished(other));
+    },
+  };
+}
+
+function vanished(path: string): Problem {
+  return new Problem('source_changed', `${path} was in the backup, and is gone from it.`);
+}
+
+/** It goes on to the tree's end, where an archive shows that it is whole. */
+async function* read(tree: TreeContent, path: string, occurrence: number, missing: () => Problem): Chunks {
+  let seen = 0;
+  let isRead = false;
+  for await (const entry of entriesAt(tree, path)) {
+    seen += 1;
+    if (seen !== occurrence || entry.type !== 'file') continue;
+    yield* entry.read();
+    isRead = true;
+  }
+  if (!isRead) throw missing();
+}

@@ -1,0 +1,117 @@
+import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { Problem } from '../../problem.ts';
+import { startChild } from '../../programs/children.ts';
+import { requireProgram } from '../../programs/find.ts';
+import { blameMachine, lastLine, run } from '../../programs/run.ts';
+import { exitBeforeReady, socketFolder } from '../../programs/server.ts';
+import type { RecoveryJob } from '../engine.ts';
+import type { Recovered } from '../instance.ts';
+import { meets, versionIn, wrongVersion } from '../versions.ts';
+
+/** etcd makes sockets of these names in the folder that it runs in, so it needs no network. */
+const clientUrl = 'unix://localhost:2379';
+const peerUrl = 'unix://localhost:2380';
+const member = ['--initial-cluster', `default=${peerUrl}`, '--initial-advertise-peer-urls', peerUrl];
+
+const sha256Length = 32;
+
+export async function recover({
+  path,
+  workFolder,
+  wantedVersion,
+  cleanup,
+  runsOn,
+  listensAt,
+  notes,
+}: RecoveryJob): Promise<Recovered> {
+  if ((await stat(path)).size % 512 !== sha256Length) {
+    throw new Problem(
+      'backup_truncated',
+      'The snapshot does not end with a checksum. It is cut short, or is a copy of a live data file.',
+      'Take a new one with `etcdctl snapshot save`.',
+    );
+  }
+
+  const etcd = requireProgram('etcd');
+  const version = versionIn((await run(etcd, ['--version'])).stdout) ?? '0';
+  runsOn(version);
+  if (!meets(version, wantedVersion)) throw wrongVersion('etcd', wantedVersion, [version]);
+
+  const beside = (name: string) => [join(dirname(etcd), name)].find((file) => existsSync(file));
+  const etcdctl = beside('etcdctl') ?? requireProgram('etcdctl');
+  const data = ['--data-dir', join(workFolder, 'data')];
+  const restored = await run(beside('etcdutl') ?? etcdctl, ['snapshot', 'restore', path, ...data, ...member]);
+  if (/expected sha256/.test(restored.stderr))
+    throw new Problem('backup_corrupt', "The snapshot's SHA-256 is wrong.");
+  if (!restored.ok) throw explain(restored.stderr, version);
+
+  const cwd = await socketFolder(workFolder, cleanup);
+  const listening = [
+    '--listen-client-urls',
+    clientUrl,
+    '--advertise-client-urls',
+    clientUrl,
+    '--listen-peer-urls',
+    peerUrl,
+  ];
+  const tuning = ['--heartbeat-interval=10', '--election-timeout=100', `--quota-backend-bytes=${2 ** 40}`];
+  const server = startChild(etcd, [...data, ...member, ...listening, ...tuning], { cwd });
+
+  const everyKey = [
+    'get',
+    '',
+    '--prefix',
+    '--keys-only',
+    '--limit=1',
+    '--write-out=json',
+    '--command-timeout=24h',
+  ];
+  let answer = '';
+  const exit = await exitBeforeReady(server, async () => {
+    if (!existsSync(join(cwd, new URL(clientUrl).host))) return false;
+    const asking = run(etcdctl, [`--endpoints=${clientUrl}`, ...everyKey], { cwd });
+    const result = await Promise.race([asking, server.exit.then(() => undefined)]);
+    if (/user name is empty/.test(result?.stderr ?? '')) throw needsSignIn();
+    answer = result?.stdout ?? '';
+    return result?.ok ?? false;
+  });
+  if (exit) {
+    blameMachine(etcd, exit);
+    throw explain(exit.stderr, version);
+  }
+
+  notes.notProved.push(
+    'That values which their writer encrypted, as Kubernetes may with Secrets, can be decrypted.',
+  );
+  listensAt({ url: clientUrl, environment: { ETCDCTL_ENDPOINTS: clientUrl }, cwd });
+  const tables = [{ key: 'keys', path: ['keys'], rows: JSON.parse(answer).count ?? 0 }];
+  return { contents: async () => ({ tables }) };
+}
+
+function needsSignIn(): Problem {
+  return new Problem(
+    'format_unsupported',
+    "The snapshot restores and starts, but has etcd's own authentication on, so its keys cannot be counted.",
+    'Verify this snapshot by hand, with an etcd user.',
+  );
+}
+
+function explain(log: string, version: string): Problem {
+  const needed = /determined cluster version: ([\d.]+)|determined-cluster-version":"([\d.]+)/
+    .exec(log)
+    ?.slice(1)
+    .find(Boolean);
+  if (needed || /downgrade|storage version|schema/i.test(lastLine(log))) {
+    return new Problem(
+      'version_mismatch',
+      `The snapshot needs etcd ${needed ?? 'of a newer version'}, and the restore has ${version}.`,
+    );
+  }
+  // A panic prints what it was reading.
+  if (/^panic|"level":"panic"|invalid database|checksum/m.test(log)) {
+    return new Problem('backup_corrupt', 'etcd cannot read the database in the snapshot.');
+  }
+  return new Problem('engine_failed', `etcd did not start: ${lastLine(log)}`);
+}

@@ -1,0 +1,74 @@
+// What `recover` gives and `inspect` asks.
+import type { FileRecord } from '../containers/inventory.ts';
+
+/** How programs in the sandbox reach a restored database. */
+export interface Endpoint {
+  /** For `DATABASE_URL`. */
+  url: string;
+  /** The catalogue's variables for the engine, so that its bare client finds the database. */
+  environment: Record<string, string>;
+  /** The engine's own interactive client with its arguments, where it has one. */
+  client?: string[];
+  /** Where they must run, for a socket that goes by a relative path. */
+  cwd?: string;
+}
+
+export type Instance = {
+  /** There is one as soon as a server is up, so also where the load then failed. */
+  endpoint: Endpoint | undefined;
+  stop(): Promise<void>;
+} & (Recovered | { failure: unknown });
+
+export interface Recovered {
+  /** Counts what came back. */
+  contents(): Promise<Contents>;
+}
+
+/** An engine gives the parts that make sense for it. */
+export interface Contents {
+  tables?: Table[];
+  /** The latest value in a column or a field. */
+  newest?(table: Table, column: string): Promise<Value | undefined>;
+  queries?: Queries;
+  tree?: FileTree;
+}
+
+/** Or whatever the engine keeps its records in, such as one of Redis's databases. */
+export interface Table {
+  /** Its name in the evidence. */
+  key: string;
+  /** Unquoted, and as far as the engine has them: database, schema, table. */
+  path: string[];
+  database?: string;
+  rows: number;
+  /** Where `rows` includes those of partitions or children, which are tables themselves. */
+  ownRows?: number;
+}
+
+/** One value as the engine prints it. */
+export type Value = string | null;
+
+export interface Queries {
+  language: 'sql';
+  /** The databases that a query may name. Empty where the backup holds just one, whose name does not matter. */
+  databases: string[];
+  /** Runs a query that cannot write, and returns its first rows. */
+  run(query: string, database: string | undefined): Promise<Value[][]>;
+}
+
+/** The engine refused a query. The message holds no row contents. */
+export class QueryError extends Error {
+  /** The query names a table or a column that the backup does not have. */
+  readonly lacksObject: boolean;
+
+  constructor(message: string, lacksObject: boolean) {
+    super(message);
+    this.lacksObject = lacksObject;
+  }
+}
+
+export interface FileTree {
+  files: number;
+  bytes: number;
+  records(): AsyncIterable<FileRecord>;
+}

@@ -1,0 +1,84 @@
+import { listed } from '../../evidence.ts';
+import type { RecoveryJob } from '../engine.ts';
+import type { Contents, Recovered } from '../instance.ts';
+import { recoverBaseBackup } from './base-backup.ts';
+import { adminDatabase } from './databases.ts';
+import { about, type Dump, readDumps } from './dumps.ts';
+import { chooseInstallation, findInstallations, majorOf } from './installations.ts';
+import { createStandIns, defaultDatabase, loadArchive, loadScript } from './load.ts';
+import { type CountedTable, countTables, listDatabases, mainDatabase, queriesOn } from './queries.ts';
+import { type Loaded, Server, superuser } from './server.ts';
+
+const clusterFormats = ['postgres-dumpall', 'postgres-folder', 'postgres-basebackup'];
+
+export async function recover(job: RecoveryJob): Promise<Recovered> {
+  const loaded = await (job.format === 'postgres-basebackup' ? recoverBaseBackup(job) : loadDumps(job));
+  loaded.server.announce(await mainDatabase(loaded.server, loaded.databases));
+  return { contents: () => count(loaded, clusterFormats.includes(job.format)) };
+}
+
+async function loadDumps(job: RecoveryJob): Promise<Loaded> {
+  const installations = await findInstallations(job.wantedVersion);
+  const dumps = await readDumps(job, installations.at(-1) ?? installations[0]);
+  const scripts = dumps.map(({ script }) => script);
+  const times = scripts.flatMap(({ madeAt }) => madeAt ?? []);
+  if (times.length > 0) job.madeAt(Math.min(...times), { zoneUnknown: true });
+
+  const leastMajor = Math.max(...dumps.map((dump) => dump.leastMajor ?? 0));
+  const extensions = scripts.flatMap((script) => [...script.extensions]);
+  const server = new Server(await chooseInstallation(installations, leastMajor, extensions), job);
+  await server.startEmpty();
+  await createStandIns(missingRoles(dumps, job), server);
+  for (const dump of dumps) {
+    await about(dump.name, () => (dump.isArchive ? loadArchive : loadScript)(dump, server, job));
+  }
+
+  const source = scripts.find(({ sourceVersion }) => sourceVersion)?.sourceVersion;
+  if (source && majorOf(source) !== server.installation.major) {
+    job.notes.notProved.push(
+      `A restore on PostgreSQL ${majorOf(source)}, which the backup is from: this one ran on ${server.installation.major}.`,
+    );
+  }
+  const databases = await listDatabases(server, adminDatabase);
+  return { server, databases: databases.filter((name) => name !== adminDatabase) };
+}
+
+function missingRoles(dumps: Dump[], { notes, format }: RecoveryJob): string[] {
+  const created = new Set(dumps.flatMap(({ script }) => [...script.createdRoles]));
+  const used = new Set(dumps.flatMap(({ script }) => [...script.usedRoles]));
+  const missing = [...used.difference(created)].filter((role) => role !== superuser).sort();
+
+  // Any other server has postgres already.
+  const unusual = missing.filter((role) => role !== 'postgres');
+  if (unusual.length > 0) {
+    notes.repairs.push(
+      `Created stand-ins for roles that the backup uses and does not hold: ${listed(unusual, 50)}.`,
+    );
+  }
+  if (created.has('postgres')) {
+    notes.repairs.push('Restored as another superuser than postgres, since the backup creates that role.');
+  }
+  notes.notProved.push(
+    clusterFormats.includes(format)
+      ? "That the roles' passwords work, and the server's configuration files."
+      : "Roles, their passwords and the server's configuration: a dump of one database holds none.",
+  );
+  return missing;
+}
+
+async function count({ server, databases }: Loaded, isCluster: boolean): Promise<Contents> {
+  const tables: CountedTable[] = [];
+  for (const database of databases) tables.push(...(await countTables(server, database)));
+
+  const filled = [...new Set(tables.map(({ database }) => database))];
+  if (isCluster || filled.length > 1) {
+    return {
+      tables: tables.map((table) => ({ ...table, key: `${table.databaseKey}.${table.key}` })),
+      ...queriesOn(server, filled, 'postgres'),
+    };
+  }
+  return {
+    tables: tables.map((table) => ({ ...table, database: undefined })),
+    ...queriesOn(server, [], filled[0] ?? databases.find((name) => name === defaultDatabase) ?? 'postgres'),
+  };
+}

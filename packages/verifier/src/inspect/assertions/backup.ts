@@ -1,0 +1,53 @@
+import { durationMs, formatDuration, percentageFraction } from '@restoreproof/workflows/units';
+import type { Settings } from './outcome.ts';
+import { type Outcome, type Question, Unanswerable } from './outcome.ts';
+
+function durationOutcome(milliseconds: number, max: string): Outcome {
+  return { holds: milliseconds <= durationMs(max), actual: formatDuration(milliseconds) };
+}
+
+/** Clocks differ a little. Any more, and an old backup could stay fresh for good. */
+const futureToleranceMs = 3_600_000;
+
+export function backupAge({ max }: Settings<'backupAge'>): Question {
+  return {
+    name: 'backup age',
+    expected: `at most ${max}`,
+    ask({ findings: { backup } }) {
+      if (!backup?.createdAt)
+        throw new Unanswerable('neither the backup nor its source says when it was made');
+      const age = Date.now() - Date.parse(backup.createdAt);
+      if (age < -futureToleranceMs) throw new Unanswerable('the backup is dated in the future');
+      return durationOutcome(age, max);
+    },
+  };
+}
+
+/** A real recovery has to fetch the backup too. */
+export function restoreTime({ max }: Settings<'restoreTime'>): Question {
+  return {
+    name: 'restore time',
+    expected: `at most ${max}`,
+    ask: ({ findings: { timings } }) => durationOutcome(timings.fetchMs + timings.restoreMs, max),
+  };
+}
+
+export function shrinkage({ max }: Settings<'shrinkage'>): Question {
+  return {
+    name: 'shrinkage',
+    expected: `at most ${max}`,
+    ask({ findings: { facts, notProved }, baseline }) {
+      const unit = facts.files === undefined ? 'rows' : 'files';
+      const before = baseline?.[unit];
+      const now = facts.files ?? facts.totalRows ?? 0;
+      if (before === undefined) {
+        // If a first check could not pass, there would never be a baseline.
+        notProved.push('Shrinkage: there is no earlier pass to compare with.');
+        return { holds: true, actual: 'no earlier pass' };
+      }
+      const loss = now < before ? (before - now) / before : 0;
+      const actual = `${Number((loss * 100).toFixed(1))}% (from ${before} to ${now} ${unit})`;
+      return { holds: loss <= percentageFraction(max), actual };
+    },
+  };
+}

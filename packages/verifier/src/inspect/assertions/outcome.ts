@@ -1,0 +1,53 @@
+import type { Assertion, Baseline } from '@restoreproof/workflows/schemas';
+import type { Contents } from '../../engines/instance.ts';
+import type { Findings } from '../../evidence.ts';
+
+export type Settings<Kind extends keyof Assertion> = NonNullable<Assertion[Kind]>;
+
+/** What assertions are about. */
+export interface Subject {
+  contents: Contents;
+  findings: Findings;
+  baseline?: Baseline;
+}
+
+export interface Outcome {
+  holds: boolean;
+  actual: string;
+}
+
+/** One assertion, ready to be evaluated. */
+export interface Question {
+  name: string;
+  expected: string;
+  ask(subject: Subject): Outcome | Promise<Outcome>;
+}
+
+/** The assertion cannot be evaluated, through no fault of the backup. */
+export class Unanswerable extends Error {}
+
+export interface Bounds {
+  min?: number;
+  max?: number;
+  equals?: number;
+}
+
+export function isWithin(value: number, { min, max, equals }: Bounds): boolean {
+  return value >= (min ?? -Infinity) && value <= (max ?? Infinity) && value === (equals ?? value);
+}
+
+export function describeBounds(
+  { min, max, equals }: Bounds,
+  show: (value: number) => string = String,
+): string {
+  const parts = [
+    equals !== undefined && show(equals),
+    min !== undefined && `at least ${show(min)}`,
+    max !== undefined && `at most ${show(max)}`,
+  ];
+  return parts.filter(Boolean).join(' and ');
+}
+
+export function countOutcome(count: number, bounds: Bounds): Outcome {
+  return { holds: isWithin(count, bounds), actual: String(count) };
+}

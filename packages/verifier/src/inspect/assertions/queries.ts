@@ -1,0 +1,98 @@
+import { durationMs, formatDuration } from '@restoreproof/workflows/units';
+import { type Contents, type Queries, QueryError, type Value } from '../../engines/instance.ts';
+import { listed } from '../../evidence.ts';
+import type { Settings } from './outcome.ts';
+import { describeBounds, isWithin, type Question, Unanswerable } from './outcome.ts';
+import { findTable, noSuchTable } from './tables.ts';
+
+const maxValueLength = 1024;
+
+function sqlOf({ queries }: Contents): Queries {
+  if (queries?.language !== 'sql') throw new Unanswerable('this engine has no SQL');
+  return queries;
+}
+
+function chooseDatabase({ databases }: Queries, named: string | undefined): string | undefined {
+  if (databases.length === 0) return undefined;
+  if (named === undefined && databases.length > 1) {
+    throw new Unanswerable(`the backup holds several databases (${listed(databases, 5)}), so name one`);
+  }
+  if (named !== undefined && !databases.includes(named)) throw new QueryError('no such database', true);
+  return named ?? databases[0];
+}
+
+async function oneValue(
+  queries: Queries,
+  query: string,
+  database: string | undefined,
+): Promise<Value | undefined> {
+  const [row, ...more] = await queries.run(query, database);
+  if (more.length > 0 || (row && row.length > 1))
+    throw new Unanswerable('the query returns more than one value');
+  return row?.[0];
+}
+
+function asNumber(value: Value): number {
+  return value !== null && /^-?\d*\.?\d+(e[+-]?\d+)?$/i.test(value) ? Number(value) : Number.NaN;
+}
+
+function isEqual(value: Value, wanted: Settings<'sql'>['equals']): boolean {
+  if (typeof wanted === 'number') return asNumber(value) === wanted;
+  if (typeof wanted === 'boolean')
+    return (wanted ? ['t', 'true', '1'] : ['f', 'false', '0']).includes(value ?? '');
+  return value === wanted;
+}
+
+export function sql({ query, database, equals, ...range }: Settings<'sql'>): Question {
+  const hasRange = range.min !== undefined || range.max !== undefined;
+  const oneLine = query.trim().replace(/\s+/g, ' ');
+  return {
+    name: `sql: ${oneLine.length > 200 ? `${oneLine.slice(0, 200)}…` : oneLine}`,
+    expected: [equals !== undefined && JSON.stringify(equals), describeBounds(range)]
+      .filter(Boolean)
+      .join(' and '),
+    async ask({ contents }) {
+      const engine = sqlOf(contents);
+      const value = await oneValue(engine, query, chooseDatabase(engine, database));
+      if (value === undefined) return { holds: false, actual: 'no row' };
+      const holds =
+        (equals === undefined || isEqual(value, equals)) && (!hasRange || isWithin(asNumber(value), range));
+      return { holds, actual: value === null ? 'null' : value.slice(0, maxValueLength) };
+    },
+  };
+}
+
+const isoTime = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/;
+
+/** A date or time, in UTC unless it has a zone, or a count of seconds, ms, µs or ns since 1970. */
+export function parseTime(value: string): number {
+  const [, date, time = '00:00', zone = 'Z'] = isoTime.exec(value) ?? [];
+  if (date) return Date.parse(`${date}T${time}${zone.replace('UTC', 'Z').replace(/^[+-]\d\d$/, '$&:00')}`);
+
+  // In one of the units, a real time lies between 1973 and 2286.
+  const readings = [1000, 1, 1e-3, 1e-6].map((scale) => asNumber(value) * scale);
+  return readings.find((milliseconds) => milliseconds >= 1e11 && milliseconds < 1e13) ?? Number.NaN;
+}
+
+/** Covers a column of local times, and clocks that differ. */
+const futureToleranceMs = 15 * 3_600_000;
+
+export function newestRow({ table, column, database, maxAge }: Settings<'newestRow'>): Question {
+  return {
+    name: `newest row in ${table}`,
+    expected: `${column} at most ${maxAge} old`,
+    async ask({ contents }) {
+      if (!contents.newest) throw new Unanswerable('this engine has no columns');
+      const found = findTable(contents, table, database);
+      if (!found) return noSuchTable;
+
+      const value = await contents.newest(found, column);
+      if (value === null || value === undefined) return { holds: false, actual: 'no row with a time' };
+      const age = Date.now() - parseTime(value);
+      if (Number.isNaN(age)) throw new Unanswerable(`${column} does not hold times`);
+      if (age < -futureToleranceMs)
+        throw new Unanswerable(`${column} holds a time in the future, which hides its age`);
+      return { holds: age <= durationMs(maxAge), actual: `${formatDuration(age)} old` };
+    },
+  };
+}

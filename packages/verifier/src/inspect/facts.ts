@@ -1,0 +1,21 @@
+import type { Facts } from '@restoreproof/workflows/schemas';
+import type { Contents } from '../engines/instance.ts';
+import { Problem } from '../problem.ts';
+
+export function factsOf({ tables = [], tree }: Contents): Facts {
+  if (tree) return { complete: true, files: tree.files, bytes: tree.bytes };
+  return {
+    complete: true,
+    tables: tables.length,
+    totalRows: tables.reduce((total, { rows, ownRows }) => total + (ownRows ?? rows), 0),
+    rows: Object.fromEntries(tables.map(({ key, rows }) => [key, rows])),
+  };
+}
+
+export function refuseEmpty({ tables, totalRows, files, bytes }: Facts): void {
+  const empty = (what: string) => new Problem('backup_empty', `The backup restores, and is empty: ${what}.`);
+  if (files === 0) throw empty('it holds no files');
+  if (bytes === 0) throw empty('none of its files holds a byte');
+  if (tables === 0) throw empty('it holds no tables');
+  if (totalRows === 0) throw empty('none of its tables holds a row');
+}

@@ -1,0 +1,58 @@
+import { posix } from 'node:path';
+
+const partialEnding =
+  /\.(partial|part|tmp|temp|incomplete|inprogress|in-progress|uploading|filepart|crdownload)$/i;
+const companionEnding =
+  /(-wal|-shm|-journal|\.(sha(1|256|512)|md5)(sum)?|\.sig|(^|\/)(SHA(1|256|512)|MD5)SUMS)$/i;
+
+export function isPartial(name: string): boolean {
+  return partialEnding.test(name.replace(/\/$/, ''));
+}
+
+/** A checksum, a signature or a journal: it belongs to a backup, and is not one. */
+export function isCompanion(name: string): boolean {
+  return companionEnding.test(name);
+}
+
+/** What a backup job leaves beside its backup. */
+export function isRemark(name: string): boolean {
+  return /\.log$|^readme(\.\w+)?$/i.test(name);
+}
+
+export function matches(name: string, pattern: string): boolean {
+  return name === pattern || (isGlob(pattern) && posix.matchesGlob(name, pattern));
+}
+
+const globCharacter = /[*?[{]/;
+
+export function isGlob(pattern: string): boolean {
+  return globCharacter.test(pattern);
+}
+
+/** What every match of a pattern starts with. */
+export function fixedStart(pattern: string): string {
+  return pattern.split(globCharacter)[0] ?? '';
+}
+
+/** A path inside an archive, without the `/` or `./` that some tools put first. */
+export function innerPath(path: string): string {
+  return path
+    .split('/')
+    .filter((part) => part !== '' && part !== '.')
+    .join('/');
+}
+
+/** A URL or a repository's name without its password and query, which may hold a signature. */
+export function withoutCredentials(text: string): string {
+  return text.replace(/(:\/\/)[^\s/]*@/g, '$1').replace(/(https?:\/\/[^\s?]*)\?[^\s"']*/g, '$1');
+}
+
+/** Whether an inner path is `folder` or lies below it. Every path lies in ''. */
+export function liesIn(path: string, folder: string): boolean {
+  return folder === '' || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** The folder of an inner path, which is '' at the top. */
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(path.lastIndexOf('/'), 0));
+}

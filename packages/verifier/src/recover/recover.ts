@@ -1,0 +1,108 @@
+// The third stage: turns what was fetched into a running instance. It runs the backup's contents, so in the sandbox.
+import { statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { timestamp } from '@restoreproof/workflows/units';
+import { unlessAborted } from '../deadline.ts';
+import type { RecoveryJob } from '../engines/engine.ts';
+import { type Endpoint, type Instance, QueryError, type Recovered } from '../engines/instance.ts';
+import { recognise } from '../engines/recognise.ts';
+import { engineNamed } from '../engines/registry.ts';
+import { type Findings, timed } from '../evidence.ts';
+import type { Fetched } from '../handover.ts';
+import { Problem } from '../problem.ts';
+import { endChildren } from '../programs/children.ts';
+import { becomeNobody, giveToNobody, isRoot } from '../programs/unprivileged.ts';
+import type { ProgressMeter } from '../progress.ts';
+import { backupTime } from './backup-time.ts';
+
+export interface RecoveryOptions {
+  scratch: string;
+  /** The engine's version that the plan asks for. */
+  wantedVersion: string | undefined;
+  findings: Findings;
+  meter: ProgressMeter;
+  signal: AbortSignal;
+}
+
+/** It never throws: an instance whose load failed is still one to look at, and to stop. */
+export async function recover(fetched: Fetched, options: RecoveryOptions): Promise<Instance> {
+  const cleanup = new AsyncDisposableStack();
+  async function stop() {
+    await endChildren();
+    await cleanup.disposeAsync();
+  }
+
+  let endpoint: Endpoint | undefined;
+  const listensAt = (announced: Endpoint) => {
+    endpoint = announced;
+  };
+  try {
+    const recovered = await unlessAborted(
+      runEngine(fetched, options, { cleanup, listensAt }),
+      options.signal,
+    );
+    return { endpoint, stop, contents: () => recovered.contents().catch(blameBackup) };
+  } catch (failure) {
+    return { endpoint, stop, failure };
+  }
+}
+
+async function runEngine(
+  { engine, format, base, logs }: Fetched,
+  { scratch, wantedVersion, findings, meter }: RecoveryOptions,
+  lifetime: Pick<RecoveryJob, 'cleanup' | 'listensAt'>,
+): Promise<Recovered> {
+  // Before the first wait, so that a timeout which is already due can name the phase.
+  const path = join(scratch, base);
+  const stats = statSync(path);
+  meter.begin('restore', stats.isFile() ? stats.size : undefined);
+
+  const workFolder = await moveInto(scratch);
+  meter.heedWritesIn(workFolder);
+
+  const job: RecoveryJob = {
+    ...lifetime,
+    path,
+    format,
+    logs: logs.map((log) => join(scratch, log)),
+    workFolder,
+    wantedVersion,
+    notes: findings,
+    recognise: (head) => recognise(head, engine).format,
+    advance: (bytes) => meter.advance(bytes),
+    runsOn(version) {
+      findings.engine = { name: engine, version };
+    },
+    madeAt(time, options) {
+      const { backup } = findings;
+      const stored = backup?.createdAt ? Date.parse(backup.createdAt) : undefined;
+      const chosen = backupTime({ own: time, stored, now: Date.now(), ...options });
+      if (backup && chosen !== undefined) backup.createdAt = timestamp(chosen);
+    },
+  };
+  return timed(findings, 'restoreMs', () => engineNamed(engine).recover(job).catch(blameBackup));
+}
+
+/** Our own queries work on every sound database. */
+function blameBackup(error: unknown): never {
+  if (!(error instanceof QueryError)) throw error;
+  throw new Problem('restore_failed', `The restored server refuses a query: ${error.message}.`);
+}
+
+/** Gives the engine's programs a home in the scratch folder, and settings that do not depend on the machine's. */
+async function moveInto(scratch: string): Promise<string> {
+  const workFolder = join(scratch, 'work');
+  await mkdir(workFolder, { mode: 0o700 });
+  if (isRoot()) {
+    giveToNobody(scratch);
+    becomeNobody();
+  }
+  process.chdir(workFolder);
+
+  for (const name of Object.keys(process.env)) {
+    if (name !== 'PATH' && name !== 'LD_LIBRARY_PATH') delete process.env[name];
+  }
+  Object.assign(process.env, { HOME: workFolder, TMPDIR: workFolder, LC_ALL: 'C', TZ: 'UTC' });
+  return workFolder;
+}

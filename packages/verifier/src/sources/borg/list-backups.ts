@@ -1,0 +1,88 @@
+import { text } from 'node:stream/consumers';
+import { jsonLines } from '../../bytes.ts';
+import { matches, withoutCredentials } from '../../names.ts';
+import { Problem } from '../../problem.ts';
+import type { Exit } from '../../programs/children.ts';
+import { requireProgram } from '../../programs/find.ts';
+import { outputOf } from '../../programs/run.ts';
+import { openSnapshot, type Snapshot } from '../snapshot.ts';
+import type { ListBackups } from '../source.ts';
+import { ToolLog } from '../tool-log.ts';
+import { viewOf } from './view.ts';
+
+const entryTypes: Record<string, 'file' | 'folder'> = { '-': 'file', h: 'file', d: 'folder' };
+
+export const listBackups: ListBackups<'borg'> = async (
+  { repository, archive = '*', inside },
+  { privateFolder },
+) => {
+  const program = requireProgram('borg');
+  const env = {
+    BORG_REPO: await viewOf(repository, `${privateFolder}/repository`),
+    BORG_CACHE_DIR: `${privateFolder}/cache`,
+    BORG_SECURITY_DIR: `${privateFolder}/security`,
+    // Borg would ask at the terminal, and would give times in the local zone.
+    BORG_UNKNOWN_UNENCRYPTED_REPO_ACCESS_IS_OK: 'yes',
+    BORG_RELOCATED_REPO_ACCESS_IS_OK: 'yes',
+    ...(Object.keys(process.env).some((name) => name.startsWith('BORG_PASS')) ? {} : { BORG_PASSPHRASE: '' }),
+    TZ: 'UTC',
+  };
+  // Bypassing the lock reads a locked or read-only repository, and leaves the lock as it is.
+  const borg = (command: string, ...args: string[]) =>
+    outputOf(program, [command, '--bypass-lock', '--log-json', ...args], { env, explain });
+
+  function snapshot(name: string): Snapshot {
+    // Borg fills in {placeholders} in a name.
+    const location = `::${name.replace(/[{}]/g, '$&$&')}`;
+    return {
+      format: 'borg',
+      file: (path) => borg('extract', '--stdout', location, `pp:${path}`),
+      tar: (path) => borg('export-tar', location, '-', ...(path ? [`pp:${path}`] : [])),
+      async *paths() {
+        const entries = jsonLines<{ path: string; type: string }>(borg('list', '--json-lines', location));
+        for await (const { path, type } of entries) yield { path, type: entryTypes[type] ?? 'other' };
+      },
+    };
+  }
+
+  const { archives }: { archives: { name: string; start: string }[] } = JSON.parse(
+    await text(borg('list', '--json')),
+  );
+  return archives
+    .filter(({ name }) => (archive === '*' || matches(name, archive)) && !/\.checkpoint(\.\d+)?$/.test(name))
+    .map(({ name, start }) => ({
+      name,
+      location: `borg:${withoutCredentials(repository)}::${name}`,
+      createdAt: Date.parse(/[+Z]/.test(start) ? start : `${start}Z`),
+      open: () => openSnapshot(snapshot(name), inside),
+    }));
+};
+
+/** Borg exits with 2 for a wrong password and for damage alike, so its log tells them apart. */
+function explain({ stderr }: Exit): Problem {
+  const log = new ToolLog(stderr);
+
+  if (/Passphrase|PasscommandFailure|Keyfile\w+Error|RepoKeyNotFound/.test(stderr)) {
+    return new Problem(
+      'key_missing',
+      'No given passphrase and key open the Borg repository.',
+      'Set BORG_PASSPHRASE, and BORG_KEY_FILE for a key that is kept apart.',
+    );
+  }
+  const refusal = log.lineWith(/Permission denied|Host key verification failed|path not allowed/i);
+  if (refusal) return new Problem('source_denied', `Borg was refused: ${refusal}`);
+  if (/Repository\.(DoesNotExist|InvalidRepository)"/.test(stderr)) {
+    return new Problem('no_backup', 'There is no Borg repository at the source.');
+  }
+  const damage = log.lineWith(
+    /IntegrityError|integrity|not found in repository|ObjectNotFound|FileNotFoundError|damaged|CheckNeeded|Inconsistency|no manifest/i,
+  );
+  if (damage) {
+    return new Problem(
+      'backup_corrupt',
+      `The Borg repository is damaged: ${damage}`,
+      'Run `borg check --verify-data`, and take a new backup.',
+    );
+  }
+  return new Problem('source_unreachable', `Borg says: ${log.lineWith(/./)}`);
+}

@@ -1,0 +1,108 @@
+import { text } from 'node:stream/consumers';
+import { jsonLines } from '../../bytes.ts';
+import { withoutCredentials } from '../../names.ts';
+import { Problem } from '../../problem.ts';
+import type { Exit } from '../../programs/children.ts';
+import { requireProgram } from '../../programs/find.ts';
+import { outputOf } from '../../programs/run.ts';
+import { openSnapshot, type Snapshot } from '../snapshot.ts';
+import type { ListBackups } from '../source.ts';
+import { ToolLog } from '../tool-log.ts';
+
+/** restic passes over a snapshot that it cannot read, which may be the newest. */
+const failsOn = /^Ignoring "|could not load snapshot/m;
+
+/** restic would knock at a store that is down for a quarter of an hour. This is its third try. */
+const givesUpOn = /(^\w+\(<config\/.*retrying after.*\n){3}/m;
+
+const entryTypes: Record<string, 'file' | 'folder'> = { file: 'file', dir: 'folder' };
+
+export const listBackups: ListBackups<'restic'> = async (
+  { repository, host, tags = [], inside },
+  { privateFolder },
+) => {
+  const program = requireProgram('restic');
+  const env = { RESTIC_REPOSITORY: repository, RESTIC_REPOSITORY_FILE: undefined };
+  // Without a lock it reads a locked or read-only repository, and writes nothing to it.
+  const restic = (...args: string[]) =>
+    outputOf(program, ['--no-lock', '--cache-dir', privateFolder, ...args], {
+      env,
+      explain,
+      failsOn,
+      givesUpOn,
+    });
+
+  function snapshot(id: string): Snapshot {
+    return {
+      format: 'restic',
+      file: (path) => restic('dump', id, `/${path}`),
+      tar: (path) => restic('dump', '--archive=tar', id, `/${path}`),
+      async *paths() {
+        for await (const { path, type } of jsonLines<{ path?: string; type?: string }>(
+          restic('ls', '--json', id),
+        )) {
+          if (path && type) yield { path, type: entryTypes[type] ?? 'other' };
+        }
+      },
+    };
+  }
+
+  const filters = [
+    ...(host ? [`--host=${host}`] : []),
+    ...(tags.length > 0 ? [`--tag=${tags.join(',')}`] : []),
+  ];
+  const listing = restic('snapshots', '--json', ...filters);
+  const snapshots: { id: string; time: string }[] = JSON.parse(await text(listing)) ?? [];
+  return snapshots.map(({ id, time }) => ({
+    name: id,
+    goesByPrefix: true,
+    location: `restic:${withoutCredentials(repository)}#${id.slice(0, 8)}`,
+    createdAt: Date.parse(time),
+    open: () => openSnapshot(snapshot(id), inside),
+  }));
+};
+
+const unreachable =
+  /dial tcp|no such host|connection (refused|reset)|i\/o timeout|input\/output error|tls: |x509|unable to start the sftp|status(?: code)?:? \(?5\d\d|circuit breaker/i;
+// Phrases, since a single word may be part of a damaged file's name.
+const denied =
+  /permission denied|access ?denied|40[13] (forbidden|unauthorized)|response \(40[13]\)|signature ?(we calculated|DoesNotMatch)|access key|(no|default|invalid) credentials|AuthenticationFailed/i;
+const damaged =
+  /ciphertext verification failed|invalid data|hash (mismatch|does not match)|wrong data|not found in (the )?(repository|index)|does not exist|no such file|too short|unexpected EOF|decrypting|damaged/i;
+
+/** Before 0.17, restic exits with 1 for everything. */
+function explain({ stderr }: Exit): Problem {
+  const log = new ToolLog(stderr);
+
+  if (
+    log.lineWith(/wrong password|no key found|empty password|unable to read password|[Rr]esolving password/)
+  ) {
+    return new Problem(
+      'key_missing',
+      'No given password opens the restic repository.',
+      'Set RESTIC_PASSWORD or RESTIC_PASSWORD_FILE.',
+    );
+  }
+  if (log.lineWith(/unsupported repository version/)) {
+    return new Problem(
+      'version_mismatch',
+      'The repository needs a newer restic.',
+      'Install the restic that the backup job uses.',
+    );
+  }
+  if (log.lineWith(denied))
+    return new Problem('source_denied', `restic was refused: ${log.lineWith(denied)}`);
+  if (log.lineWith(unreachable))
+    return new Problem('source_unreachable', `restic says: ${log.lineWith(unreachable)}`);
+  if (log.lineWith(/repository does not exist|unable to open config file.*(no such file|not exist)/)) {
+    return new Problem('no_backup', 'There is no restic repository at the source.');
+  }
+  if (log.lineWith(damaged)) {
+    return new Problem(
+      'backup_corrupt',
+      `The restic repository is damaged: ${log.lineWith(damaged)}`,
+      'Run `restic check --read-data`, repair what it finds, and take a new backup.',
+    );
+  }
+  return new Problem('source_unreachable', `restic says: ${log.lineWith(/Fatal/) ?? log.lineWith(/./)}`);
+}

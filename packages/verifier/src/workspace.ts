@@ -1,0 +1,54 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { formatSize } from '@restoreproof/workflows/units';
+import { type Chunks, tap } from './bytes.ts';
+import type { Notes } from './evidence.ts';
+import { Problem } from './problem.ts';
+
+interface Settings {
+  scratch: string;
+  limit: number;
+  privateFolder: string;
+  notes: Notes;
+  signal: AbortSignal;
+}
+
+export function overScratchLimit(activity: string, limit: number): Problem {
+  return new Problem('scratch_full', `${activity} stopped at the scratch limit of ${formatSize(limit)}.`);
+}
+
+/** The scratch folder while fetching. Every write goes through it, and counts against the limit. */
+export class Workspace {
+  readonly scratch: string;
+  readonly privateFolder: string;
+  readonly notes: Notes;
+  readonly signal: AbortSignal;
+  readonly #limit: number;
+  #used = 0;
+  #names = 0;
+
+  constructor({ scratch, limit, privateFolder, notes, signal }: Settings) {
+    this.scratch = scratch;
+    this.privateFolder = privateFolder;
+    this.notes = notes;
+    this.signal = signal;
+    this.#limit = limit;
+  }
+
+  newPath(): string {
+    this.#names += 1;
+    return join(this.scratch, `backup-${this.#names}`);
+  }
+
+  /** Negative for bytes that were removed. */
+  use(bytes: number): void {
+    this.signal.throwIfAborted();
+    this.#used += bytes;
+    if (this.#used > this.#limit) throw overScratchLimit('Unpacking the backup', this.#limit);
+  }
+
+  async write(path: string, chunks: Chunks): Promise<void> {
+    const counted = tap(chunks, (chunk) => this.use(chunk.length));
+    await writeFile(path, counted, { mode: 0o600 });
+  }
+}

@@ -1,0 +1,94 @@
+export interface EngineDescription {
+  title: string;
+  /** Engines of one family read the same formats. */
+  family?: string;
+  /** By the name that the evidence gives it, what makes each format. */
+  formats: Record<string, string>;
+  /** Those that a restore may run. The sandbox shows them, with their libraries. */
+  programs: string[];
+  /** The official one. An engine without a server is restored in Restoreproof's own image. */
+  image?: string;
+  /** What its clients are given beside `DATABASE_URL`, to find the restored instance. */
+  variables: string[];
+}
+
+const descriptions = {
+  postgres: {
+    title: 'PostgreSQL',
+    formats: {
+      'postgres-custom': '`pg_dump --format=custom`',
+      'postgres-directory': '`pg_dump --format=directory` or `--format=tar`',
+      'postgres-plain': '`pg_dump`',
+      'postgres-dumpall': '`pg_dumpall`',
+      'postgres-folder': 'a folder with the roles and one dump for each database',
+      'postgres-basebackup': "`pg_basebackup`, or a copy of a stopped server's data directory",
+      'postgres-script': 'SQL without a header',
+    },
+    programs: ['postgres', 'initdb', 'psql', 'pg_restore', 'pg_controldata', 'pg_verifybackup'],
+    image: 'postgres:{version}',
+    variables: ['PGHOST', 'PGUSER', 'PGDATABASE'],
+  },
+  mysql: {
+    title: 'MySQL',
+    family: 'mysql',
+    formats: { 'mysql-dump': '`mysqldump`', 'mysql-script': 'SQL without a header' },
+    programs: ['mysqld', 'mysql'],
+    image: 'mysql:{version}',
+    variables: ['MYSQL_UNIX_PORT', 'MYSQL_USER', 'MYSQL_DATABASE'],
+  },
+  mariadb: {
+    title: 'MariaDB',
+    family: 'mysql',
+    formats: { 'mariadb-dump': '`mariadb-dump`', 'mariadb-script': 'SQL without a header' },
+    programs: ['mariadbd', 'mysqld', 'mariadb', 'mysql'],
+    image: 'mariadb:{version}',
+    variables: ['MYSQL_UNIX_PORT', 'MYSQL_USER', 'MYSQL_DATABASE'],
+  },
+  sqlite: {
+    title: 'SQLite',
+    formats: {
+      sqlite: '`.backup`, `VACUUM INTO`, or a copy of the file with its `-wal`',
+      'sqlite-dump': '`.dump`',
+      'sqlite-script': 'SQL without a header',
+    },
+    programs: ['sqlite3'],
+    variables: ['SQLITE_DATABASE'],
+  },
+  redis: {
+    title: 'Redis',
+    family: 'redis',
+    formats: { rdb: '`BGSAVE` or `redis-cli --rdb`' },
+    programs: ['redis-server', 'redis-cli'],
+    image: 'redis:{version}',
+    variables: ['REDIS_URL', 'REDIS_SOCKET'],
+  },
+  valkey: {
+    title: 'Valkey',
+    family: 'redis',
+    formats: { rdb: '`BGSAVE` or `valkey-cli --rdb`' },
+    programs: ['valkey-server', 'valkey-cli'],
+    image: 'valkey/valkey:{version}',
+    variables: ['REDIS_URL', 'REDIS_SOCKET'],
+  },
+  etcd: {
+    title: 'etcd',
+    formats: { 'etcd-snapshot': '`etcdctl snapshot save`' },
+    programs: ['etcd', 'etcdctl', 'etcdutl'],
+    image: 'quay.io/coreos/etcd:v{version}',
+    variables: ['ETCDCTL_ENDPOINTS'],
+  },
+  files: {
+    title: 'files',
+    formats: { folder: 'a folder', tar: '`tar`', restic: 'a restic snapshot', borg: 'a Borg archive' },
+    programs: [],
+    variables: [],
+  },
+} satisfies Record<string, EngineDescription>;
+
+export type EngineName = keyof typeof descriptions;
+
+export type Format = { [Name in EngineName]: keyof (typeof descriptions)[Name]['formats'] }[EngineName];
+
+export const engineCatalogue: Record<EngineName, EngineDescription> = descriptions;
+
+export const engineNames = Object.keys(descriptions) as EngineName[];

@@ -1,0 +1,51 @@
+import type { z } from 'zod';
+import type { Route } from './route.ts';
+
+/** What a description builds its keys from. They are handed to it, so that it need not load zod. */
+export interface KeyTypes {
+  z: typeof z;
+  location: z.ZodString;
+  volume: z.ZodOptional<z.ZodString>;
+}
+
+/** A command-line option that sets one of the source's keys. */
+export interface SourceOption {
+  key: string;
+  flags: string;
+  help: string;
+  repeats?: true;
+}
+
+/** The names that an API call may give a backup. Both the glob and the pattern must match. */
+export interface BackupNames {
+  /** Completes "Name ...". */
+  described: string;
+  glob?: string;
+  pattern?: RegExp;
+}
+
+export interface SourceDescription<Settings> {
+  title: string;
+  /** The key that says where the backups are. */
+  locationKey: string;
+  /** As an argument it starts with `prefix`. A prefix that ends in `://` is a part of the location. */
+  argument: { prefix: string; form: string; mistake?(location: string): string | undefined };
+  options: SourceOption[];
+  /** Those that fetching runs. */
+  programs: string[];
+  /** Those that hold its credentials, or that a secret often sets. */
+  variables: string[];
+  /** The addresses beside its location that a worker's allow-list must cover. */
+  otherAddresses?(source: Settings): string[];
+  /** What narrows the backups down, in words. */
+  filters?(source: Settings): (string | undefined)[];
+  route(source: Settings): Route;
+  backupNames(source: Settings): BackupNames;
+}
+
+export function describeSource<Keys extends z.ZodRawShape>(
+  keys: (types: KeyTypes) => Keys,
+  description: SourceDescription<z.infer<z.ZodObject<Keys>>>,
+) {
+  return { keys, ...description };
+}

@@ -1,0 +1,35 @@
+import type { z } from 'zod';
+import type { Route } from './route.ts';
+import type { SourceDescription } from './source-description.ts';
+import { borg } from './sources/borg.ts';
+import { file } from './sources/file.ts';
+import { https } from './sources/https.ts';
+import { restic } from './sources/restic.ts';
+import { s3 } from './sources/s3.ts';
+
+/** By `type`. The verifier reads each with the code in its folder of that name. */
+export const sourceCatalogue = { file, s3, https, restic, borg };
+
+export type SourceType = keyof typeof sourceCatalogue;
+
+export type KeysOf<Type extends SourceType> = ReturnType<(typeof sourceCatalogue)[Type]['keys']>;
+
+/** A source, as far as its own description goes. */
+type SourceKeys = { [Type in SourceType]: { type: Type } & z.infer<z.ZodObject<KeysOf<Type>>> }[SourceType];
+
+export function descriptionOf({ type }: { type: SourceType }): SourceDescription<SourceKeys> {
+  return sourceCatalogue[type] as SourceDescription<SourceKeys>;
+}
+
+export function locationOf(source: SourceKeys): string {
+  return String(source[descriptionOf(source).locationKey as keyof SourceKeys]);
+}
+
+/** Every address that fetching is told to read from. */
+export function addressesOf(source: SourceKeys): string[] {
+  return [locationOf(source), ...(descriptionOf(source).otherAddresses?.(source) ?? [])];
+}
+
+export function routeOf(source: SourceKeys): Route {
+  return descriptionOf(source).route(source);
+}
