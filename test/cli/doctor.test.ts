@@ -78,6 +78,30 @@ test('doctor stops at each broken link in turn, until the chain is whole', { tim
   expect(await succeed('doctor')).toMatch(/^ok +scheduler.*ok +fra: sandbox.*No broken link/s);
 });
 
+test('doctor names every plan whose backup is missing, and goes on to the channels', async () => {
+  const { system, api, run } = await ownSystem();
+  await Promise.all([system.startReporter({ RESTOREPROOF_CHANNEL_ENV: 'HOOK' }), system.startExecutor()]);
+  await api.untilRead('workers/local', ({ accepting }) => accepting);
+  await api.apply({
+    plans: [
+      filePlan('a', '/missing/a'),
+      filePlan('b', sqliteBackup(system.directory)),
+      filePlan('c', '/missing/c'),
+    ],
+    channels: [{ name: 'oncall', type: 'slack', url: { env: 'HOOK' } }],
+  });
+
+  const { code, stdout } = await run('doctor --json');
+  const statuses = Object.fromEntries(JSON.parse(stdout).findings.map(({ link, status }) => [link, status]));
+  expect(code).toBe(1);
+  expect(statuses).toMatchObject({
+    'local: source of a': 'broken',
+    'local: source of b': 'ok',
+    'local: source of c': 'broken',
+    'channel oncall': 'broken',
+  });
+});
+
 test('doctor CHECK says why a check waits, and why it still holds its slot', async () => {
   const { system, api, run, succeed } = await ownSystem();
   const executor = await system.startExecutor({ capacity: 1 });

@@ -118,3 +118,44 @@ test('a viewer may diff, and may not apply', async () => {
   expect((await shell.run(`apply -f ${file}`, asViewer)).stderr).toContain('needs operator or admin');
   expect((await system.api.send('GET', 'plans/new')).status).toBe(404);
 });
+
+test('a trigger token for a plan that does not exist comes with a warning', async () => {
+  const { code, stdout, stderr } = await shell.run(
+    'tokens create typo --role trigger --plan ci-good ci-goood',
+  );
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/^rp_\S+\n$/)]);
+  expect(stderr.match(/warning: .*?,/g)).toEqual(['warning: Project default has no plan "ci-goood",']);
+});
+
+test('a token may be named after a person, and after nobody who only looks the same', async () => {
+  for (const name of ['Jane Doe', 'jürgen+oncall@example.com']) {
+    await shell.succeed(['tokens', 'create', name, '--role', 'viewer']);
+    await shell.succeed(['tokens', 'revoke', name]);
+  }
+  for (const name of ['Jane\u200b Doe', 'Jane  Doe', '=1+1', '..', 'Jane\x1b[2J']) {
+    expect((await system.api.send('POST', 'tokens', { name, role: 'viewer' })).status, name).toBe(400);
+  }
+});
+
+test('apply and diff warn of a channel whose variable the reporter lacks or may not read', async () => {
+  const channels = ['HOOK_SET', 'HOOK_UNSET', 'OTHER'].map((env) => ({
+    name: env,
+    type: 'slack',
+    url: { env },
+  }));
+  const file = configurationFile(folderWith(), { channels });
+  await system.startReporter({
+    RESTOREPROOF_CHANNEL_ENV: 'HOOK_*',
+    HOOK_SET: 'https://a.invalid',
+    OTHER: 'x',
+  });
+  await expect
+    .poll(async () => (await system.api.apply({ channels, dryRun: true })).warnings)
+    .toHaveLength(2);
+
+  for (const command of ['diff', 'apply']) {
+    expect((await shell.run(`${command} -f ${file}`)).stderr).toMatch(
+      /^warning: Channel HOOK_UNSET .* is not set .*\nwarning: Channel OTHER .* may not read .*\n$/,
+    );
+  }
+});

@@ -31,7 +31,7 @@ export const commandList: Record<string, Record<string, Entry>> = {
     tokens: ['list, create and revoke tokens', () => import('./commands/tokens.ts')],
   },
   'When things go wrong:': {
-    doctor: ['find the first broken link, or why one check waits', () => import('./commands/doctor.ts')],
+    doctor: ['find what is broken, or why one check waits', () => import('./commands/doctor.ts')],
     'support-bundle': ['collect what an escalation needs, without secrets', () => import('./commands/support-bundle.ts')],
     export: ["save the server's whole state in a file", () => import('./commands/export.ts')],
     import: ['give a new server the state from an export', () => import('./commands/import.ts')],

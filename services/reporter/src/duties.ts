@@ -2,8 +2,14 @@ import type { Logger } from '@restoreproof/service-kit/log';
 import { repeat } from '@restoreproof/service-kit/repeat';
 import { finishWithin, type Service } from '@restoreproof/service-kit/shutdown';
 import type { Storage } from '@restoreproof/service-kit/state';
-import { projects, Reader, serverScope } from '@restoreproof/service-kit/state';
-import { defaultProject } from '@restoreproof/workflows/schemas';
+import {
+  channelVariables,
+  channelVariablesId,
+  projects,
+  Reader,
+  serverScope,
+} from '@restoreproof/service-kit/state';
+import { type ChannelVariables, defaultProject } from '@restoreproof/workflows/schemas';
 import type { Reviewer } from './alarms/reviewer.ts';
 import { readAudience } from './audience.ts';
 import type { Dispatcher } from './delivery/dispatcher.ts';
@@ -21,6 +27,7 @@ interface Options {
   signer: EvidenceSigner;
   keyring: Keyring;
   settings: ReporterEnvironment;
+  variables: ChannelVariables;
   log: Logger;
 }
 
@@ -39,6 +46,7 @@ export function startDuties(options: Options): Service {
     repeat('Keeping the signing key', 5000, log, async () => {
       await keyring.refresh();
     }),
+    publishVariables(options),
   ];
 
   return {
@@ -47,6 +55,16 @@ export function startDuties(options: Options): Service {
       await finishWithin(Promise.all([...byProject.values()].flat().map((duty) => duty.close())), 2000);
     },
   };
+}
+
+/** Writes at the start and when Redis has lost the row, so that reporters do not fight during a roll-out. */
+function publishVariables({ store, variables, log }: Options): Service {
+  let hasWritten = false;
+  return repeat("Naming the channels' variables", 5000, log, async () => {
+    if (hasWritten && (await store.read(serverScope).get(channelVariables, channelVariablesId))) return;
+    await store.transact(serverScope, async (tx) => tx.put(channelVariables, variables));
+    hasWritten = true;
+  });
 }
 
 function projectDuties(project: string, options: Options): Service[] {

@@ -15,6 +15,7 @@ import { Reviewer } from './alarms/reviewer.ts';
 import { readAudience } from './audience.ts';
 import { Dispatcher } from './delivery/dispatcher.ts';
 import { noteOnChannel } from './delivery/queue.ts';
+import { channelVariablesOf } from './delivery/secrets.ts';
 import { Sender } from './delivery/sender.ts';
 import { startDuties } from './duties.ts';
 import { takeEvents } from './events.ts';
@@ -55,6 +56,7 @@ export async function startReporter({
     onDue: (project, channel) => dispatcher.wake(project, channel),
   });
 
+  const variables = channelVariablesOf(settings, environment);
   const keyring = new Keyring(store, keyFile);
   const signer = new EvidenceSigner({ store, schedulerStorage, keyring, archive });
   const reviewer = new Reviewer(store);
@@ -125,7 +127,7 @@ export async function startReporter({
 
   services.unshift(
     openReceiver(eventQueue, { connection: redis.events, log, concurrency: 32 }, receive),
-    startDuties({ store, schedulerStorage, dispatcher, reviewer, signer, keyring, settings, log }),
+    startDuties({ store, schedulerStorage, dispatcher, reviewer, signer, keyring, settings, variables, log }),
   );
   log.info('the reporter is listening');
   return { close };

@@ -43,6 +43,8 @@ export interface SchedulerOptions {
 
 export interface Scheduler extends Service {
   url: string;
+  /** Applies a configuration as the start does. */
+  reload(configuration: Configuration): Promise<void>;
 }
 
 /** Starts with or without Redis, and answers 503 until it is there. */
@@ -138,5 +140,5 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   // A failure is logged by the duty above.
   await adminToken.ensure().catch(() => {});
   log.info({ url }, 'the scheduler is listening');
-  return { url, close };
+  return { url, close, reload: (configuration) => applyAtStart(store, configuration) };
 }

@@ -31,7 +31,7 @@ export function issueToken(
   store: SchedulerStore,
   project: string,
   request: TokenRequest,
-): Promise<IssuedToken> {
+): Promise<Omit<IssuedToken, 'warnings'>> {
   const token = newToken();
   return store.transact(serverScope, async (tx) => {
     const { name, role, plans = null } = request;

@@ -1,9 +1,10 @@
 // What `apply` and `diff` share: they send the same request, one of them as a dry run.
-import type { ApplyResult } from '@restoreproof/workflows/api';
+import type { ApplyAnswer } from '@restoreproof/workflows/api';
 import { nameSchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { readConfiguration } from '../configuration/configuration.ts';
 import { filesOption, parsedBy } from '../options.ts';
+import { printWarnings } from '../output/print.ts';
 import { clientFor, projectOption } from './connect.ts';
 
 export interface ApplyOptions {
@@ -30,8 +31,11 @@ export function addApplyOptions(command: Command): void {
 export async function sendConfiguration(
   options: ApplyOptions,
   { dryRun }: { dryRun: boolean },
-): Promise<ApplyResult> {
+): Promise<ApplyAnswer> {
   const { file, owner, prune, adopt } = options;
   const { project, plans, channels } = await readConfiguration(file, options.project);
-  return clientFor(project).post('apply', { plans, channels, owner, prune, adopt, dryRun });
+  const request = { plans, channels, owner, prune, adopt, dryRun };
+  const answer = await clientFor(project).post<ApplyAnswer>('apply', request);
+  printWarnings(answer.warnings);
+  return answer;
 }

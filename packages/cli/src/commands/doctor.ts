@@ -27,33 +27,36 @@ export function define(command: Command): void {
   command
     .argument('[check]', 'say why this check waits, or still holds its slot', parsedBy(idSchema))
     .option('--plan <name>', 'look only at what one plan needs', parsedBy(nameSchema))
-    .option('--all', 'go on past a broken link')
+    .option('--all', 'go on past a broken server or worker')
     .option(
       '--timeout <duration>',
       'how long each worker may probe, from 1m to 4m',
       parsedBy(diagnosisTimeoutSchema),
       defaultDiagnosisTimeout,
     )
-    .addHelpText('after', '\nExits with 1 when a link is broken. It needs an operator or admin token.')
+    .addHelpText(
+      'after',
+      '\nExits with 1 when a link is broken. It needs a responder, operator or admin token.',
+    )
     .action(async (check: string | undefined, { all, plan, timeout, json }: Options) => {
       const findings: Finding[] = [];
       using line = new LiveLine();
       line.show('Asking the server');
 
       const links = check ? explainCheck(client(), check, timeout) : walkChain(client(), plan, timeout);
-      for await (const finding of links) {
-        findings.push(finding);
+      for await (const step of links) {
+        const found = [step].flat();
+        findings.push(...found);
         line.clear();
-        if (!json) print(findingLines(finding));
-        if (finding.status === 'broken' && !all) break;
+        if (!json) print(found.flatMap(findingLines));
+        if (!all && found.some(({ status }) => status === 'broken')) break;
         line.show('Looking at the next link. A probe in a cluster can take a minute');
       }
       line.clear();
 
       const broken = findings.filter(({ status }) => status === 'broken').length;
-      const summary = all
-        ? `${counted(broken, 'broken link')}.`
-        : 'Stopped at the first broken link. --all goes on.';
+      const hint = all ? '' : ' Mend that first: --all also looks at whatever lies beyond.';
+      const summary = `${counted(broken, 'broken link')}.${hint}`;
       show({ findings }, () => ['', broken > 0 ? summary : 'No broken link.']);
       if (broken > 0) process.exitCode = exitCodes.failed;
     });

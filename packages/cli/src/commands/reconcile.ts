@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import type { ApplyResult } from '@restoreproof/workflows/api';
+import type { ApplyAnswer } from '@restoreproof/workflows/api';
 import { type ApplyOutcome, applyOutcomeSchema } from '@restoreproof/workflows/api';
 import { defaultProject, durationSchema, nameSchema } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
@@ -8,7 +8,7 @@ import { projectOption } from '../client/connect.ts';
 import { readConfiguration } from '../configuration/configuration.ts';
 import { CommandError, exitCodes } from '../exit.ts';
 import { filesOption, parsedBy } from '../options.ts';
-import { print, printNote } from '../output/print.ts';
+import { print, printNote, printWarnings } from '../output/print.ts';
 import { fatalLine, successLine } from '../reconcile/outcome-line.ts';
 import { PatientServer } from '../reconcile/patient-server.ts';
 
@@ -54,8 +54,9 @@ async function reconcile(options: Options): Promise<void> {
     const { project: named, ...definitions } = await readConfiguration(options.file, options.project);
     project = named;
     const request = { ...definitions, owner, prune, adopt };
-    const result = await server.request<ApplyResult>(project, 'POST', 'apply', request);
+    const result = await server.request<ApplyAnswer>(project, 'POST', 'apply', request);
     outcome = { owner, revision, status: 'succeeded', message: successLine(result) };
+    printWarnings(result.warnings);
     print([outcome.message]);
   } catch (error) {
     const message = fatalLine(`POST /v1/projects/${project}/apply`, error as Error);

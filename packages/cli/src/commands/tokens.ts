@@ -1,11 +1,16 @@
-import { type IssuedToken, type Role, roleSchema, type TokenView } from '@restoreproof/workflows/api';
-import { nameSchema } from '@restoreproof/workflows/schemas';
+import {
+  type IssuedToken,
+  type Role,
+  roleSchema,
+  type TokenView,
+  tokenNameSchema,
+} from '@restoreproof/workflows/api';
 import { type Command, Option } from 'commander';
 import { route } from '../client/client.ts';
 import { serverOptions } from '../client/connect.ts';
 import { parsedBy } from '../options.ts';
 import { relativeTime } from '../output/phrases.ts';
-import { jsonOption, printNote } from '../output/print.ts';
+import { jsonOption, printNote, printWarnings } from '../output/print.ts';
 import { table } from '../output/table.ts';
 import type { Text } from '../output/text.ts';
 
@@ -21,7 +26,7 @@ export function define(command: Command): void {
   command
     .command('create')
     .description('create a token and print it, this once')
-    .argument('<name>', 'who or what will use it', parsedBy(nameSchema))
+    .argument('<name>', 'who or what will use it, such as "Jane Doe"', parsedBy(tokenNameSchema))
     .addOption(
       new Option('--role <role>', 'what it may do').choices(roleSchema.options).makeOptionMandatory(),
     )
@@ -30,12 +35,13 @@ export function define(command: Command): void {
       const issued = await client().post<IssuedToken>('tokens', { name, role, plans });
       show(issued, ({ token }) => [token]);
       printNote([`Keep it now: the server stores only its hash. Clients read it from RESTOREPROOF_TOKEN.`]);
+      printWarnings(issued.warnings);
     });
 
   command
     .command('revoke')
     .description('revoke a token')
-    .argument('<token>', 'its name or id', parsedBy(nameSchema))
+    .argument('<token>', 'its name or id', parsedBy(tokenNameSchema))
     .action(async (token: string) => {
       await client().delete(route`tokens/${token}`);
       show({ revoked: token }, () => [`Revoked token ${token}.`]);

@@ -3,7 +3,6 @@ import { join, resolve } from 'node:path';
 import { startExecutor } from '@restoreproof/executor';
 import { RecentLog } from '@restoreproof/executor/answers';
 import { workerConfigurationSchema } from '@restoreproof/executor/configuration';
-import { startReporter } from '@restoreproof/reporter';
 import { startScheduler } from '@restoreproof/scheduler';
 import { Refusal } from '@restoreproof/scheduler/refusal';
 import type { Address } from '@restoreproof/service-kit/health';
@@ -20,15 +19,17 @@ import { readConfiguration } from '../configuration/configuration.ts';
 import { UsageError } from '../exit.ts';
 import { filesOption, parsedBy } from '../options.ts';
 import { counted } from '../output/phrases.ts';
-import { print } from '../output/print.ts';
+import { print, printWarnings } from '../output/print.ts';
+import { ensureTokenFile, handOverToken } from '../server/own-admin-token.ts';
 import { startOwnRedis } from '../server/own-redis.ts';
-import { reporterEnvironment } from '../server/own-reporter.ts';
+import { OwnReporter, unsetVariableWarnings } from '../server/own-reporter.ts';
 import { readRedisUrl, readWorkerRedisUrl } from '../server/redis-urls.ts';
-import { addressOptions, serve, serviceLogLevel } from '../server/service.ts';
+import { addressOptions, type Reloadable, serveAndReload, serviceLogLevel } from '../server/service.ts';
 
 interface Options {
   data?: string;
   file?: string[];
+  adminTokenFile?: string;
   capacity?: number;
   sandbox: boolean;
 }
@@ -43,17 +44,18 @@ export function define(command: Command): void {
     )
     .addOption(filesOption())
     .option(
+      '--admin-token-file <path>',
+      'keep the admin token here, unprinted; if the file is missing, a new token is made',
+    )
+    .option(
       '--capacity <number>',
       'how many checks run at once (default: one for each core, four at most)',
       capacity,
     )
     .option('--no-sandbox', 'restore without bubblewrap, which the evidence records');
 
-  command.action(async (options: Options) => {
-    const configuration = options.file && (await readConfiguration(options.file));
-    if (options.sandbox) await requireSandbox();
-    await serve(() => startEverything(options, address(), configuration));
-  });
+  command.addHelpText('after', '\nSIGHUP reads the configuration files again.');
+  command.action((options: Options) => serveAndReload(() => startEverything(options, address())));
 }
 
 async function requireSandbox(): Promise<void> {
@@ -64,49 +66,64 @@ async function requireSandbox(): Promise<void> {
   );
 }
 
-async function startEverything(
-  options: Options,
-  address: Address,
-  configuration: Configuration | undefined,
-): Promise<Service> {
+async function startEverything(options: Options, address: Address): Promise<Reloadable> {
+  const read = async () => options.file && readConfiguration(options.file);
+  const configuration = await read();
+  if (options.sandbox) await requireSandbox();
+
   const logLevel = serviceLogLevel() ?? 'warn';
   const givenUrl = await readRedisUrl();
   const data = resolve(options.data ?? stateFolder());
+  const tokenFile = options.adminTokenFile && resolve(options.adminTokenFile);
 
   const redis = givenUrl
     ? { url: givenUrl, async close() {} }
     : await startOwnRedis(join(data, 'redis'), createLog('redis', logLevel));
 
+  if (tokenFile) await ensureTokenFile(tokenFile);
   const scheduler = await startScheduler({
     redisUrl: redis.url,
     workerRedisUrl: await readWorkerRedisUrl(),
     address,
-    environment: process.env,
+    environment: { ...process.env, ...(tokenFile && { RESTOREPROOF_ADMIN_TOKEN_FILE: tokenFile }) },
     log: createLog('scheduler', logLevel),
-    onAdminToken: (token) =>
-      print(['This admin token is shown only once:', `  export RESTOREPROOF_TOKEN=${token}`, '']),
+    onAdminToken: (token) => handOverToken(token, data),
     configuration,
   }).catch((error) => Promise.reject(error instanceof Refusal ? new UsageError(error.message) : error));
 
-  const reporter = await startReporter({
+  const reporter = new OwnReporter({
     redisUrl: redis.url,
-    environment: reporterEnvironment(scheduler.url, configuration),
+    url: scheduler.url,
     log: createLog('reporter', logLevel),
   });
+  const executors = new Map<string, Service>();
 
-  const projects = new Set([defaultProject, configuration?.project ?? defaultProject]);
-  const executors = await Promise.all(
-    [...projects].map((project) => startLocalWorker({ ...options, data }, project, redis.url, logLevel)),
-  );
+  /** Gives a configuration that was applied its reporter and its project's worker. */
+  async function support(applied: Configuration | undefined): Promise<void> {
+    await reporter.follow(applied);
+    for (const project of [defaultProject, applied?.project ?? defaultProject]) {
+      if (executors.has(project)) continue;
+      executors.set(project, await startLocalWorker({ ...options, data }, project, redis.url, logLevel));
+    }
+    if (!applied) return;
+    printWarnings(unsetVariableWarnings(applied));
+    print([`Applied ${counted(applied.plans.length, 'plan')}.`]);
+  }
 
-  print([
-    ...(configuration ? [`Applied ${counted(configuration.plans.length, 'plan')}.`] : []),
-    `Restoreproof is up at ${scheduler.url}, with its data in ${data}. Ctrl-C stops it.`,
-  ]);
+  await support(configuration);
+  const hint = process.stdout.isTTY ? ' Ctrl-C stops it.' : '';
+  print([`Restoreproof is up at ${scheduler.url}, with its data in ${data}.${hint}`]);
 
   return {
+    async reload() {
+      if (tokenFile) await ensureTokenFile(tokenFile);
+      const changed = await read();
+      if (changed) await scheduler.reload(changed);
+      await support(changed);
+      print(['Reloaded.']);
+    },
     async close() {
-      for (const service of [...executors, scheduler, reporter, redis]) await service.close();
+      for (const service of [...executors.values(), scheduler, reporter, redis]) await service.close();
     },
   };
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { readConfiguration } from '../configuration/configuration.ts';
 import { filesOption } from '../options.ts';
 import { counted } from '../output/phrases.ts';
-import { jsonOption, printNote } from '../output/print.ts';
+import { jsonOption, printWarnings } from '../output/print.ts';
 
 export function define(command: Command): void {
   command.addOption(filesOption().makeOptionMandatory());
@@ -21,7 +21,7 @@ export function define(command: Command): void {
             `Plan ${name} notifies "${channel}", which is not defined here. The server must have it.`,
         ),
     );
-    printNote(warnings.map((warning) => `warning: ${warning}`));
+    printWarnings(warnings);
 
     show({ project, plans: plans.map(({ name }) => name), channels: channelNames, warnings }, () => [
       `Valid: ${counted(plans.length, 'plan')} and ${counted(channels.length, 'channel')} for project ${project}.`,

@@ -6,13 +6,17 @@ import { lastApplyFindings, serverFindings } from './server.ts';
 import { canRun, findingsAt, unservedPlans, workerFinding } from './workers.ts';
 
 const plansShown = 10;
+const worstLast: Finding['status'][] = ['ok', 'warning', 'broken'];
 
-/** With `planName`, only the workers and channels of that plan. */
+/**
+ * Yields what must be read together: a link of the chain by itself, and at the end all that concerns single plans and
+ * channels, where one that is broken says nothing of the next. With `planName`, only what that plan needs.
+ */
 export async function* walkChain(
   client: Client,
   planName?: string,
   timeout?: string,
-): AsyncGenerator<Finding> {
+): AsyncGenerator<Finding | Finding[]> {
   const server = await serverFindings(client);
   yield* server;
   if (!server.some(({ link }) => link === 'scheduler')) return;
@@ -28,14 +32,15 @@ export async function* walkChain(
   );
 
   yield* unservedPlans(definitions, allWorkers);
-  yield* workers.map(workerFinding);
-  for (const worker of workers) yield* await findingsAt(client, worker, definitions, timeout);
-  yield* planFindings(plans);
+  yield workers.map(workerFinding);
 
-  const channels = await client.list<ChannelView>('channels');
-  yield* channels
-    .filter(({ name }) => !planName || definitions[0]?.notify.includes(name))
-    .map(channelFinding);
+  const findings: Finding[] = [];
+  for (const worker of workers) findings.push(...(await findingsAt(client, worker, definitions, timeout)));
+  const channels = (await client.list<ChannelView>('channels')).filter(
+    ({ name }) => !planName || definitions[0]?.notify.includes(name),
+  );
+  findings.push(...planFindings(plans), ...channels.map(channelFinding));
+  yield findings.sort((a, b) => worstLast.indexOf(a.status) - worstLast.indexOf(b.status));
 }
 
 /** A bad backup breaks no link: finding one is what the chain is for. */
@@ -80,9 +85,14 @@ function troubleOf({ name, health, reason, paused }: PlanView): Finding | undefi
   };
 }
 
-function channelFinding({ name, state, lastError, lastDeliveredAt, undelivered }: ChannelView): Finding {
+function channelFinding(channel: ChannelView): Finding {
+  const { name, state, lastError, lastDeliveredAt, undelivered, warnings = [] } = channel;
   const link = `channel ${name}`;
   const test = `"restoreproof channels test ${name}"`;
+  if (warnings.length > 0) {
+    const remedy = `Give the reporter the variable and start it again, then run ${test}.`;
+    return { link, status: 'broken', message: warnings.join(' '), remedy };
+  }
   if (state === 'failing') {
     const message = `Its last attempt failed: ${lastError?.message}`;
     return { link, status: 'broken', message, remedy: `Mend its address or its secret, then run ${test}.` };

@@ -16,6 +16,10 @@ export function printNote(lines: Text[]): void {
   write(process.stderr, lines);
 }
 
+export function printWarnings(warnings: string[] = []): void {
+  printNote(warnings.map((warning) => `warning: ${warning}`));
+}
+
 let hasPrintedJson = false;
 
 export function printJson(value: unknown): void {

@@ -1,4 +1,5 @@
 // What the commands that run a service have in common.
+import { isatty } from 'node:tty';
 import { readEnvironment } from '@restoreproof/service-kit/environment';
 import type { Address } from '@restoreproof/service-kit/health';
 import { finishWithin, type Service, stopSignal } from '@restoreproof/service-kit/shutdown';
@@ -6,6 +7,7 @@ import type { Command } from 'commander';
 import { z } from 'zod';
 import { UsageError } from '../exit.ts';
 import { parsedBy } from '../options.ts';
+import { printNote } from '../output/print.ts';
 
 export const serviceEnvironmentSchema = z.object({
   RESTOREPROOF_REDIS_URL: z
@@ -50,4 +52,26 @@ export async function serve(start: () => Promise<Service>): Promise<void> {
   await Promise.race([starting, stopped]);
   await stopped;
   await finishWithin(starting.then((service) => service.close()));
+}
+
+export interface Reloadable extends Service {
+  reload(): Promise<void>;
+}
+
+/** Like `serve`, and reloads at each SIGHUP. One that comes during the start or another reload waits its turn. */
+export function serveAndReload(start: () => Promise<Reloadable>): Promise<void> {
+  const hadTerminal = isatty(process.stdout.fd);
+  const starting = start();
+  let reloads: Promise<unknown> = starting.catch(() => {});
+
+  process.on('SIGHUP', () => {
+    // A terminal that closes sends the same signal, and means "stop".
+    if (hadTerminal && !isatty(process.stdout.fd)) process.exit();
+    reloads = reloads
+      .then(async () => (await starting).reload())
+      .catch((error) =>
+        printNote(`error: The reload failed, and the server runs on. ${error.message}`.split('\n')),
+      );
+  });
+  return serve(() => starting);
 }

@@ -58,7 +58,7 @@ export async function collectBundle(
   const diagnosis: Finding[] = [];
   await part('the diagnosis', async () => {
     for await (const finding of checkId ? explainCheck(client, checkId) : []) diagnosis.push(finding);
-    for await (const finding of walkChain(client, subject?.plan)) diagnosis.push(finding);
+    for await (const step of walkChain(client, subject?.plan)) diagnosis.push(...[step].flat());
   });
 
   return {

@@ -12,7 +12,7 @@ import {
   type DeliveryRecord,
   deliveryRecordSchema,
 } from '@restoreproof/workflows/records';
-import { idSchema } from '@restoreproof/workflows/schemas';
+import { type ChannelVariables, channelVariablesSchema, idSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 import { sortableTime, type Table } from './table.ts';
 
@@ -98,4 +98,13 @@ export const publicKeys: Table<SigningKeyView> = {
   name: 'public-keys',
   schema: signingKeyViewSchema,
   id: (key) => key.id,
+};
+
+export const channelVariablesId = 'latest';
+
+/** In the server's scope. One row, from the reporter that started last. */
+export const channelVariables: Table<ChannelVariables> = {
+  name: 'channel-variables',
+  schema: channelVariablesSchema,
+  id: () => channelVariablesId,
 };

@@ -31,3 +31,11 @@ export type Difference = z.infer<typeof differenceSchema>;
 export const applyResultSchema = z.object({ differences: z.array(differenceSchema), unchanged: z.int() });
 
 export type ApplyResult = z.infer<typeof applyResultSchema>;
+
+export const applyAnswerSchema = applyResultSchema.extend({
+  warnings: z
+    .array(z.string())
+    .describe("What is accepted and will not work, such as a channel's unset variable."),
+});
+
+export type ApplyAnswer = z.infer<typeof applyAnswerSchema>;

@@ -12,6 +12,7 @@ export const channelViewSchema = z.object({
   state: z.enum(['unused', 'working', 'failing']).describe('How its latest attempt went.'),
   lastDeliveredAt: timestampSchema.nullable(),
   lastError: z.object({ at: timestampSchema, message: z.string() }).nullable(),
+  warnings: z.array(z.string()).describe('What keeps it from sending, such as a variable that is not set.'),
   pending: z.int().describe('Deliveries that are still being tried.'),
   undelivered: z.int().describe('Deliveries in the log that were given up.'),
 });

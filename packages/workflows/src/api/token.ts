@@ -6,9 +6,20 @@ export const roleSchema = z.enum(['admin', 'operator', 'responder', 'viewer', 't
 
 export type Role = z.infer<typeof roleSchema>;
 
+/** A person's name or address, or a job's. It has no invisible character that could pass one off as another. */
+export const tokenNameSchema = z
+  .string()
+  .trim()
+  .normalize()
+  .max(100, 'Expected a name of up to 100 characters')
+  .regex(
+    /^[\p{L}\p{N}]( ?[\p{L}\p{M}\p{N}.,_@+'’()-])*$/u,
+    'Expected a name such as Jane Doe, jane@example.com or nightly-backup',
+  );
+
 export const tokenRequestSchema = z
   .strictObject({
-    name: nameSchema,
+    name: tokenNameSchema,
     role: roleSchema,
     plans: z.array(nameSchema).min(1).max(100).optional().describe('Limits a trigger token to these plans.'),
   })
@@ -21,7 +32,7 @@ export type TokenRequest = z.infer<typeof tokenRequestSchema>;
 
 export const tokenViewSchema = z.object({
   id: idSchema,
-  name: nameSchema,
+  name: z.string(),
   project: nameSchema.nullable().describe("Null for the server's admin token, which reaches every project."),
   role: roleSchema,
   plans: z.array(nameSchema).nullable(),
@@ -31,7 +42,10 @@ export const tokenViewSchema = z.object({
 export type TokenView = z.infer<typeof tokenViewSchema>;
 
 /** The only time that a token is shown. */
-export const issuedTokenSchema = tokenViewSchema.extend({ token: z.string() });
+export const issuedTokenSchema = tokenViewSchema.extend({
+  token: z.string(),
+  warnings: z.array(z.string()).describe('Such as a plan in `plans` that does not exist.'),
+});
 
 export type IssuedToken = z.infer<typeof issuedTokenSchema>;
 

@@ -1,6 +1,7 @@
 export * from './assertion.ts';
 export * from './assignment.ts';
 export * from './channel.ts';
+export * from './channel-variables.ts';
 export * from './configuration.ts';
 export * from './evidence.ts';
 export * from './identity.ts';

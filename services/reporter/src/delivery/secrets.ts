@@ -1,7 +1,12 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { isAbsolute, resolve, sep } from 'node:path';
 import type { Environment } from '@restoreproof/service-kit/environment';
-import type { SecretValue } from '@restoreproof/workflows/schemas';
+import {
+  type ChannelVariables,
+  isGranted,
+  type SecretValue,
+  variableProblem,
+} from '@restoreproof/workflows/schemas';
 import type { z } from 'zod';
 import type { ReporterEnvironment } from '../settings.ts';
 import { DeliveryError } from './failure.ts';
@@ -31,19 +36,9 @@ export class Secrets {
   }
 
   #variable(project: string, name: string): string {
-    const patterns = givenTo(project, this.#grants.RESTOREPROOF_CHANNEL_ENV);
-    const isGiven = patterns.some((given) =>
-      given.endsWith('*') ? name.startsWith(given.slice(0, -1)) : name === given,
-    );
-    if (!isGiven) {
-      throw new DeliveryError(
-        `Project ${project} may not read the variable ${name}. Add ${project}=${name} to the reporter's RESTOREPROOF_CHANNEL_ENV.`,
-      );
-    }
-
-    const text = this.#environment[name];
-    if (!text) throw new DeliveryError(`The variable ${name} is not set in the reporter's environment.`);
-    return text;
+    const problem = variableProblem(channelVariablesOf(this.#grants, this.#environment), project, name);
+    if (problem) throw new DeliveryError(problem);
+    return this.#environment[name] ?? '';
   }
 
   async #file(project: string, path: string): Promise<string> {
@@ -73,6 +68,16 @@ export class Secrets {
     }
     throw new DeliveryError(`${path} is not a file of 16 KiB at most.`);
   }
+}
+
+export function channelVariablesOf(
+  { RESTOREPROOF_CHANNEL_ENV: grants }: Grants,
+  environment: Environment,
+): ChannelVariables {
+  return {
+    grants,
+    set: Object.keys(environment).filter((name) => environment[name] && isGranted(name, grants)),
+  };
 }
 
 function givenTo(project: string, grants: Grants[keyof Grants]): string[] {

@@ -8,5 +8,13 @@ test('an export holds every table but those of work in flight', () => {
   const exported = [...serverContents, ...projectContents].map(({ table }) => table.name);
 
   const leftOut = tables.map(({ name }) => name).filter((name) => !exported.includes(name));
-  expect(leftOut.sort()).toEqual(['idempotency-keys', 'lanes', 'markers', 'outbox', 'questions', 'sign-ins']);
+  expect(leftOut.sort()).toEqual([
+    'channel-variables',
+    'idempotency-keys',
+    'lanes',
+    'markers',
+    'outbox',
+    'questions',
+    'sign-ins',
+  ]);
 });

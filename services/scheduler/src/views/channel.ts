@@ -6,7 +6,11 @@ import { timestamp } from '@restoreproof/workflows/units';
 import { optionalTimestamp } from './time.ts';
 
 /** Takes the reporter's rows. */
-export async function channelView(rows: Reader, { definition, owner }: ChannelRow): Promise<ChannelView> {
+export async function channelView(
+  rows: Reader,
+  { definition, owner }: ChannelRow,
+  warningsOf: (channel: Channel) => string[],
+): Promise<ChannelView> {
   const { name, type } = definition;
   const count = (status: DeliveryStatus) =>
     rows.count(reporterIndex.deliveriesByChannelAndStatus, startingWith(`${name} ${status}`));
@@ -25,6 +29,7 @@ export async function channelView(rows: Reader, { definition, owner }: ChannelRo
     state: status ? (status.failing ? 'failing' : 'working') : 'unused',
     lastDeliveredAt: optionalTimestamp(status?.lastDeliveredAt),
     lastError: status?.lastError ? { ...status.lastError, at: timestamp(status.lastError.at) } : null,
+    warnings: warningsOf(definition),
     pending,
     undelivered,
   };

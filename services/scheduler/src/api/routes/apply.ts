@@ -1,11 +1,12 @@
-import { applyRequestSchema, applyResultSchema } from '@restoreproof/workflows/api';
+import { applyAnswerSchema, applyRequestSchema } from '@restoreproof/workflows/api';
 import { apply } from '../../engine/apply.ts';
 import { registerProject } from '../../projects.ts';
 import { requirePermission } from '../access.ts';
+import { readChannelWarnings } from '../channel-warnings.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';
 import { recordChange } from '../record-change.ts';
 
-export function applyRoutes(api: Api, { store }: ApiContext): void {
+export function applyRoutes(api: Api, { store, reporterStorage }: ApiContext): void {
   api.post(
     `${inProject}/apply`,
     {
@@ -16,7 +17,7 @@ export function applyRoutes(api: Api, { store }: ApiContext): void {
         summary: 'Make the plans and channels match a configuration, all or nothing',
         params: projectParams,
         body: applyRequestSchema,
-        response: { 200: applyResultSchema },
+        response: { 200: applyAnswerSchema },
       },
     },
     async ({ params: { project }, body, caller }) => {
@@ -25,11 +26,12 @@ export function applyRoutes(api: Api, { store }: ApiContext): void {
         await registerProject(store, project);
       }
 
+      const warnings = body.channels.flatMap(await readChannelWarnings(reporterStorage, project));
       return store.transact(project, async (tx) => {
         const result = await apply(tx, body);
         const made = body.dryRun ? [] : result.differences.filter(({ action }) => action !== 'unlisted');
         for (const { kind, action, name } of made) recordChange(tx, caller, `${kind}.${action}`, name);
-        return result;
+        return { ...result, warnings };
       });
     },
   );

@@ -8,6 +8,7 @@ import {
 import { mustGet } from '../../engine/lookup.ts';
 import { channelView } from '../../views/channel.ts';
 import { awaitDelivery } from '../await-delivery.ts';
+import { readChannelWarnings } from '../channel-warnings.ts';
 import { type Api, type ApiContext, inProject, namedParams, projectParams } from '../context.ts';
 import { namePage } from '../paging.ts';
 import { recordChange } from '../record-change.ts';
@@ -28,7 +29,10 @@ export function channelRoutes(api: Api, { store, reporterStorage }: ApiContext):
     },
     async ({ params: { project }, query }) => {
       const page = namePage(await store.read(project).all(channels), channels.id, query);
-      const items = await Promise.all(page.items.map((row) => channelView(reporterRows(project), row)));
+      const warningsOf = await readChannelWarnings(reporterStorage, project);
+      const items = await Promise.all(
+        page.items.map((row) => channelView(reporterRows(project), row, warningsOf)),
+      );
       return { ...page, items };
     },
   );
@@ -40,7 +44,11 @@ export function channelRoutes(api: Api, { store, reporterStorage }: ApiContext):
       schema: { summary: 'Read a channel', params: namedParams, response: { 200: channelViewSchema } },
     },
     async ({ params: { project, name } }) =>
-      channelView(reporterRows(project), await mustGet(store.read(project), channels, name)),
+      channelView(
+        reporterRows(project),
+        await mustGet(store.read(project), channels, name),
+        await readChannelWarnings(reporterStorage, project),
+      ),
   );
 
   api.post(

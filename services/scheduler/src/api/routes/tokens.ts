@@ -1,3 +1,4 @@
+import type { Rows } from '@restoreproof/service-kit/state';
 import {
   issuedTokenSchema,
   pageQuerySchema,
@@ -8,6 +9,7 @@ import {
 import { nameSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 import { projectNames, registerProject } from '../../projects.ts';
+import { plans } from '../../state/tables.ts';
 import { issueToken, listTokens, revokeToken } from '../../tokens.ts';
 import { type Api, type ApiContext, idParams, inProject, noContent, projectParams } from '../context.ts';
 import { namePage } from '../paging.ts';
@@ -67,10 +69,11 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
     },
     async ({ params: { project }, body, caller }, reply) => {
       await registerProject(store, project);
+      const warnings = await missingPlanWarnings(store.read(project), body.plans ?? []);
       const issued = await issueToken(store, project, body);
       await store.transact(project, async (tx) => recordChange(tx, caller, 'token.create', issued.name));
       reply.status(201);
-      return issued;
+      return { ...issued, warnings };
     },
   );
 
@@ -86,4 +89,15 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
       reply.status(204);
     },
   );
+}
+
+/** Only a warning, since a pipeline may make the token before it applies the plan. */
+async function missingPlanWarnings(rows: Rows, names: string[]): Promise<string[]> {
+  const present = (await rows.getMany(plans, names)).map(plans.id);
+  return names
+    .filter((name) => !present.includes(name))
+    .map(
+      (name) =>
+        `Project ${rows.project} has no plan "${name}", so the token cannot run it. Check the name, or apply that plan.`,
+    );
 }
