@@ -19,6 +19,9 @@ export type Handover = { startedAt: number; findings: Findings } & (
   | { failure: Reason }
 );
 
+/** Where a recovery with a destination leaves the finished data, in the scratch folder. */
+export const finishedFolder = 'finished';
+
 const fileName = 'handover.json';
 
 export async function writeHandover(scratch: string, handover: Handover): Promise<void> {

@@ -1,7 +1,7 @@
 // What each stage asks of an engine. What can be said of one without running anything is in the catalogue.
 import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import type { Notes } from '../evidence.ts';
-import type { Endpoint, Recovered } from './instance.ts';
+import type { Destination, Endpoint, Recovered } from './instance.ts';
 
 export interface Engine {
   name: EngineName;
@@ -56,6 +56,10 @@ export interface RecoveryJob {
   workFolder: string;
   /** The version that the plan asks for, such as `17` or `8.4`. */
   wantedVersion?: string;
+  /** Whether to run as a real recovery must: with the engine's stock syncs, logs and checksums. */
+  durable: boolean;
+  /** Set when the user will keep the data. The job is then durable too, and `finish` follows. */
+  destination?: Destination;
   notes: Notes;
   /** Runs when the instance stops, however that comes about. */
   cleanup: AsyncDisposableStack;

@@ -17,11 +17,41 @@ export type Instance = {
   /** There is one as soon as a server is up, so also where the load then failed. */
   endpoint: Endpoint | undefined;
   stop(): Promise<void>;
-} & (Recovered | { failure: unknown });
+} & (Running | { failure: unknown });
+
+export interface Running extends Pick<Recovered, 'contents'> {
+  /** For a recovery with a destination: ends the instance, and leaves its data for the user. */
+  finish(): Promise<Commands>;
+}
 
 export interface Recovered {
   /** Counts what came back. */
   contents(): Promise<Contents>;
+  /** Where the data of a durable job lies: a folder in the scratch space that holds nothing else. */
+  dataFolder: string;
+  /**
+   * Makes `dataFolder` fit to hand over. It removes our accounts and settings, locks stand-ins, and stops the server
+   * cleanly. Syncing the folder and moving it to the destination are not the engine's work.
+   */
+  finish(destination: Destination): Promise<Commands>;
+}
+
+/** Where the user will find the data. The sandbox cannot see it. */
+export interface Destination {
+  /** The absolute path that `dataFolder` will have. */
+  path: string;
+  /** The account that will own the files, and run the server. */
+  owner: string;
+  /** The user's own, which a stock server would take. */
+  locale?: string;
+}
+
+/** Programs with their arguments, for the data at its destination. */
+export interface Commands {
+  /** Starts a server that only this machine can reach. An engine without a server has none. */
+  start?: string[];
+  /** Opens the engine's client on it. */
+  connect?: string[];
 }
 
 /** An engine gives the parts that make sense for it. */

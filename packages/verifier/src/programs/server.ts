@@ -2,7 +2,9 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { Problem } from '../problem.ts';
 import type { Child, Exit } from './children.ts';
+import { blameMachine } from './run.ts';
 
 /** What a server may plan with, in bytes: the container's limit, or the machine's memory. */
 export const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -17,6 +19,16 @@ export async function exitBeforeReady(
     const exit = await Promise.race([server.exit, setTimeout(pause, undefined)]);
     if (exit || (await isReady())) return exit;
   }
+}
+
+/** Has a server write out all that it holds, and end. */
+export async function shutDown(server: Child, signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+  server.process.kill(signal);
+  const exit = await server.exit;
+  // Some end by raising the same signal again.
+  if (exit.code === 0 || exit.signal === signal) return;
+  blameMachine(server.process.spawnfile, exit);
+  throw new Problem('engine_failed', 'The server did not shut down cleanly.');
 }
 
 /** A socket's path holds 107 bytes, and programs add names of up to 25. */

@@ -1,25 +1,37 @@
 // The third stage: turns what was fetched into a running instance. It runs the backup's contents, so in the sandbox.
 import { statSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { timestamp } from '@restoreproof/workflows/units';
 import { unlessAborted } from '../deadline.ts';
 import type { RecoveryJob } from '../engines/engine.ts';
-import { type Endpoint, type Instance, QueryError, type Recovered } from '../engines/instance.ts';
+import {
+  type Commands,
+  type Destination,
+  type Endpoint,
+  type Instance,
+  QueryError,
+  type Recovered,
+} from '../engines/instance.ts';
 import { recognise } from '../engines/recognise.ts';
 import { engineNamed } from '../engines/registry.ts';
 import { type Findings, timed } from '../evidence.ts';
-import type { Fetched } from '../handover.ts';
+import { type Fetched, finishedFolder } from '../handover.ts';
 import { Problem } from '../problem.ts';
 import { endChildren } from '../programs/children.ts';
 import { becomeNobody, giveToNobody, isRoot } from '../programs/unprivileged.ts';
 import type { ProgressMeter } from '../progress.ts';
 import { backupTime } from './backup-time.ts';
+import { syncTree } from './durability.ts';
 
 export interface RecoveryOptions {
   scratch: string;
   /** The engine's version that the plan asks for. */
   wantedVersion: string | undefined;
+  /** Whether the data must be on disk before the restore counts as done. */
+  durable?: boolean;
+  /** Where the user will keep the data, which makes it durable too. */
+  destination?: Destination;
   findings: Findings;
   meter: ProgressMeter;
   signal: AbortSignal;
@@ -42,7 +54,12 @@ export async function recover(fetched: Fetched, options: RecoveryOptions): Promi
       runEngine(fetched, options, { cleanup, listensAt }),
       options.signal,
     );
-    return { endpoint, stop, contents: () => recovered.contents().catch(blameBackup) };
+    return {
+      endpoint,
+      stop,
+      contents: () => recovered.contents().catch(blameBackup),
+      finish: () => timed(options.findings, 'restoreMs', () => finish(recovered, options)),
+    };
   } catch (failure) {
     return { endpoint, stop, failure };
   }
@@ -50,7 +67,7 @@ export async function recover(fetched: Fetched, options: RecoveryOptions): Promi
 
 async function runEngine(
   { engine, format, base, logs }: Fetched,
-  { scratch, wantedVersion, findings, meter }: RecoveryOptions,
+  { scratch, wantedVersion, durable, destination, findings, meter }: RecoveryOptions,
   lifetime: Pick<RecoveryJob, 'cleanup' | 'listensAt'>,
 ): Promise<Recovered> {
   // Before the first wait, so that a timeout which is already due can name the phase.
@@ -68,6 +85,8 @@ async function runEngine(
     logs: logs.map((log) => join(scratch, log)),
     workFolder,
     wantedVersion,
+    durable: durable === true || destination !== undefined,
+    destination,
     notes: findings,
     recognise: (head) => recognise(head, engine).format,
     advance: (bytes) => meter.advance(bytes),
@@ -81,7 +100,25 @@ async function runEngine(
       if (backup && chosen !== undefined) backup.createdAt = timestamp(chosen);
     },
   };
-  return timed(findings, 'restoreMs', () => engineNamed(engine).recover(job).catch(blameBackup));
+  return timed(findings, 'restoreMs', async () => {
+    const recovered = await engineNamed(engine).recover(job).catch(blameBackup);
+    if (job.durable) await syncTree(recovered.dataFolder);
+    return recovered;
+  });
+}
+
+async function finish(recovered: Recovered, { scratch, destination }: RecoveryOptions): Promise<Commands> {
+  if (!destination) throw new Error('Only a recovery with a destination can be finished.');
+  const commands = await recovered.finish(destination).catch(blameEngine);
+  await syncTree(recovered.dataFolder);
+  await rename(recovered.dataFolder, join(scratch, finishedFolder));
+  return commands;
+}
+
+/** The backup has passed by now. */
+function blameEngine(error: unknown): never {
+  if (!(error instanceof QueryError)) throw error;
+  throw new Problem('engine_failed', `The restored data could not be made ready for use: ${error.message}.`);
 }
 
 /** Our own queries work on every sound database. */

@@ -5,7 +5,7 @@ import { Problem } from '../../problem.ts';
 import { startChild } from '../../programs/children.ts';
 import { requireProgram } from '../../programs/find.ts';
 import { blameMachine, lastLine, run } from '../../programs/run.ts';
-import { exitBeforeReady, socketFolder } from '../../programs/server.ts';
+import { exitBeforeReady, shutDown, socketFolder } from '../../programs/server.ts';
 import type { RecoveryJob } from '../engine.ts';
 import type { Recovered } from '../instance.ts';
 import { meets, versionIn, wrongVersion } from '../versions.ts';
@@ -17,6 +17,9 @@ const member = ['--initial-cluster', `default=${peerUrl}`, '--initial-advertise-
 
 const sha256Length = 32;
 
+/** A server whose data is larger than its quota refuses every write. */
+const stockQuota = 2 ** 31;
+
 export async function recover({
   path,
   workFolder,
@@ -26,7 +29,8 @@ export async function recover({
   listensAt,
   notes,
 }: RecoveryJob): Promise<Recovered> {
-  if ((await stat(path)).size % 512 !== sha256Length) {
+  const { size } = await stat(path);
+  if (size % 512 !== sha256Length) {
     throw new Problem(
       'backup_truncated',
       'The snapshot does not end with a checksum. It is cut short, or is a copy of a live data file.',
@@ -41,8 +45,10 @@ export async function recover({
 
   const beside = (name: string) => [join(dirname(etcd), name)].find((file) => existsSync(file));
   const etcdctl = beside('etcdctl') ?? requireProgram('etcdctl');
-  const data = ['--data-dir', join(workFolder, 'data')];
-  const restored = await run(beside('etcdutl') ?? etcdctl, ['snapshot', 'restore', path, ...data, ...member]);
+  const dataFolder = join(workFolder, 'data');
+  const data = ['--data-dir', dataFolder];
+  // The data records its member's address, which stays the stock one: a lone member never calls itself.
+  const restored = await run(beside('etcdutl') ?? etcdctl, ['snapshot', 'restore', path, ...data]);
   if (/expected sha256/.test(restored.stderr))
     throw new Problem('backup_corrupt', "The snapshot's SHA-256 is wrong.");
   if (!restored.ok) throw explain(restored.stderr, version);
@@ -87,7 +93,18 @@ export async function recover({
   );
   listensAt({ url: clientUrl, environment: { ETCDCTL_ENDPOINTS: clientUrl }, cwd });
   const tables = [{ key: 'keys', path: ['keys'], rows: JSON.parse(answer).count ?? 0 }];
-  return { contents: async () => ({ tables }) };
+  return {
+    contents: async () => ({ tables }),
+    dataFolder,
+    async finish(destination) {
+      await shutDown(server);
+      const quota = 2 * size > stockQuota ? [`--quota-backend-bytes=${2 * size}`] : [];
+      return {
+        start: [etcd, '--data-dir', destination.path, ...quota],
+        connect: [etcdctl, 'endpoint', 'status'],
+      };
+    },
+  };
 }
 
 function needsSignIn(): Problem {

@@ -6,11 +6,15 @@ export const files: Engine = {
   name: 'files',
   recognise: () => undefined,
 
-  async recover({ path, notes }) {
+  async recover({ path, workFolder, notes }) {
     notes.notProved.push(
       'Owners, permissions and the targets of links: every file was read, not put in place.',
     );
-    return { contents: async () => ({ tree: await count(path) }) };
+    return {
+      contents: async () => ({ tree: await count(path) }),
+      dataFolder: workFolder,
+      finish: async () => ({}),
+    };
   },
 };
 

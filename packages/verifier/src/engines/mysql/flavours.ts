@@ -12,6 +12,12 @@ export interface Flavour {
   servers: string[];
   clients: string[];
   serverOptions: string[];
+  /** For data that does not outlive the check. */
+  withoutSyncs: string[];
+  /** For the server that the user starts on finished data. */
+  startOptions: string[];
+  /** Signs in by the account that runs the client. */
+  socketPlugin: { name: string; library: string };
   /** The program and the arguments that make a data directory, whose root has no password. */
   initialise(server: string, options: string[]): [program: string, args: string[]];
 }
@@ -26,7 +32,10 @@ export const flavours: Record<Flavour['name'], Flavour> = {
     title: 'MySQL',
     servers: ['mysqld'],
     clients: ['mysql'],
-    serverOptions: ['--loose-mysqlx=OFF', '--innodb-flush-method=nosync', '--loose-auto-generate-certs=OFF'],
+    serverOptions: ['--loose-mysqlx=OFF', '--loose-auto-generate-certs=OFF'],
+    withoutSyncs: ['--innodb-flush-method=nosync'],
+    startOptions: ['--loose-mysqlx=OFF'],
+    socketPlugin: { name: 'auth_socket', library: 'auth_socket.so' },
     initialise: (server, options) => [server, [...options, '--initialize-insecure']],
   },
   mariadb: {
@@ -34,7 +43,10 @@ export const flavours: Record<Flavour['name'], Flavour> = {
     title: 'MariaDB',
     servers: ['mariadbd', 'mysqld'],
     clients: ['mariadb', 'mysql'],
-    serverOptions: ['--loose-debug-no-sync', '--loose-skip-ssl'],
+    serverOptions: ['--loose-skip-ssl'],
+    withoutSyncs: ['--loose-debug-no-sync'],
+    startOptions: [],
+    socketPlugin: { name: 'unix_socket', library: 'auth_socket.so' },
     initialise(server, options) {
       const prefix = prefixOf(server);
       const names = ['bin/mariadb-install-db', 'scripts/mariadb-install-db', 'bin/mysql_install_db'];

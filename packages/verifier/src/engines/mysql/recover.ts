@@ -9,6 +9,7 @@ import { asksToRun } from '../scripts.ts';
 import { compareVersions } from '../versions.ts';
 import { type Dump, lineAt, readDump } from './dump.ts';
 import { type ClientError, clientError, machineProblem } from './errors.ts';
+import { defaultDatabase, finish } from './finish.ts';
 import { type Flavour, findServerAndClient, flavours } from './flavours.ts';
 import { Server } from './server.ts';
 
@@ -44,7 +45,16 @@ export async function recover(flavour: Flavour, job: RecoveryJob): Promise<Recov
   const paths = (await server.query(listTables)).map((row) => row.map((name) => name ?? 'NULL'));
   const main = paths[0]?.[0];
   if (main) await server.announce(main);
-  return { contents: () => count(server, paths) };
+  return {
+    contents: () => count(server, paths),
+    dataFolder: server.dataFolder,
+    finish: (destination) => finish({ server, standIns: standInsFor(dump), database: main }, destination),
+  };
+}
+
+/** A view that runs as an account that is not there loads, and cannot be read. */
+function standInsFor({ definers }: Dump): string[] {
+  return [...definers].filter((account) => account !== '`root`@`localhost`');
 }
 
 /** A dump's own settings let the server take its default storage engine for one that it lacks, without a word. */
@@ -69,10 +79,9 @@ const withoutRedoLog = '/*!80021 ALTER INSTANCE DISABLE INNODB REDO_LOG */;';
 async function load(
   dump: Dump,
   server: Server,
-  { path, notes, advance }: RecoveryJob,
+  { path, notes, advance, durable }: RecoveryJob,
 ): Promise<ClientError | undefined> {
-  // A view that runs as an account that is not there loads, and cannot be read.
-  const accounts = [...dump.definers].filter((account) => account !== '`root`@`localhost`');
+  const accounts = standInsFor(dump);
   if (accounts.length > 0 && !dump.hasSystemTables) {
     notes.repairs.push(
       `Created stand-ins for accounts that the backup uses and does not hold: ${listed(accounts, 50)}.`,
@@ -84,12 +93,14 @@ async function load(
     notes.notProved.push('That rows keep to their foreign keys: the dump turns those checks off.');
 
   // A dump that makes its own database must not find that name taken.
-  const database = (!dump.createsDatabase && dump.database) || 'restored';
+  const database = (!dump.createsDatabase && dump.database) || defaultDatabase;
   const standIns = accounts.map(
     (account) => `CREATE USER IF NOT EXISTS ${account}; GRANT ALL ON *.* TO ${account};`,
   );
   await server.query(
-    [withoutRedoLog, `CREATE DATABASE IF NOT EXISTS ${quoted(database)};`, ...standIns].join('\n'),
+    [durable ? '' : withoutRedoLog, `CREATE DATABASE IF NOT EXISTS ${quoted(database)};`, ...standIns].join(
+      '\n',
+    ),
   );
 
   await server.announce(database);

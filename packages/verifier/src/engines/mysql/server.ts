@@ -4,19 +4,20 @@ import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
 import { type Child, startChild } from '../../programs/children.ts';
 import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
-import { exitBeforeReady, memory, socketFolder } from '../../programs/server.ts';
+import { exitBeforeReady, memory, shutDown, socketFolder } from '../../programs/server.ts';
 import type { RecoveryJob } from '../engine.ts';
 import { QueryError, type Value } from '../instance.ts';
 import { clientError, machineProblem } from './errors.ts';
 import type { Flavour, Program } from './flavours.ts';
 
-/** Nothing here outlives the check, so nothing needs to be durable. */
+/** For data that does not outlive the check. */
+const withoutSyncs = ['--innodb-doublewrite=0', '--innodb-flush-log-at-trx-commit=0'];
+
+/** These go on the command line, so none stays in the data directory. */
 const settings = [
   '--skip-networking',
   '--skip-log-bin',
   '--performance-schema=OFF',
-  '--innodb-doublewrite=0',
-  '--innodb-flush-log-at-trx-commit=0',
   '--innodb-use-native-aio=0',
   // Dumps turn unique_checks off, and a duplicate key could then hide in this buffer.
   '--loose-innodb-change-buffering=none',
@@ -29,9 +30,10 @@ const settings = [
 
 const escapes: Record<string, string> = { n: '\n', t: '\t', 0: '\0' };
 
-/** A throw-away server that listens on a private socket. */
+/** A server that listens on a private socket. */
 export class Server {
-  readonly #flavour: Flavour;
+  readonly flavour: Flavour;
+  readonly dataFolder: string;
   readonly #server: Program;
   readonly #client: Program;
   readonly #job: RecoveryJob;
@@ -39,23 +41,29 @@ export class Server {
   #running?: Child;
 
   constructor(flavour: Flavour, [server, client]: [Program, Program], job: RecoveryJob) {
-    this.#flavour = flavour;
+    this.flavour = flavour;
     this.#server = server;
     this.#client = client;
     this.#job = job;
+    this.dataFolder = join(job.workFolder, 'data');
+  }
+
+  get programs(): [server: Program, client: Program] {
+    return [this.#server, this.#client];
   }
 
   get #options(): string[] {
-    const { workFolder } = this.#job;
+    const { workFolder, durable } = this.#job;
     // SQL may read and write files in one empty folder only.
-    const folders = [`--datadir=${workFolder}/data`, `--secure-file-priv=${workFolder}/files`];
-    return ['--no-defaults', ...folders, ...settings, ...this.#flavour.serverOptions];
+    const folders = [`--datadir=${this.dataFolder}`, `--secure-file-priv=${workFolder}/files`];
+    const syncs = durable ? [] : [...withoutSyncs, ...this.flavour.withoutSyncs];
+    return ['--no-defaults', ...folders, ...settings, ...syncs, ...this.flavour.serverOptions];
   }
 
   async initialise(): Promise<void> {
     await mkdir(join(this.#job.workFolder, 'files'));
     this.#socket = join(await socketFolder(this.#job.workFolder, this.#job.cleanup), 'mysql.sock');
-    const { ok, stdout, stderr } = await run(...this.#flavour.initialise(this.#server.path, this.#options));
+    const { ok, stdout, stderr } = await run(...this.flavour.initialise(this.#server.path, this.#options));
     // MariaDB's script names a file that it lacks on stdout.
     if (!ok) throw this.#notStarted(`${stdout}\n${stderr}`);
   }
@@ -72,9 +80,12 @@ export class Server {
 
   /** For a dump that has replaced the server's accounts, and with them our way in. */
   async restartWithoutAccounts(): Promise<void> {
-    this.#running?.process.kill('SIGTERM');
-    await this.#running?.exit;
+    await this.shutDown();
     await this.start('--skip-grant-tables');
+  }
+
+  async shutDown(): Promise<void> {
+    if (this.#running) await shutDown(this.#running);
   }
 
   /** Tells the check where the server is, and in which database a client should start. */
@@ -98,7 +109,7 @@ export class Server {
 
   #notStarted(log: string): Problem {
     const cause = /(\[ERROR\]|FATAL ERROR).*/.exec(log)?.[0] ?? lastLine(log);
-    return new Problem('engine_failed', `${this.#flavour.title} did not start: ${cause}`);
+    return new Problem('engine_failed', `${this.flavour.title} did not start: ${cause}`);
   }
 
   /** In binary mode the client runs none of its own commands, such as `\!`, `system` and `source`. */

@@ -28,20 +28,23 @@ function unversionedCollation(major: number): string {
   return `SELECT datcollate FROM pg_database WHERE datname = current_database() AND ${condition}`;
 }
 
+/** In a transaction that is never committed, so the database stays as it was. */
 const installAmcheck = `
+  BEGIN;
   CREATE SCHEMA IF NOT EXISTS restoreproof;
   CREATE EXTENSION IF NOT EXISTS plpgsql;
   CREATE EXTENSION IF NOT EXISTS amcheck SCHEMA restoreproof;
-  SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'amcheck';`;
+  SELECT set_config('search_path', extnamespace::regnamespace::text, true) FROM pg_extension WHERE extname = 'amcheck' \\gset
+`;
 
 /**
  * Gives the indexes whose expressions need their application's search path, and so cannot be checked. The order of an
  * index on text means nothing under another version of its collation.
  */
-function indexChecks(schema: string, skipsText: boolean): string {
+function indexChecks(skipsText: boolean): string {
   return `
     CREATE FUNCTION pg_temp.unchecked(candidate regclass) RETURNS SETOF regclass LANGUAGE plpgsql AS $check$ BEGIN
-      PERFORM ${schema}.bt_index_check(candidate, true);
+      PERFORM bt_index_check(candidate, true);
     EXCEPTION WHEN syntax_error_or_access_rule_violation THEN RETURN NEXT candidate;
     END $check$;
     SELECT format('SELECT pg_temp.unchecked(%s)', c.oid) FROM pg_index JOIN pg_class c ON c.oid = indexrelid
@@ -64,8 +67,7 @@ export async function checkIndexes(server: Server, database: string, notes: Note
       notes.notProved.push(`The indexes on text in database ${database}.`);
     }
 
-    const [[schema] = []] = await execute(server, database, installAmcheck);
-    const unchecked = await execute(server, database, indexChecks(String(schema), stale.length > 0));
+    const unchecked = await execute(server, database, installAmcheck + indexChecks(stale.length > 0));
     if (unchecked.length > 0) {
       notes.notProved.push(
         `The indexes in database ${database} whose expressions cannot be evaluated here: ${listed(unchecked.map(String))}.`,

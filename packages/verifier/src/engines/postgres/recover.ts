@@ -4,17 +4,22 @@ import type { Contents, Recovered } from '../instance.ts';
 import { recoverBaseBackup } from './base-backup.ts';
 import { adminDatabase } from './databases.ts';
 import { about, type Dump, readDumps } from './dumps.ts';
+import { finish } from './finish.ts';
 import { chooseInstallation, findInstallations, majorOf } from './installations.ts';
 import { createStandIns, defaultDatabase, loadArchive, loadScript } from './load.ts';
 import { type CountedTable, countTables, listDatabases, mainDatabase, queriesOn } from './queries.ts';
-import { type Loaded, Server, superuser } from './server.ts';
+import { type Loaded, Server, superuser, workingRole } from './server.ts';
 
 const clusterFormats = ['postgres-dumpall', 'postgres-folder', 'postgres-basebackup'];
 
 export async function recover(job: RecoveryJob): Promise<Recovered> {
   const loaded = await (job.format === 'postgres-basebackup' ? recoverBaseBackup(job) : loadDumps(job));
   loaded.server.announce(await mainDatabase(loaded.server, loaded.databases));
-  return { contents: () => count(loaded, clusterFormats.includes(job.format)) };
+  return {
+    contents: () => count(loaded, clusterFormats.includes(job.format)),
+    dataFolder: loaded.server.dataFolder,
+    finish: (destination) => finish(loaded, destination, job.notes),
+  };
 }
 
 async function loadDumps(job: RecoveryJob): Promise<Loaded> {
@@ -28,7 +33,8 @@ async function loadDumps(job: RecoveryJob): Promise<Loaded> {
   const extensions = scripts.flatMap((script) => [...script.extensions]);
   const server = new Server(await chooseInstallation(installations, leastMajor, extensions), job);
   await server.startEmpty();
-  await createStandIns(missingRoles(dumps, job), server);
+  const standIns = missingRoles(dumps, job);
+  await createStandIns(standIns, server);
   for (const dump of dumps) {
     await about(dump.name, () => (dump.isArchive ? loadArchive : loadScript)(dump, server, job));
   }
@@ -40,23 +46,20 @@ async function loadDumps(job: RecoveryJob): Promise<Loaded> {
     );
   }
   const databases = await listDatabases(server, adminDatabase);
-  return { server, databases: databases.filter((name) => name !== adminDatabase) };
+  return { server, databases: databases.filter((name) => name !== adminDatabase), standIns };
 }
 
 function missingRoles(dumps: Dump[], { notes, format }: RecoveryJob): string[] {
   const created = new Set(dumps.flatMap(({ script }) => [...script.createdRoles]));
   const used = new Set(dumps.flatMap(({ script }) => [...script.usedRoles]));
-  const missing = [...used.difference(created)].filter((role) => role !== superuser).sort();
-
-  // Any other server has postgres already.
-  const unusual = missing.filter((role) => role !== 'postgres');
-  if (unusual.length > 0) {
+  const missing = [...used.difference(created).difference(new Set([superuser, workingRole]))].sort();
+  if (missing.length > 0) {
     notes.repairs.push(
-      `Created stand-ins for roles that the backup uses and does not hold: ${listed(unusual, 50)}.`,
+      `Created stand-ins for roles that the backup uses and does not hold: ${listed(missing, 50)}.`,
     );
   }
-  if (created.has('postgres')) {
-    notes.repairs.push('Restored as another superuser than postgres, since the backup creates that role.');
+  if (created.has(superuser)) {
+    notes.repairs.push('Skipped the creation of the role postgres, which every new server has.');
   }
   notes.notProved.push(
     clusterFormats.includes(format)

@@ -142,14 +142,24 @@ class ScriptReader {
     for (const role of rolesUsedBy(tokens)) this.#script.usedRoles.add(role);
     if (this.#skipsTablespace(statement)) return;
     if (tokens[0] === 'create') this.#create(statement);
+    this.#keepSuperuser(statement);
     if (tokens[0] === 'set' && tokens[1] === 'client_encoding')
       this.#script.encoding ??= unquote(tokens[3] ?? '');
     if (tokens[0] === 'set' && tokens[1] === 'transaction_timeout')
       this.#script.transactionTimeouts.push(piece);
 
-    // Only the first superuser may grant a role that it does not hold, and here that is another one.
+    // Only the first superuser may grant a role that it does not hold, and here that may be another one.
     const grantsRole = tokens[0] === 'grant' && !tokens.includes('on') && tokens.at(-4) === 'granted';
     if (grantsRole) this.#replace(piece, piece.text.replace(/\sGRANTED BY ("([^"]|"")*"|\S+);$/i, ';'));
+  }
+
+  /** The server has postgres already, and cannot do without it as a superuser. */
+  #keepSuperuser(statement: Statement): void {
+    const { tokens, text } = statement;
+    if (!/^(create|alter) (role|user) "?postgres"?$/.test(tokens.slice(0, 3).join(' '))) return;
+    if (tokens.includes('nosuperuser'))
+      this.#notes.repairs.push('Left postgres a superuser, which it is not in the backup.');
+    this.#replace(statement, text.replace(/^create/i, 'ALTER').replace(/\bnosuperuser\b/i, 'SUPERUSER'));
   }
 
   #skipsCleaning(statement: Statement): boolean {

@@ -3,15 +3,17 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
-import { startChild } from '../../programs/children.ts';
+import { type Child, startChild } from '../../programs/children.ts';
 import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
-import { exitBeforeReady, memory, socketFolder } from '../../programs/server.ts';
+import { exitBeforeReady, memory, shutDown, socketFolder } from '../../programs/server.ts';
 import type { RecoveryJob } from '../engine.ts';
 import type { Installation } from './installations.ts';
 import { firstError, type ServerError } from './server-log.ts';
 
-/** No dump creates, alters or drops a role of this name, as they do with postgres. */
-export const superuser = 'restoreproof';
+export const superuser = 'postgres';
+
+/** Our own way in. No dump alters a role of this name, as they do with postgres. */
+export const workingRole = 'restoreproof';
 
 export const parallelJobs = Math.min(availableParallelism(), 8);
 
@@ -19,13 +21,17 @@ function megabytes(share: number, least: number, most: number): string {
   return `${Math.round(Math.min(Math.max((memory * share) / 2 ** 20, least), most))}MB`;
 }
 
-/** Nothing here outlives the check, so nothing needs to be durable. */
-const settings = {
-  listen_addresses: '',
+/** For data that does not outlive the check. */
+const withoutSyncs = {
   fsync: 'off',
   synchronous_commit: 'off',
   full_page_writes: 'off',
   wal_init_zero: 'off',
+};
+
+/** These go on the command line, so none stays in the data directory. */
+const settings = {
+  listen_addresses: '',
   autovacuum: 'off',
   jit: 'off',
   // Loading rows and building indexes pass these by, and a page costs time when it is first touched.
@@ -57,13 +63,17 @@ const allocatorSettings = {
 export interface Loaded {
   server: Server;
   databases: string[];
+  /** The roles that we made for a dump. A physical backup has no such list. */
+  standIns?: string[];
 }
 
-/** A throw-away server that listens on a private socket. */
+/** A server that listens on a private socket. */
 export class Server {
   readonly installation: Installation;
-  user = superuser;
+  user = workingRole;
+  dataFolder = '';
   readonly #job: RecoveryJob;
+  #running?: Child;
   #socket = '';
   #log = '';
   #passwdEntry: Record<string, string> = {};
@@ -77,27 +87,57 @@ export class Server {
   async startEmpty(): Promise<void> {
     const data = join(this.#job.workFolder, 'data');
     this.#passwdEntry = await passwdEntry(this.#job.workFolder);
-    const options = ['--no-sync', '--auth=trust', '--encoding=UTF8', '--locale=C', `--username=${superuser}`];
-    if (this.installation.major >= 18) options.push('--no-data-checksums');
-    const initdb = (...more: string[]) => this.run('initdb', [...options, ...more, '--pgdata', data]);
-    // A plain dump does not name its locale, and its constraints may count on é being a letter, which it is not in C.
-    const first = await initdb('--lc-ctype=C.UTF-8');
-    const { ok, stderr } = /invalid locale name/.test(first.stderr) ? await initdb() : first;
-    if (!ok) throw new Problem('engine_failed', `initdb failed: ${stderr.trim().slice(0, 500)}`);
+    await this.#initialise(data);
 
     const log = await this.start(data, emptyServerSettings);
     if (log !== undefined) throw new Problem('engine_failed', `PostgreSQL did not start: ${lastLine(log)}`);
+
+    // It acts as postgres, so what a dump gives no owner belongs to the same role as on any other server.
+    const input = `CREATE ROLE ${workingRole} SUPERUSER LOGIN; ALTER ROLE ${workingRole} SET role = ${superuser};`;
+    await this.run('psql', ['--no-psqlrc', `--username=${superuser}`, '--dbname=postgres'], { input });
+  }
+
+  async #initialise(data: string): Promise<void> {
+    const { durable, destination } = this.#job;
+    const options = [
+      '--no-sync',
+      '--auth=trust',
+      '--encoding=UTF8',
+      `--username=${superuser}`,
+      '--pgdata',
+      data,
+    ];
+    if (!durable && this.installation.major >= 18) options.push('--no-data-checksums');
+
+    // A plain dump does not name its locale, and its constraints may count on é being a letter, which it is not in C.
+    const locales = [['--locale=C', '--lc-ctype=C.UTF-8'], ['--locale=C']];
+    if (/\.utf-?8/i.test(destination?.locale ?? '')) locales.unshift([`--locale=${destination?.locale}`]);
+    let failure = '';
+    for (const locale of locales) {
+      const { ok, stderr } = await this.run('initdb', [...options, ...locale]);
+      if (ok) return;
+      failure = stderr;
+      if (!/invalid locale name/.test(stderr)) break;
+    }
+    throw new Problem('engine_failed', `initdb failed: ${failure.trim().slice(0, 500)}`);
   }
 
   /** Resolves with the server's log if it ends before it is ready. */
   async start(data: string, more: Record<string, string>): Promise<string | undefined> {
     this.#socket = await socketFolder(this.#job.workFolder, this.#job.cleanup);
-    const all = { ...settings, unix_socket_directories: `"${this.#socket}"`, ...more };
+    const all = {
+      ...settings,
+      ...(this.#job.durable ? {} : withoutSyncs),
+      unix_socket_directories: `"${this.#socket}"`,
+      ...more,
+    };
     const args = Object.entries(all).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
     const server = startChild(this.installation.program('postgres'), ['-D', data, ...args], {
       env: { ...allocatorSettings, ...this.#passwdEntry },
       stopSignal: 'SIGQUIT',
     });
+    this.#running = server;
+    this.dataFolder = data;
     server.process.stderr.on('data', (text: string) => {
       this.#log = (this.#log + text).slice(-256 * 1024);
     });
@@ -107,6 +147,10 @@ export class Server {
     const exit = await exitBeforeReady(server, isReady);
     if (exit) blameMachine('postgres', exit);
     return exit?.stderr;
+  }
+
+  async shutDown(): Promise<void> {
+    if (this.#running) await shutDown(this.#running, 'SIGINT');
   }
 
   /** Tells the check where the server is, and in which database a client should start. */
@@ -161,8 +205,8 @@ async function passwdEntry(folder: string): Promise<Record<string, string>> {
       );
     }
     const [passwd, group] = [join(folder, 'passwd'), join(folder, 'group')];
-    await writeFile(passwd, `${superuser}:x:${uid}:${gid}::${folder}:/bin/false\n`);
-    await writeFile(group, `${superuser}:x:${gid}:\n`);
+    await writeFile(passwd, `${workingRole}:x:${uid}:${gid}::${folder}:/bin/false\n`);
+    await writeFile(group, `${workingRole}:x:${gid}:\n`);
     return { LD_PRELOAD: library, NSS_WRAPPER_PASSWD: passwd, NSS_WRAPPER_GROUP: group };
   }
 }

@@ -1,4 +1,5 @@
 import { existsSync, globSync } from 'node:fs';
+import { link, mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { readAt, readHead } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
@@ -23,6 +24,8 @@ const settings = {
   appendonly: 'no',
   databases: '1024',
 };
+
+const stockDatabases = 16;
 
 /** Valkey installs itself under Redis's names too, so a program is known by what it says that it is. */
 async function findServer({ name, title }: Product, wanted: string | undefined) {
@@ -54,7 +57,7 @@ export async function recover(product: Product, job: RecoveryJob): Promise<Recov
   job.runsOn(version);
 
   const load = (modules: string[]) => loadInto({ product, program, version, modules }, header, job);
-  const report = await load([]).catch((problem: Problem) => {
+  const { report, modules } = await load([]).catch((problem: Problem) => {
     const modules = problem.code === 'extension_missing' ? modulesOf(program) : [];
     return modules.length > 0 ? load(modules) : Promise.reject(problem);
   });
@@ -68,7 +71,24 @@ export async function recover(product: Product, job: RecoveryJob): Promise<Recov
   }
   const databases = [...report.matchAll(/^(db\d+):keys=(\d+)/gm)];
   const tables = databases.map(([, key = '', keys]) => ({ key, path: [key], rows: Number(keys) }));
-  return { contents: async () => ({ tables }) };
+
+  // The server only reads the file, so the backup itself is the data.
+  const dataFolder = join(job.workFolder, 'data');
+  await mkdir(dataFolder, { mode: 0o700 });
+  await link(job.path, join(dataFolder, 'dump.rdb'));
+  const count = Math.max(stockDatabases, ...tables.map(({ key }) => Number(key.slice(2)) + 1));
+  return {
+    contents: async () => ({ tables }),
+    dataFolder,
+    finish: async ({ path }) => ({
+      start: [
+        ...[program, '--dir', path, '--bind', '127.0.0.1'],
+        ...(count > stockDatabases ? ['--databases', String(count)] : []),
+        ...modules.flatMap((module) => ['--loadmodule', module]),
+      ],
+      connect: [requireProgram(`${product.name}-cli`)],
+    }),
+  };
 }
 
 /** Where Redis 8's image keeps JSON and the other types that its entrypoint loads. */
@@ -88,7 +108,7 @@ async function loadInto(
   { product, program, version, modules }: Launch,
   header: Header | undefined,
   job: RecoveryJob,
-): Promise<string> {
+): Promise<{ report: string; modules: string[] }> {
   const unixsocket = join(await socketFolder(job.workFolder, job.cleanup), 'server.sock');
   const all = { ...settings, unixsocket, dir: dirname(job.path), dbfilename: basename(job.path) };
   const server = startChild(program, [
@@ -114,7 +134,7 @@ async function loadInto(
     environment: { REDIS_URL: url, REDIS_SOCKET: unixsocket },
     client: [cli, '-s', unixsocket],
   });
-  return info();
+  return { report: await info(), modules };
 }
 
 /** The log names keys, so none of it is quoted once loading has begun. */

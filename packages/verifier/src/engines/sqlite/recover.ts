@@ -1,6 +1,8 @@
+import { constants, copyFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { listed } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
+import { requireProgram } from '../../programs/find.ts';
 import type { RecoveryJob } from '../engine.ts';
 import { keyOf, quoteIdentifier } from '../identifiers.ts';
 import { type Contents, QueryError, type Recovered } from '../instance.ts';
@@ -26,20 +28,37 @@ interface Listed {
   sql: string | null;
 }
 
+const fileName = 'restored.db';
+
 export async function recover(job: RecoveryJob): Promise<Recovered> {
   const isFile = job.format === 'sqlite';
-  const shell = new Shell(isFile ? job.path : join(job.workFolder, 'restored.db'));
+  const file = isFile ? job.path : join(job.workFolder, fileName);
+  const shell = new Shell(file);
   job.listensAt(shell.endpoint());
   try {
     await (isFile ? checkFile(job, shell) : loadDump(job, shell));
     const [version, ...found] = (await shell.json(listTables)) as [string, ...Listed[]];
     job.runsOn(version);
     if (!meets(version, job.wantedVersion)) throw wrongVersion('SQLite', job.wantedVersion, [version]);
+
+    // The integrity check may change its file, to do without what only the application defines.
+    const dataFolder = join(job.workFolder, 'data');
+    if (job.durable) await copyInto(dataFolder, file, shell);
     await checkIntegrity(shell, job.notes);
-    return { contents: () => count(found, shell, job).catch(explain) };
+    return {
+      contents: () => count(found, shell, job).catch(explain),
+      dataFolder,
+      finish: async ({ path }) => ({ connect: [requireProgram('sqlite3'), join(path, fileName)] }),
+    };
   } catch (error) {
     return explain(error);
   }
+}
+
+async function copyInto(folder: string, file: string, shell: Shell): Promise<void> {
+  await shell.query('PRAGMA wal_checkpoint(TRUNCATE)', { writes: true });
+  await mkdir(folder, { mode: 0o700 });
+  await copyFile(file, join(folder, fileName), constants.COPYFILE_FICLONE);
 }
 
 function explain(error: unknown): never {

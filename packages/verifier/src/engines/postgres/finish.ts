@@ -1,0 +1,79 @@
+// Makes a restored cluster the user's own: nothing of ours stays in it.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Notes } from '../../evidence.ts';
+import { quoteIdentifier } from '../identifiers.ts';
+import type { Commands, Destination } from '../instance.ts';
+import { adminDatabase } from './databases.ts';
+import { defaultDatabase } from './load.ts';
+import { execute, mainDatabase } from './queries.ts';
+import { type Loaded, type Server, superuser, workingRole } from './server.ts';
+
+export async function finish(loaded: Loaded, destination: Destination, notes: Notes): Promise<Commands> {
+  const { server, standIns = [] } = loaded;
+  const databases = await dropUnusedDefault(loaded);
+  const database = await mainDatabase(server, databases);
+  await requireSuperuser(server, database, notes);
+  await removeWorkingRole(server, databases, [
+    ...standIns.map((role) => `ALTER ROLE ${quoteIdentifier(role)} NOSUPERUSER NOLOGIN;`),
+    `DROP DATABASE IF EXISTS ${adminDatabase};`,
+  ]);
+  await server.shutDown();
+  await writeAccessRules(server, destination);
+
+  const { path } = destination;
+  const { program } = server.installation;
+  return {
+    start: [program('pg_ctl'), 'start', '--pgdata', path, '--log', join(path, 'server.log')],
+    connect: [program('psql'), `--username=${superuser}`, `--dbname=${database}`],
+  };
+}
+
+/** Below this are the ids of what initdb made. */
+const firstUserOid = 16_384;
+
+const holdsAnything = `
+  SELECT WHERE EXISTS (SELECT FROM pg_depend WHERE objid >= ${firstUserOid})
+    OR EXISTS (SELECT FROM pg_namespace WHERE oid >= ${firstUserOid}) OR EXISTS (SELECT FROM pg_largeobject_metadata)`;
+
+/** A script starts in a database that we made, and may go straight on to its own. */
+async function dropUnusedDefault({ server, databases, standIns }: Loaded): Promise<string[]> {
+  const isOurs = standIns !== undefined && databases.includes(defaultDatabase);
+  if (!isOurs) return databases;
+  const [[isUsed] = []] = await execute(server, defaultDatabase, `SELECT EXISTS (${holdsAnything})`);
+  if (isUsed === 't') return databases;
+  await execute(server, adminDatabase, `DROP DATABASE ${defaultDatabase}`);
+  return databases.filter((name) => name !== defaultDatabase);
+}
+
+async function requireSuperuser(server: Server, database: string, notes: Notes): Promise<void> {
+  const query = `SELECT rolsuper AND rolcanlogin FROM pg_roles WHERE rolname = '${superuser}'`;
+  const [[isUsable] = []] = await execute(server, database, query);
+  if (isUsable === 't') return;
+  await execute(server, database, `${isUsable ? 'ALTER' : 'CREATE'} ROLE ${superuser} SUPERUSER LOGIN`);
+  notes.repairs.push(`Made ${superuser} a superuser that can log in, which it is not in the backup.`);
+}
+
+async function removeWorkingRole(server: Server, databases: string[], lastSteps: string[]): Promise<void> {
+  // A session cannot drop the role that it runs as.
+  const asSuperuser = `SET SESSION AUTHORIZATION ${superuser};`;
+  const disown = `REASSIGN OWNED BY ${workingRole} TO ${superuser}; DROP OWNED BY ${workingRole};`;
+  for (const database of databases) await execute(server, database, disown);
+  const statements = [asSuperuser, ...lastSteps, `DROP ROLE ${workingRole};`];
+  await execute(server, databases[0] ?? 'template1', statements.join('\n'));
+}
+
+async function writeAccessRules(server: Server, { owner }: Destination): Promise<void> {
+  const password = server.installation.major >= 14 ? 'scram-sha-256' : 'md5';
+  const rules = [
+    `# The accounts that pg_ident.conf names are ${superuser}. Every other role needs its password.`,
+    `local  all  ${superuser}                peer map=administrators`,
+    `local  all  all                     ${password}`,
+    `host   all  all       127.0.0.1/32  ${password}`,
+    `host   all  all       ::1/128       ${password}`,
+  ];
+  const accounts = [...new Set([owner, 'root', superuser])];
+  const map = accounts.map((account) => `administrators  "${account}"  ${superuser}`);
+  await writeFile(join(server.dataFolder, 'pg_hba.conf'), `${rules.join('\n')}\n`);
+  await writeFile(join(server.dataFolder, 'pg_ident.conf'), `${map.join('\n')}\n`);
+}
