@@ -32,8 +32,8 @@ describe.skipIf(lacksEngine('postgres'))('a PostgreSQL base backup', () => {
     expect(await cannotTell(await made('base-unversioned'))).toMatch(/^locale_missing.*words_pkey.*image/);
   });
 
-  test('is not blamed for a compression that is not read', async () => {
-    expect(await cannotTell(await made('base-lz4'))).toMatch(/^format_unsupported.*lz4/);
+  test('is read in lz4', async () => {
+    await passes(await made('base-lz4'));
   });
 
   test('that is a copy of the data directory passes only if the server was stopped', async () => {

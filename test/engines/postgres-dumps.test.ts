@@ -156,8 +156,8 @@ describe.skipIf(lacksEngine('postgres'))('PostgreSQL dumps', () => {
 
     test('a folder gets no verdict if one of its dumps is in a compression that is not read', async () => {
       const path = copyOf(await made('nightly'));
-      writeFileSync(join(path, 'billing.sql.lz4'), '\x04\x22\x4d\x18');
-      expect(await cannotTell(path)).toMatch(/^format_unsupported: billing.*lz4/);
+      writeFileSync(join(path, 'billing.sql.lzo'), '\x89LZO', 'latin1');
+      expect(await cannotTell(path)).toMatch(/^format_unsupported: billing.*lzop/);
     });
 
     test.for(['shop.d', 'base'])('a folder of several %s does not pass as ordinary files', async (name) => {

@@ -129,7 +129,7 @@ test.each([
   ["the dump tool's error", 'pg_dump: error: connection to server failed\n', 'backup_unrecognised'],
   ['a warning, then an archive', 'pg_dump: warning: circular keys\nPGDMP\x01\x10\0', 'backup_corrupt'],
   ['SQL for any engine', 'CREATE TABLE orders (id int);\n', 'engine_unknown'],
-  ['a zip archive', 'PK\x03\x04rest', 'format_unsupported'],
+  ['a RAR archive', 'Rar!\x1a\x07rest', 'format_unsupported'],
 ])('a file named like a PostgreSQL dump is known by its content: %s', async (_, content, outcome) => {
   expect(await outcomeOf(fileOf(content, 'postgres.dump.gz'))).toBe(outcome);
 });

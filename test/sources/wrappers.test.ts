@@ -27,7 +27,7 @@ function gpgKey() {
   return { home, gpg, privateKey: gpg(['--armor', '--export-secret-keys']).toString() };
 }
 
-describe.skipIf(lacksPrograms('gzip', 'zstd', 'xz', 'bzip2', 'age', 'gpg'))(
+describe.skipIf(lacksPrograms('gzip', 'zstd', 'xz', 'bzip2', 'lz4', 'age', 'gpg'))(
   'compressions and ciphers',
   () => {
     let age;
@@ -45,30 +45,34 @@ describe.skipIf(lacksPrograms('gzip', 'zstd', 'xz', 'bzip2', 'age', 'gpg'))(
       return tool(name, [], { input });
     }
 
-    describe.each([...compressions, ...ciphers])('$name', ({ name }) => {
-      test('restores a good backup, whatever its name says', async () => {
-        const bytes = wrap(name, database);
-        const evidence = await verify(fileOf(bytes, 'shop.sql.zip'), { environment });
-        expectOrders(evidence, 300);
-        expect(evidence.backup).toMatchObject({
-          format: `sqlite+${name}`,
-          sha256: sha256(bytes),
-          bytes: bytes.length,
+    // openssl has no checksum of its own, and so has its own tests.
+    describe.each([...compressions, ...ciphers].filter(({ name }) => name !== 'openssl'))(
+      '$name',
+      ({ name }) => {
+        test('restores a good backup, whatever its name says', async () => {
+          const bytes = wrap(name, database);
+          const evidence = await verify(fileOf(bytes, 'shop.sql.zip'), { environment });
+          expectOrders(evidence, 300);
+          expect(evidence.backup).toMatchObject({
+            format: `sqlite+${name}`,
+            sha256: sha256(bytes),
+            bytes: bytes.length,
+          });
         });
-      });
 
-      test('fails one with a changed bit, or without its end', async () => {
-        const bytes = wrap(name, database);
-        for (const damaged of [flipped(bytes), cut(bytes), bytes.subarray(0, -1)]) {
-          expect(await outcomeOf(fileOf(damaged), { environment })).toMatch(/^backup_(corrupt|truncated)$/);
-        }
-      });
+        test('fails one with a changed bit, or without its end', async () => {
+          const bytes = wrap(name, database);
+          for (const damaged of [flipped(bytes), cut(bytes), bytes.subarray(0, -1)]) {
+            expect(await outcomeOf(fileOf(damaged), { environment })).toMatch(/^backup_(corrupt|truncated)$/);
+          }
+        });
 
-      test('still checks the checksum file', async () => {
-        const folder = folderOf({ shop: wrap(name, database), 'shop.sha256': sha256('another') });
-        expect((await fetched(`${folder}/shop`, { environment })).failure.message).toContain('checksum');
-      });
-    });
+        test('still checks the checksum file', async () => {
+          const folder = folderOf({ shop: wrap(name, database), 'shop.sha256': sha256('another') });
+          expect((await fetched(`${folder}/shop`, { environment })).failure.message).toContain('checksum');
+        });
+      },
+    );
 
     test.each(compressions)(
       '$name reads every member, as parallel compressors write them',
@@ -87,9 +91,19 @@ describe.skipIf(lacksPrograms('gzip', 'zstd', 'xz', 'bzip2', 'age', 'gpg'))(
       },
     );
 
-    test('gzip fails where a blanked block hides a later member', async () => {
-      const bytes = Buffer.concat([gzip(database), Buffer.alloc(512), gzip(database)]);
+    test.each(compressions)('$name fails where other data follows', async ({ name }) => {
+      const bytes = Buffer.concat([wrap(name, database), Buffer.from('-- another dump')]);
+      expect(await outcomeOf(fileOf(bytes))).toMatch(/^backup_(corrupt|truncated)$/);
+    });
+
+    test.each(['gzip', 'bzip2'])('%s fails where a blanked block hides a later member', async (name) => {
+      const bytes = Buffer.concat([wrap(name, database), Buffer.alloc(512), wrap(name, database)]);
       expect(await outcomeOf(fileOf(bytes))).toBe('backup_corrupt');
+    });
+
+    test('bzip2 keeps the zeros that are its own end', async () => {
+      expect(wrap('bzip2', '').at(-1)).toBe(0);
+      await expectContent(fileOf(Buffer.concat([wrap('bzip2', database), wrap('bzip2', '')])), database);
     });
 
     test('layers come off in any order, up to a limit', async () => {

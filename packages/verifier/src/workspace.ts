@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formatSize } from '@restoreproof/workflows/units';
 import { type Chunks, tap } from './bytes.ts';
@@ -24,6 +24,7 @@ export class Workspace {
   readonly notes: Notes;
   readonly signal: AbortSignal;
   readonly #limit: number;
+  readonly #spools: string[] = [];
   #used = 0;
   #names = 0;
 
@@ -50,5 +51,17 @@ export class Workspace {
   async write(path: string, chunks: Chunks): Promise<void> {
     const counted = tap(chunks, (chunk) => this.use(chunk.length));
     await writeFile(path, counted, { mode: 0o600 });
+  }
+
+  /** Writes a file that is needed only while fetching, and gives its path. */
+  async spool(chunks: Chunks): Promise<string> {
+    const path = this.newPath();
+    this.#spools.push(path);
+    await this.write(path, chunks);
+    return path;
+  }
+
+  async removeSpools(): Promise<void> {
+    for (const path of this.#spools.splice(0)) await rm(path, { force: true });
   }
 }

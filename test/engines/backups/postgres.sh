@@ -70,6 +70,7 @@ CREATE INDEX by_length ON customers (folded_length(name));
 CREATE OR REPLACE FUNCTION folded_length(text) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN length(fold($1)); END';
 SQL
 pg_basebackup --checkpoint=fast --no-sync --pgdata=base-old --format=tar --compress=gzip:1
+pg_basebackup --checkpoint=fast --no-sync --pgdata=base-lz4 --format=tar --compress=lz4
 
 # pg_dump restores with an empty search path, under which this constraint no longer finds its function.
 sql wiki <<'SQL'
@@ -84,7 +85,6 @@ createdb words --template=template0 --locale-provider=icu --icu-locale=en
 sql words --command="CREATE TABLE words (word text PRIMARY KEY); INSERT INTO words VALUES ('a'), ('A')"
 sql --command="UPDATE pg_database SET datlocale = 'en-u-kf-upper', datcollversion = NULL WHERE datname = 'words'"
 pg_basebackup --checkpoint=fast --no-sync --pgdata=base-unversioned --format=tar --compress=gzip:1
-pg_basebackup --checkpoint=fast --no-sync --pgdata=base-lz4 --format=tar --compress=lz4
 
 sql --command='DROP DATABASE words' --command='DROP DATABASE "old shop"' --command='DROP TABLESPACE fast' --command=CHECKPOINT
 cp -R $PGDATA copied-running

@@ -1,17 +1,12 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Chunks, startsWith } from '../bytes.ts';
 import { Problem } from '../problem.ts';
 import { requireProgram } from '../programs/find.ts';
 import { lastLine, outputOf, run } from '../programs/run.ts';
+import { openssl } from './openssl.ts';
+import { secretFile } from './secret-file.ts';
 import type { Wrapper } from './wrapper.ts';
-
-/** Secrets reach the tools as files, since any user can read a command line. */
-async function secretFile(privateFolder: string, secret: string): Promise<string> {
-  const file = join(await mkdtemp(join(privateFolder, 'key-')), 'key');
-  await writeFile(file, `${secret}\n`, { mode: 0o600 });
-  return file;
-}
 
 async function* decryptAge(input: Chunks, privateFolder: string): Chunks {
   const { AGE_IDENTITY, AGE_IDENTITY_FILE } = process.env;
@@ -94,4 +89,5 @@ export const ciphers: Wrapper[] = [
       openPgpStart.test(head.toString('hex', 0, 4)) || startsWith(head, '-----BEGIN PGP MESSAGE-----'),
     open: decryptGpg,
   },
+  openssl,
 ];

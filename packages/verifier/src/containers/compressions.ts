@@ -4,11 +4,12 @@ import { type Chunks, startsWith } from '../bytes.ts';
 import { errorCode, Problem } from '../problem.ts';
 import { requireProgram } from '../programs/find.ts';
 import { lastLine, outputOf } from '../programs/run.ts';
+import { withoutPadding } from './bzip2-padding.ts';
 import type { Reading } from './reading.ts';
 import type { Wrapper } from './wrapper.ts';
 
 function damaged(name: string, detail: string): Problem {
-  return /unexpected end|premature end|ends unexpectedly/i.test(detail)
+  return /unexpected end|premature end|ends unexpectedly|unfinished stream|read error/i.test(detail)
     ? new Problem('backup_truncated', `The ${name} stream ends early.`)
     : new Problem('backup_corrupt', `The ${name} stream is damaged: ${lastLine(detail)}`);
 }
@@ -25,14 +26,25 @@ async function* gunzip(input: Reading): Chunks {
   if (input.dataEnd > inflater.bytesWritten) throw damaged('gzip', 'other data follows its end');
 }
 
-function byProgram(name: string, magic: RegExp, ...args: string[]): Wrapper {
+interface Options {
+  args?: string[];
+  feed?(input: Chunks): Chunks;
+}
+
+function byProgram(
+  name: string,
+  magic: RegExp,
+  { args = [], feed = (input) => input }: Options = {},
+): Wrapper {
   return {
     name,
     recognise: (head) => magic.test(head.toString('hex', 0, 10)),
     open: (input) =>
       outputOf(requireProgram(name), ['--decompress', '--stdout', ...args], {
-        input,
+        input: feed(input),
         env: { LC_ALL: 'C' },
+        // bzip2 only warns of it.
+        failsOn: /trailing garbage/,
         explain: ({ stderr }) =>
           /memory/i.test(stderr)
             ? new Problem('engine_failed', `${name} ran out of memory.`)
@@ -42,9 +54,11 @@ function byProgram(name: string, magic: RegExp, ...args: string[]): Wrapper {
 }
 
 export const compressions: Wrapper[] = [
-  { name: 'gzip', recognise: (head) => startsWith(head, '\x1f\x8b'), open: gunzip },
+  { name: 'gzip', recognise: (head) => startsWith(head, '\x1f\x8b\x08'), open: gunzip },
   // pzstd starts with a skippable frame.
-  byProgram('zstd', /^(28b52ffd|5.2a4d18)/, '--long=31'),
+  byProgram('zstd', /^(28b52ffd|5.2a4d18)/, { args: ['--long=31'] }),
   byProgram('xz', /^fd377a585a00/),
-  byProgram('bzip2', /^425a683[1-9](314159265359|177245385090)/),
+  byProgram('bzip2', /^425a683[1-9](314159265359|177245385090)/, { feed: withoutPadding }),
+  // The second is the legacy format of `lz4 -l`.
+  byProgram('lz4', /^(04224d18|02214c18)/),
 ];

@@ -1,10 +1,10 @@
 // Follows a backup through its archives, compressions and ciphers, down to what one engine can restore.
 import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import { type Chunks, drain } from '../bytes.ts';
+import { archiveIn } from '../containers/archives.ts';
 import { checkedChunks } from '../containers/checksum.ts';
 import type { Content, FileContent, TreeContent } from '../containers/content.ts';
 import type { Inventory } from '../containers/inventory.ts';
-import { isTar, tarEntries } from '../containers/tar.ts';
 import { type Unwrapped, unwrap } from '../containers/unwrap.ts';
 import { recognise } from '../engines/recognise.ts';
 import { candidateEngines } from '../engines/registry.ts';
@@ -57,7 +57,8 @@ async function identifyFile(file: FileContent, outer: Level): Promise<Identified
   const opened = await open();
   const inside = file.isInside ? '' : outer.inside;
   const containers = [...opened.wrappers, ...outer.containers];
-  if (isTar(opened.head)) return identifyTree(tarTree(opened, open), { ...outer, inside, containers });
+  const archive = await archiveIn({ name: file.name, opened, openAgain: open }, workspace);
+  if (archive) return identifyTree(archive, { ...outer, inside, containers });
 
   if (outer.engine === 'files' && file.isInside) {
     throw new Problem(
@@ -83,15 +84,6 @@ async function recogniseStream({ head, chunks }: Unwrapped, engine: EngineName |
     if ((error as Problem).code === 'backup_unrecognised') await drain(chunks, maxUnrecognisedBytes);
     throw error;
   }
-}
-
-/** Its first pass goes on with the stream that is open. */
-function tarTree(opened: Unwrapped, openAgain: () => Promise<Unwrapped>): TreeContent {
-  const unread = [opened];
-  async function* entries() {
-    yield* tarEntries((unread.pop() ?? (await openAgain())).chunks);
-  }
-  return { kind: 'tree', format: 'tar', isSequential: true, entries };
 }
 
 async function identifyTree(tree: TreeContent, outer: Level): Promise<Identified> {

@@ -1,19 +1,7 @@
 // Files that no engine can restore, with what is wrong with each.
-import { startsWith } from '../bytes.ts';
 import { Problem } from '../problem.ts';
 import { isToolError, strayLine } from './stray-output.ts';
-
-const unsupportedFormats = {
-  'a zip archive': 'PK\x03\x04',
-  'a 7z archive': '7z\xbc\xaf',
-  'compressed with lz4': '\x04\x22\x4d\x18',
-  'compressed with lzop': '\x89LZO',
-  'encrypted with openssl': 'Salted__',
-  'a MongoDB archive': '\x6d\xe2\x99\x81',
-  'an xbstream archive': 'XBSTCK01',
-  "Redis's append-only file": '*2\r\n$6\r\nSELECT',
-  'a SQL Server backup': 'TAPE',
-};
+import { unreadFormatOf } from './unread-formats.ts';
 
 export function refuseKnownNonBackups(head: Buffer): void {
   const text = head.toString('latin1');
@@ -24,6 +12,7 @@ export function refuseKnownNonBackups(head: Buffer): void {
       'Check that the backup job stops when its dump tool fails: use `set -o pipefail`.',
     );
   }
+  refuseUnsupported(head);
   if (isUtf16(head)) {
     throw new Problem(
       'restore_failed',
@@ -41,13 +30,11 @@ export function refuseKnownNonBackups(head: Buffer): void {
       'Remove 2>&1 from the backup job, and -t from docker exec or kubectl exec. Then take a new backup.',
     );
   }
-  refuseUnsupported(head);
 }
 
 export function refuseUnsupported(head: Buffer): void {
-  for (const [description, magic] of Object.entries(unsupportedFormats)) {
-    if (startsWith(head, magic)) throw new Problem('format_unsupported', `The backup is ${description}.`);
-  }
+  const found = unreadFormatOf(head);
+  if (found) throw new Problem('format_unsupported', `The backup is ${found.description}.`, found.remedy);
 }
 
 function isUtf16(head: Buffer): boolean {

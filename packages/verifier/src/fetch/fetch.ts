@@ -23,6 +23,7 @@ export async function fetch(discovered: Discovered, workspace: Workspace): Promi
     const { engine, format } = discovered;
     return { engine, format, base: inScratch(base), logs: logs.map(inScratch) };
   } finally {
+    await workspace.removeSpools();
     await discovered.checkUnchanged();
   }
 }

@@ -79,7 +79,14 @@ const descriptions = {
   },
   files: {
     title: 'files',
-    formats: { folder: 'a folder', tar: '`tar`', restic: 'a restic snapshot', borg: 'a Borg archive' },
+    formats: {
+      folder: 'a folder',
+      tar: '`tar`',
+      zip: '`zip`',
+      '7z': '7-Zip',
+      restic: 'a restic snapshot',
+      borg: 'a Borg archive',
+    },
     programs: [],
     variables: [],
   },
