@@ -103,6 +103,20 @@ describe.skipIf(lacksPrograms('chromium'))('with something on every page', () =>
     await sees(page.getByRole('alert'), /The test message has not arrived.*refused/i);
   });
 
+  test('a failing plan names its backups, and lists them with their verdicts', async () => {
+    const page = await open('failing-plan');
+    await sees(region(page, 'Summary'), /Failed backup: .*billing.*Last good backup: /s);
+    await button(page, 'List backups').click();
+    await expect.poll(async () => (await cellsOf(page, 'Backups'))[0]?.[3]).toBe('Failed');
+    expect(await axeFaults(page)).toEqual([]);
+  });
+
+  test('a change shows what was before and after', async () => {
+    const { definition } = await system.api.get('plans/ledger');
+    await system.api.apply({ plans: [{ ...definition, staleAfter: '30d' }] });
+    await sees(await open('changes'), 'staleAfter: (not set) -> "30d"');
+  });
+
   test('a plan is silenced, and the silence is ended', async () => {
     const page = await open('failing-plan');
     await button(page, 'Silence').click();

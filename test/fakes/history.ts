@@ -1,5 +1,5 @@
 import { evidenceRows } from '@restoreproof/service-kit/state';
-import { newCheck, newPlan } from '@restoreproof/workflows/records';
+import { newCheck, newPlan, recordVerdict, reviewPlan } from '@restoreproof/workflows/records';
 import { planSchema } from '@restoreproof/workflows/schemas';
 import { timestamp } from '@restoreproof/workflows/units';
 import { checks, plans } from '../../services/scheduler/src/state/tables.ts';
@@ -7,7 +7,7 @@ import { evidenceOf } from './evidence.ts';
 
 export const hour = 3_600_000;
 
-/** Stores a plan with finished checks in the past, which no running system can make. */
+/** Stores a plan with finished checks in the past, as the first release did: with no record of its health. */
 export function storeHistory(
   store,
   project,
@@ -16,9 +16,16 @@ export function storeHistory(
   const plan = planSchema.parse({ source: { type: 'file', path: '/backups/*.dump' }, ...settings });
 
   return store.transact(project, async (tx) => {
-    if (!removed) tx.insert(plans, { ...newPlan(plan, 'test', createdAt), updatedAt });
+    let record = { ...newPlan(plan, 'test', createdAt), updatedAt };
 
-    for (const { at, verdict = 'passed', backupAt = at - hour, restoreMs = 900, under, ...changes } of runs) {
+    for (const {
+      at,
+      verdict = 'passed',
+      backupAt = at - hour,
+      restoreMs = 900,
+      under,
+      ...changes
+    } of runs.toSorted((a, b) => a.at - b.at)) {
       const evidence = evidenceOf(verdict, changes);
       const request = {
         id: tx.newId(),
@@ -29,12 +36,17 @@ export function storeHistory(
       };
       const check = newCheck(request, at - restoreMs);
       tx.insert(evidenceRows, { checkId: request.id, evidence });
-      tx.insert(checks, {
+      const finished = {
         ...check,
         value: verdict,
         context: { ...check.context, since: at, reason: evidence.reason },
         measures: { restoreMs, ...(backupAt && { backupCreatedAt: timestamp(backupAt) }) },
-      });
+      };
+      tx.insert(checks, finished);
+      record = recordVerdict(reviewPlan(record, at).state, finished, evidence).state;
     }
+    // A limit that was loosened has ended the staleness.
+    if (updatedAt > createdAt) record = { ...record, context: { ...record.context, since: updatedAt } };
+    if (!removed) tx.insert(plans, record);
   });
 }

@@ -35,7 +35,7 @@ for (const type of sourceSchema.options.map(({ shape }) => shape.type.value)) {
 
     test('never opens a named backup that the source does not match', async () => {
       const evidence = await verifyNamed(store.foreignName);
-      expect(evidence).toEndAs('no_backup');
+      expect(evidence).toEndAs('backup_not_found');
       expect(evidence.backup).toBeNull();
     });
 

@@ -25,7 +25,7 @@ describe('a glob', () => {
     age(join(folder, 'shop-1'), 1);
     await expectContent(`${folder}/*`, database);
     expect(await outcomeOf(`${folder}/shop-2*`)).toBe('no_backup');
-    expect(await outcomeOf(`${folder}/*`, { backup: `${folder}/shop-2.partial` })).toBe('no_backup');
+    expect(await outcomeOf(`${folder}/*`, { backup: `${folder}/shop-2.partial` })).toBe('backup_not_found');
   });
 
   test('never falls back to an older backup when the newest is bad', async () => {

@@ -41,6 +41,35 @@ async function expectAnswers(system, token, answers) {
   for (const { path, body } of answers) expect(await api.get(path), path).toMatchObject(body);
 }
 
+/** From each plan's creation on, with every check, and the same after an edit that a second derivation would show. */
+async function expectHistory({ api, cli }) {
+  const { items: plans } = await api.get('plans');
+  const { items: checks } = await api.get('checks');
+  const day = plans[0].createdAt.slice(0, 10);
+  const path = `report?from=${day}&to=${day}`;
+  const report = await api.get(path);
+  const reportOf = (name) => report.plans.find(({ plan }) => plan === name);
+
+  for (const { name, createdAt } of plans) expect(reportOf(name).from, name).toBe(createdAt);
+  expect(report.plans.flatMap((plan) => plan.checks.map(({ id }) => id)).sort()).toEqual(
+    checks.flatMap(({ id, finishedAt }) => (finishedAt?.startsWith(day) ? id : [])).sort(),
+  );
+  const broken = plans.find(({ name }) => name === 'broken');
+  expect(reportOf('broken')).toMatchObject({
+    provenFraction: 0,
+    gaps: [{ health: 'failing', from: broken.healthSince }],
+    derivedUntil: broken.healthSince,
+  });
+  expect(reportOf('good')).toMatchObject({ provenFraction: 1, gaps: [] });
+  expect((await cli(['report', '--from', day, '--to', day])).stdout).toContain(
+    'was derived from the stored checks',
+  );
+
+  const { definition, owner } = plans.find(({ name }) => name === 'good');
+  await api.apply({ owner, plans: [{ ...definition, staleAfter: '1s' }] });
+  expect((await api.get(path)).plans).toEqual(report.plans);
+}
+
 describe.each(Array.from({ length: schemaVersion }, (_, below) => below + 1))(
   'format version %i',
   (version) => {
@@ -61,6 +90,8 @@ describe.each(Array.from({ length: schemaVersion }, (_, below) => below + 1))(
       await expectAnswers(system, token, answers);
       expect((await system.api.get('plans')).items).toHaveLength(4);
 
+      await expectHistory(system);
+
       await system.startExecutor();
       expect((await system.api.settled(runningCheck)).status).not.toBe('passed');
     });
@@ -73,15 +104,19 @@ describe.each(Array.from({ length: schemaVersion }, (_, below) => below + 1))(
         code: 0,
       });
       await expectAnswers(system, token, answers);
+      await expectHistory(system);
     });
   },
 );
+
+/** Tables that have been added since the present format was recorded. No release has stored a row of them. */
+const addedTables = ['plan-history', 'renames', 'start-definitions'];
 
 test('the fixture of the present format has every table and queue', async () => {
   const sampled = (await readLines(schemaVersion, 'samples')).map(({ place }) => place);
   const stored = (await readLines(schemaVersion, 'state')).map(({ key }) => key.split(':table:')[1]);
 
-  expect([...sampled, ...stored]).toEqual(expect.arrayContaining([...schemas.keys()]));
+  expect([...sampled, ...stored, ...addedTables]).toEqual(expect.arrayContaining([...schemas.keys()]));
 });
 
 test('data of a newer release is refused with the remedy, and is kept for that release', async () => {

@@ -1,6 +1,11 @@
 // Seals and opens DSSE envelopes, with Ed25519.
 import { createHash, type KeyObject, sign, verify } from 'node:crypto';
-import { type Envelope, payloadType, type Statement } from '@restoreproof/workflows/api';
+import {
+  type BundleStatement,
+  type Envelope,
+  payloadType,
+  type Statement,
+} from '@restoreproof/workflows/api';
 
 export interface SigningKey {
   id: string;
@@ -13,7 +18,7 @@ export function keyIdOf(publicKey: KeyObject): string {
     .digest('hex');
 }
 
-export function seal(statement: Statement, { id, privateKey }: SigningKey): Envelope {
+export function seal(statement: Statement | BundleStatement, { id, privateKey }: SigningKey): Envelope {
   const payload = Buffer.from(JSON.stringify(statement));
   const sig = sign(null, signedBytes(payload), privateKey).toString('base64');
   return { payloadType, payload: payload.toString('base64'), signatures: [{ keyid: id, sig }] };

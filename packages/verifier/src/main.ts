@@ -11,6 +11,7 @@ import { summaryOf } from './report-summary.ts';
 
 const usage = `Usage, with the task as JSON in RESTOREPROOF_TASK:
   verifier.js local --dir DIR [--no-sandbox] [--scratch-limit BYTES]
+  verifier.js list
   verifier.js fetch --scratch DIR [--scratch-limit BYTES]
   verifier.js restore --scratch DIR [--summary FILE]`;
 
@@ -57,6 +58,13 @@ async function runRestore(scratch: string): Promise<void> {
   if (values.summary) await writeFile(values.summary, summaryOf(evidence));
 }
 
+async function runList(): Promise<void> {
+  exitOnSigterm();
+  const { listSource } = await import('./check/list-source.ts');
+  const listing = await listSource((await validTask()).source, new AbortController().signal);
+  await print(`${JSON.stringify(listing)}\n`);
+}
+
 async function runLocal(folder: string): Promise<void> {
   const { verifyInFolder } = await import('./local/in-folder.ts');
   await verifyInFolder(await validTask(), folder, { sandbox: !values['no-sandbox'], scratchLimit });
@@ -65,6 +73,7 @@ async function runLocal(folder: string): Promise<void> {
 if (scratchLimit !== undefined && !(scratchLimit > 0)) refuse('--scratch-limit takes a number of bytes.');
 
 if (command === 'local' && values.dir) await runLocal(resolve(values.dir));
+else if (command === 'list') await runList();
 else if (command === 'fetch' && values.scratch) await runFetch(resolve(values.scratch));
 else if (command === 'restore' && values.scratch) await runRestore(resolve(values.scratch));
 else refuse(usage);

@@ -1,6 +1,7 @@
+import { withoutCredentials } from '@restoreproof/workflows/safe-text';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fixedStart, innerPath, matches, withoutCredentials } from './names.ts';
+import { fixedStart, innerPath, matches } from './names.ts';
 import { withoutSecrets } from './secrets.ts';
 
 const runs = { seed: 20_261, numRuns: 300 };

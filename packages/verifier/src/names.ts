@@ -42,11 +42,6 @@ export function innerPath(path: string): string {
     .join('/');
 }
 
-/** A URL or a repository's name without its password and query, which may hold a signature. */
-export function withoutCredentials(text: string): string {
-  return text.replace(/(:\/\/)[^\s/]*@/g, '$1').replace(/(https?:\/\/[^\s?]*)\?[^\s"']*/g, '$1');
-}
-
 /** Whether an inner path is `folder` or lies below it. Every path lies in ''. */
 export function liesIn(path: string, folder: string): boolean {
   return folder === '' || path === folder || path.startsWith(`${folder}/`);

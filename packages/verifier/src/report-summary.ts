@@ -10,7 +10,7 @@ export function sha256(text: string): string {
 
 /** The verdict, the reason, the totals and the full evidence's digest. Texts are cut until it fits. */
 export function summaryOf(evidence: Evidence): string {
-  const { reason, backup, engine, facts } = evidence;
+  const { reason, backup, listing, engine, facts } = evidence;
   const digest = sha256(JSON.stringify(evidence));
   for (let length = 600; ; length = Math.floor(length / 2)) {
     const cut = (text: string) => (text.length > length ? `${text.slice(0, length)}…` : text);
@@ -18,6 +18,7 @@ export function summaryOf(evidence: Evidence): string {
       ...evidence,
       reason: reason && { code: reason.code, message: cut(reason.message), remedy: cut(reason.remedy) },
       backup: backup && { ...backup, location: cut(backup.location) },
+      listing: listing && { ...listing, missing: listing.missing?.filter((place) => place === cut(place)) },
       engine: engine && { ...engine, version: engine.version && cut(engine.version) },
       facts: { ...facts, rows: undefined, complete: false },
       assertions: [],

@@ -1,4 +1,4 @@
-import { withoutCredentials } from './names.ts';
+import { withoutCredentials } from '@restoreproof/workflows/safe-text';
 
 const secretName = /PASS(WORD|PHRASE)|SECRET|TOKEN|_KEY(_ID)?$|IDENTITY$|AUTHORIZATION/;
 /** A proxy's URL can hold a password, and one that is malformed gets past `withoutCredentials`. */

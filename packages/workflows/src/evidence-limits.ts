@@ -4,3 +4,6 @@
 export const maxEvidenceBytes = 4 * 1024 * 1024;
 
 export const maxReasonLength = 2000;
+
+/** How many of a source's backups, from the newest on, a listing gives. */
+export const maxListedBackups = 1000;

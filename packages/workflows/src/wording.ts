@@ -1,4 +1,5 @@
 // What a notification says to people, in plain text. Each channel sets it in its own form.
+import type { JudgedBackup } from './api/backup.ts';
 import type { Notification } from './messages/notification.ts';
 import type { Reason } from './schemas/evidence.ts';
 import { formatDuration } from './units.ts';
@@ -17,6 +18,8 @@ type DataOf<Type, Each = Notification> = Each extends { type: infer Types; data:
     : never
   : never;
 
+type Briefing = Pick<DataOf<'plan.failing'>, 'plan' | 'description' | 'runbook' | 'lastGoodBackup'>;
+
 const namesShown = 20;
 
 export function wordingOf(notification: Notification): Wording {
@@ -32,13 +35,41 @@ function newsOf({ type, data }: Notification): Wording {
       return {
         title: `Plan ${data.plan} is failing`,
         tone: 'bad',
-        facts: [...reasonFacts(data.reason), lastPassed(data)],
+        facts: [
+          ...backupFact('Failed backup', data.failedBackup),
+          ...reasonFacts(data.reason),
+          ...lastGoodFact(data),
+          lastPassed(data),
+          ...planFacts(data),
+        ],
         page: planPage(data),
       };
     case 'plan.stale':
       return data.plans ? stalePlans(data.plans, data.offlineWorkers) : stalePlan(data);
     case 'plan.recovered':
       return recovery(data);
+    case 'plan.inconclusive':
+      return inconclusive(data);
+    case 'plan.conclusive':
+      return {
+        title: `Checks of plan ${data.plan} reach a verdict again`,
+        tone: 'good',
+        facts: [],
+        page: planPage(data),
+      };
+    case 'backup.failed':
+      return {
+        title: `An older backup of plan ${data.plan} failed its check`,
+        tone: 'warning',
+        facts: [
+          ...backupFact('Failed backup', data.failedBackup),
+          ...reasonFacts(data.reason),
+          ['Health', `The source has newer backups. The plan is ${data.health}.`],
+          ...lastGoodFact(data),
+          ...planFacts(data),
+        ],
+        page: planPage(data),
+      };
     case 'plan.removed':
       return { title: `Plan ${data.plan} was removed`, tone: 'neutral', facts: [], page: '' };
     case 'worker.offline':
@@ -127,7 +158,23 @@ function stalePlan(change: DataOf<'plan.stale'>): Wording {
   return {
     title: `Plan ${plan} is stale`,
     tone: 'bad',
-    facts: [...facts, lastPassed(change)],
+    facts: [...facts, ...lastGoodFact(change), lastPassed(change), ...planFacts(change)],
+    page: planPage(change),
+  };
+}
+
+function inconclusive(change: DataOf<'plan.inconclusive'>): Wording {
+  const { plan, checks, reason } = change;
+  const which = checks === 1 ? 'The last check' : `The last ${checks} checks`;
+  return {
+    title: `Checks of plan ${plan} end with no verdict`,
+    tone: 'warning',
+    facts: [
+      ['Checks', `${which} could not tell whether the backup is good.`],
+      ...reasonFacts(reason),
+      ...lastGoodFact(change),
+      ...planFacts(change),
+    ],
     page: planPage(change),
   };
 }
@@ -170,6 +217,27 @@ function reasonFacts(reason: Reason | null): Wording['facts'] {
     ['Problem', reason.message],
     ['Remedy', reason.remedy],
   ];
+}
+
+/** `/backups/shop.dump, made 2026-03-01 05:00 UTC`. */
+export function describeBackup({ location, createdAt, missing }: JudgedBackup): string {
+  const made = createdAt ? `, made ${formatTime(createdAt)}` : '';
+  return `${location}${made}${missing ? ', which the source no longer has' : ''}`;
+}
+
+function backupFact(label: string, backup: JudgedBackup | null | undefined): Wording['facts'] {
+  return backup ? [[label, describeBackup(backup)]] : [];
+}
+
+function lastGoodFact({ plan, lastGoodBackup }: Briefing): Wording['facts'] {
+  if (lastGoodBackup !== null) return backupFact('Last good backup', lastGoodBackup);
+  return [['Last good backup', `None is known. To look for one: restoreproof run ${plan} --find-good`]];
+}
+
+function planFacts({ description, runbook }: Briefing): Wording['facts'] {
+  return Object.entries({ Description: description, Runbook: runbook }).filter(
+    (fact): fact is [string, string] => Boolean(fact[1]),
+  );
 }
 
 function lastPassed({ lastPassedAt }: { lastPassedAt: string | null }): [string, string] {

@@ -1,5 +1,5 @@
 import type { Question } from '@restoreproof/workflows/messages';
-import type { Runtime } from './runtime.ts';
+import { type Runtime, StartRefused } from './runtime.ts';
 
 const keptLines = 500;
 const longestLine = 4000;
@@ -27,6 +27,13 @@ export async function answerQuestion(
       return { lines: recentLog.tail(question.tail) };
     case 'diagnose':
       return (await runtime.diagnose?.(question.plans, question.timeoutMs)) ?? [];
+    case 'backups':
+      return (
+        runtime.listBackups?.(question.plan, question.timeoutMs).catch((error) => {
+          if (!(error instanceof StartRefused)) throw error;
+          return { problem: error.reason };
+        }) ?? null
+      );
     case 'describe':
       return (await runtime.describe?.()) ?? {};
   }

@@ -1,4 +1,4 @@
-import type { Description, Diagnosis } from '@restoreproof/workflows/api';
+import type { Description, Diagnosis, SourceListing } from '@restoreproof/workflows/api';
 import type { Assignment, Evidence, Handle, Plan, Progress, Reason } from '@restoreproof/workflows/schemas';
 
 export type WorkloadStatus =
@@ -61,6 +61,9 @@ export interface Runtime {
 
   /** For `doctor`: what stands between these plans and a verdict here. Answers within `timeoutMs`. */
   diagnose?(plans: Plan[], timeoutMs: number): Promise<Diagnosis>;
+
+  /** What the plan's source holds. It throws `StartRefused` where a check of the plan would. */
+  listBackups?(plan: Plan, timeoutMs: number): Promise<SourceListing>;
 
   /** For a support bundle: the platform, this worker's workloads and its log from before a restart. */
   describe?(): Promise<Description>;

@@ -54,7 +54,7 @@ function newReporter(...listeners) {
       await reviewAlarms(store(), project, audience, 'due');
     },
     silence(duration, scope) {
-      audience.silences.push({ ...scope, endsAt: timestamp(now + durationMs(duration)) });
+      audience.silences.push({ plan: null, ...scope, endsAt: timestamp(now + durationMs(duration)) });
     },
     /** Makes every attempt that is due, and gives the notifications. */
     async send(failure = null) {

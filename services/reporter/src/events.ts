@@ -16,7 +16,7 @@ export async function takeEvents(
   const oneOffs: DeliveryRecord[] = [];
 
   for (const event of events.toSorted((a, b) => a.sequence - b.sequence)) {
-    if (event.type === 'channel.ping') continue;
+    if (event.type === 'channel.ping' || event.type === 'bundle.sign') continue;
     if (event.type === 'delivery.repeat') {
       await startRound(tx, event.data.deliveryId, event.data.round);
       continue;
@@ -29,7 +29,11 @@ export async function takeEvents(
 
     if (event.type === 'channel.test') {
       oneOffs.push(newDelivery(event.data.deliveryId, event.data.channel, news, tx.now));
-    } else if (event.type === 'check.finished' || event.type === 'worker.duplicate') {
+    } else if (
+      event.type === 'check.finished' ||
+      event.type === 'worker.duplicate' ||
+      event.type === 'backup.failed'
+    ) {
       for (const { name: channel } of listeners.filter((listener) => wants(listener, news))) {
         // Finished checks are a record, in which a silence must leave no hole.
         const silenced =
@@ -37,7 +41,8 @@ export async function takeEvents(
         if (!silenced) oneOffs.push(newDelivery(deliveryIdOf(event, channel), channel, news, tx.now));
       }
     } else {
-      await noteChange(tx, { news, sequence: event.sequence, listeners }, audience);
+      const alarmKey = 'alarmKey' in event ? event.alarmKey : undefined;
+      await noteChange(tx, { news, sequence: event.sequence, alarmKey, listeners }, audience);
     }
   }
   await addDeliveries(tx, oneOffs);

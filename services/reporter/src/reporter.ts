@@ -92,6 +92,7 @@ export async function startReporter({
         .transact(project, (tx) => takeEvents(tx, events, audience))
         .finally(() => reviewer.noteDecisions(project, audience)),
       finished.length > 0 && signer.sign(project, finished),
+      ...events.map(({ type, data }) => type === 'bundle.sign' && signer.signBundle(project, data)),
     ]);
 
     for (const { type, data, timestamp } of events) {

@@ -12,7 +12,7 @@ import type { Configuration } from '@restoreproof/workflows/schemas';
 import { AdminToken } from './admin-token.ts';
 import { createApi } from './api/server.ts';
 import { VerdictWatch } from './api/verdict-watch.ts';
-import { applyAtStart } from './apply-at-start.ts';
+import { applyAtStart, describeKept } from './apply-at-start.ts';
 import { diagnoseRedis } from './diagnosis/redis.ts';
 import { diagnoseReporter } from './diagnosis/reporter.ts';
 import { startDuties } from './duties.ts';
@@ -39,6 +39,8 @@ export interface SchedulerOptions {
   onAdminToken?: (token: string) => void;
   /** Applied before the API opens. */
   configuration?: Configuration | undefined;
+  /** Hears of what the server keeps although the configuration says otherwise. */
+  onWarnings?: (warnings: string[]) => void;
 }
 
 export interface Scheduler extends Service {
@@ -112,10 +114,15 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
     for (const connection of Object.values(redis)) connection.disconnect();
   }
 
+  async function applyFile(configuration: Configuration): Promise<void> {
+    const { kept } = await applyAtStart(store, configuration);
+    options.onWarnings?.(kept.map(describeKept));
+  }
+
   let url: string;
   try {
     await Promise.all(Object.values(redis).map(firstContact));
-    if (options.configuration) await applyAtStart(store, options.configuration);
+    if (options.configuration) await applyFile(options.configuration);
     url = await api.listen(address);
   } catch (error) {
     await close();
@@ -140,5 +147,5 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   // A failure is logged by the duty above.
   await adminToken.ensure().catch(() => {});
   log.info({ url }, 'the scheduler is listening');
-  return { url, close, reload: (configuration) => applyAtStart(store, configuration) };
+  return { url, close, reload: applyFile };
 }

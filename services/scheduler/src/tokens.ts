@@ -1,12 +1,15 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { serverScope } from '@restoreproof/service-kit/state';
-import type { IssuedToken, TokenRequest, TokenView } from '@restoreproof/workflows/api';
+import {
+  type IssuedToken,
+  serverAdmin,
+  type TokenRequest,
+  type TokenView,
+} from '@restoreproof/workflows/api';
 import { timestamp } from '@restoreproof/workflows/units';
 import { Refusal } from './engine/refusal.ts';
 import type { SchedulerStore } from './state/store.ts';
 import { type TokenRow, tokens } from './state/tables.ts';
-
-const adminTokenId = 'serveradmin';
 
 // Tokens are long and random, so a fast hash is as safe as a slow one.
 export const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
@@ -64,21 +67,20 @@ export function revokeToken(store: SchedulerStore, project: string, idOrName: st
 }
 
 export async function hasAdminToken(store: SchedulerStore): Promise<boolean> {
-  return (await store.read(serverScope).all(tokens)).some((row) => row.id === adminTokenId);
+  return (await store.read(serverScope).all(tokens)).some((row) => row.id === serverAdmin.id);
 }
 
 /** Makes this the server's one admin token. The one before it stops working. */
 export function setAdminToken(store: SchedulerStore, token: string): Promise<void> {
   const sha256 = hashOf(token);
   return store.transact(serverScope, async (tx) => {
-    const present = (await tx.all(tokens)).find((row) => row.id === adminTokenId);
+    const present = (await tx.all(tokens)).find((row) => row.id === serverAdmin.id);
     if (present?.sha256 === sha256) return;
 
     if (present) tx.delete(tokens, present.sha256);
     const createdAt = timestamp(tx.now);
     tx.put(tokens, {
-      id: adminTokenId,
-      name: 'admin',
+      ...serverAdmin,
       project: null,
       role: 'admin',
       plans: null,

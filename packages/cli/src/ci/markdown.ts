@@ -1,6 +1,6 @@
+import { harmless } from '@restoreproof/workflows/safe-text';
 import { formatDuration } from '@restoreproof/workflows/units';
 import { tally } from '../output/phrases.ts';
-import { harmless } from '../output/text.ts';
 import type { TestCase } from './cases.ts';
 
 const marks: Record<TestCase['result'], string> = { failed: '❌', error: '⚠️', passed: '✅' };

@@ -74,8 +74,8 @@ export class Client {
   }
 
   /** For an answer of any length. Only silence ends it. */
-  getStream(path: string): Promise<Readable> {
-    return this.#send('GET', path, { timeoutMs: null }, async ({ body }) =>
+  getStream(path: string, query: Query = {}): Promise<Readable> {
+    return this.#send('GET', path, { query, timeoutMs: null }, async ({ body }) =>
       Readable.from(body ?? [], { objectMode: false }),
     );
   }

@@ -5,7 +5,7 @@ import { durationMs } from '@restoreproof/workflows/units';
 import { Option } from 'commander';
 import { caseOfCheck } from '../ci/cases.ts';
 import { type ReportFileOptions, writeReportFiles } from '../ci/report-files.ts';
-import { exitCodeOfAll } from '../exit.ts';
+import { exitCodeOfAll, UsageError } from '../exit.ts';
 import { parsedBy } from '../options.ts';
 import { activityOf, outcomeLines, outcomesLines } from '../output/check.ts';
 import { printNote, type Show } from '../output/print.ts';
@@ -40,6 +40,9 @@ export async function awaitVerdicts(
     checks.push(await follow(client, check, until, lead));
   }
 
+  const misnamed = checks.find(({ reason }) => reason?.code === 'backup_not_found')?.reason;
+  if (misnamed) throw new UsageError(`${misnamed.message}\n${misnamed.remedy}`);
+
   if (Array.isArray(started)) show(checks, outcomesLines);
   else for (const check of checks) show(check, outcomeLines);
 
@@ -52,7 +55,13 @@ export async function awaitVerdicts(
   await writeReportFiles(options, client.project, checks.map(caseOfCheck));
 }
 
-async function follow(client: Client, started: CheckView, until: number, lead: string): Promise<CheckView> {
+/** Gives the check once it has its verdict, or as it is when the time is up. */
+export async function follow(
+  client: Client,
+  started: CheckView,
+  until: number,
+  lead: string,
+): Promise<CheckView> {
   using line = new LiveLine();
   let check = started;
   let lastObstacle: string | undefined;

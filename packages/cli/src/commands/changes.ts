@@ -1,4 +1,4 @@
-import type { ChangeView } from '@restoreproof/workflows/api';
+import { type ChangeView, describeFieldChange } from '@restoreproof/workflows/api';
 import type { Command } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { addHistoryOptions, type HistoryOptions, listHistory } from '../client/history.ts';
@@ -16,7 +16,7 @@ export function define(command: Command): void {
 }
 
 function changeTable(changes: ChangeView[]): Text[] {
-  return table(
+  const [heading = '', ...rows] = table(
     changes,
     {
       time: (change) => change.at,
@@ -26,4 +26,10 @@ function changeTable(changes: ChangeView[]): Text[] {
     },
     'No changes yet.',
   );
+  return [heading, ...changes.flatMap((change, position) => [rows[position] ?? '', ...fieldLines(change)])];
+}
+
+/** All that a new plan or token was given is left to `--json`. */
+function fieldLines({ action, fields = [] }: ChangeView): Text[] {
+  return action.endsWith('.update') ? fields.map((field) => `    ${describeFieldChange(field)}`) : [];
 }

@@ -1,29 +1,26 @@
 import { writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import {
+  awaitsFirstCheck,
+  derivedNote,
   type Figures,
   provenPercent,
   type Report,
   type ReportFormat,
   reportFormatSchema,
-  reportTimeSchema,
 } from '@restoreproof/workflows/api';
-import { nameSchema } from '@restoreproof/workflows/schemas';
 import { formatDuration } from '@restoreproof/workflows/units';
 import { formatTime } from '@restoreproof/workflows/wording';
 import { type Command, Option } from 'commander';
 import { serverOptions } from '../client/connect.ts';
+import { addPeriodOptions, type PeriodOptions } from '../client/period.ts';
 import { UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
-import { parsedBy } from '../options.ts';
 import { print, printJson, printNote } from '../output/print.ts';
 import { table } from '../output/table.ts';
 import { type Text, toned } from '../output/text.ts';
 
-interface Options {
-  from?: string;
-  to?: string;
-  plan?: string;
+interface Options extends PeriodOptions {
   format?: ReportFormat;
   output?: string;
   json?: true;
@@ -32,14 +29,7 @@ interface Options {
 export function define(command: Command): void {
   const client = serverOptions(command);
 
-  command
-    .option(
-      '--from <date>',
-      'a date in UTC, or a time (default: 30 days before the end)',
-      parsedBy(reportTimeSchema),
-    )
-    .option('--to <date>', 'the last day, or a time (default: now)', parsedBy(reportTimeSchema))
-    .option('--plan <name>', 'only one plan', parsedBy(nameSchema))
+  addPeriodOptions(command)
     .option('-o, --output <file>', 'write it to this .html, .csv or .json file')
     .addOption(
       new Option('--format <format>', 'print or write it in this format').choices(reportFormatSchema.options),
@@ -66,15 +56,15 @@ function formatOf(file: string): ReportFormat {
   throw new UsageError(`End the name ${file} with .html, .csv or .json, or give --format.`);
 }
 
-function summary({ from, to, plans }: Report): Text[] {
+function summary({ from, to, derivedUntil, plans }: Report): Text[] {
   return [
     `From ${formatTime(from)} to ${formatTime(to)}`,
     '',
     ...table(
       plans,
       {
-        plan: (plan) => plan.plan,
-        proven: (plan) => `${provenPercent(plan)}%`,
+        plan: (plan) => (plan.removed ? `${plan.plan} (removed)` : plan.plan),
+        proven: (plan) => (awaitsFirstCheck(plan) ? 'new' : `${provenPercent(plan)}%`),
         gaps: (plan) => String(plan.gaps.length),
         passed: (plan) => `${plan.verdicts.passed} of ${plan.checks.length}`,
         'slowest restore': (plan) => worst(plan.restoreTime),
@@ -83,6 +73,7 @@ function summary({ from, to, plans }: Report): Text[] {
       'No plan existed in this period.',
     ),
     '',
+    ...(derivedUntil ? [derivedNote(formatTime(derivedUntil))] : []),
     toned('faint', 'For the whole report, add --output report.html, or .csv or .json.'),
   ];
 }

@@ -1,9 +1,10 @@
 import type { CheckRequest, PlanSelector, RequestedCheck } from '@restoreproof/workflows/api';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { z } from 'zod';
 import { addReportFileOptions } from '../ci/report-files.ts';
 import type { Client } from '../client/client.ts';
 import { serverOptions } from '../client/connect.ts';
+import { findGood } from '../client/find-good.ts';
 import { addSelection, requiredSelectorOf, type SelectionOptions, soleName } from '../client/selection.ts';
 import { awaitVerdicts, timeoutOption, type WaitOptions } from '../client/wait.ts';
 import { UsageError } from '../exit.ts';
@@ -17,6 +18,7 @@ const keySchema = z.string().regex(/^[!-~]{1,255}$/, 'Expected up to 255 ASCII c
 interface Options extends SelectionOptions, WaitOptions {
   wait?: boolean;
   backup?: string;
+  findGood?: boolean;
   idempotencyKey?: string;
 }
 
@@ -28,16 +30,31 @@ export function define(command: Command): void {
     .option('--wait', 'wait for the verdicts, and exit with the code of the worst')
     .addOption(timeoutOption())
     .option('--backup <name>', "one backup of the plan's source, instead of the newest")
+    .addOption(
+      new Option('--find-good', 'check backups from the newest back, until one passes').conflicts([
+        'backup',
+        'idempotencyKey',
+      ]),
+    )
     .option(
       '--idempotency-key <key>',
       "a repeat within a day gets the first one's check; make it from the backup's checksum",
       parsedBy(keySchema),
     );
-  addReportFileOptions(command).addHelpText('after', '\n--timeout, --junit and --markdown imply --wait.');
+  addReportFileOptions(command).addHelpText(
+    'after',
+    '\n--find-good, --timeout, --junit and --markdown imply --wait.',
+  );
 
   command.action(async (names: string[], options: Options) => {
     const { wait, timeout, junit, markdown, backup, idempotencyKey } = options;
     const client = connect();
+    if (options.findGood) {
+      const plan = soleName(requiredSelectorOf(names, options));
+      if (!plan) throw new UsageError('--find-good belongs to one plan. Name just that one.');
+      return findGood(client, plan, options, show);
+    }
+
     const request = { backup };
     const started = await start(client, requiredSelectorOf(names, options), request, idempotencyKey);
     const checks = [started].flat();

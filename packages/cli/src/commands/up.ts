@@ -89,6 +89,7 @@ async function startEverything(options: Options, address: Address): Promise<Relo
     log: createLog('scheduler', logLevel),
     onAdminToken: (token) => handOverToken(token, data),
     configuration,
+    onWarnings: printWarnings,
   }).catch((error) => Promise.reject(error instanceof Refusal ? new UsageError(error.message) : error));
 
   const reporter = new OwnReporter({

@@ -1,4 +1,4 @@
-import type { ApplyResult, Difference } from '@restoreproof/workflows/api';
+import { type ApplyResult, type Difference, describeFieldChange } from '@restoreproof/workflows/api';
 import { type Text, toned } from './text.ts';
 
 const marks: Record<Difference['action'], Text> = {
@@ -15,16 +15,10 @@ export function differenceLines({ differences }: ApplyResult): Text[] {
       ` ${kind} ${name}`,
       action === 'unlisted' ? ' is only on the server; --prune removes it' : '',
     ],
-    ...fields.map(({ field, from, to }) =>
-      kind === 'channel' ? `    ${field} differs` : `    ${field}: ${valueText(from)} -> ${valueText(to)}`,
-    ),
+    ...fields.map((field) => `    ${describeFieldChange(field)}`),
   ]);
 }
 
 export function countOf({ differences }: ApplyResult, action: Difference['action']): number {
   return differences.filter((difference) => difference.action === action).length;
-}
-
-function valueText(value: unknown): string {
-  return value === undefined ? '(not set)' : JSON.stringify(value);
 }

@@ -32,7 +32,7 @@ export function reasonLines({ code, message, remedy }: Reason): Text[] {
   return details({ Cause: [message, toned('faint', ` (${code})`)], Remedy: remedy });
 }
 
-function overview({ backup, engine, sandbox, facts, timings }: Evidence): Text[] {
+function overview({ backup, listing, engine, sandbox, facts, timings }: Evidence): Text[] {
   const { fetchMs, restoreMs, assertMs, totalMs } = timings;
   const phases = `fetch ${formatDuration(fetchMs)}, restore ${formatDuration(restoreMs)}, assert ${formatDuration(assertMs)}`;
   return details({
@@ -40,6 +40,7 @@ function overview({ backup, engine, sandbox, facts, timings }: Evidence): Text[]
     Format: backup?.format,
     Size: typeof backup?.bytes === 'number' && formatSize(backup.bytes),
     Made: backup?.createdAt && fullTime(backup.createdAt),
+    Newer: listing && listing.newer > 0 && `${counted(listing.newer, 'backup')} in the source`,
     'SHA-256': backup?.sha256,
     Engine: engine && `${engine.name} ${engine.version ?? ''}`,
     Sandbox: sandbox === 'none' ? toned('warning', sandbox) : sandbox,

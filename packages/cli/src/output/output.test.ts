@@ -1,9 +1,10 @@
+import { harmless } from '@restoreproof/workflows/safe-text';
 import * as fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { evidenceLines } from './evidence.ts';
 import { LiveLine, progressText } from './progress.ts';
 import { table } from './table.ts';
-import { harmless, render, toned } from './text.ts';
+import { render, toned } from './text.ts';
 
 const shown = (lines) => lines.map((line) => render(line).trimEnd()).join('\n');
 

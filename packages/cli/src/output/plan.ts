@@ -1,8 +1,9 @@
 import type { PlanView } from '@restoreproof/workflows/api';
 import { formatLabels } from '@restoreproof/workflows/waiting';
+import { describeBackup } from '@restoreproof/workflows/wording';
 import { stringify } from 'yaml';
 import { reasonLines } from './evidence.ts';
-import { fullTime, relativeTime, stateText } from './phrases.ts';
+import { counted, fullTime, relativeTime, stateText } from './phrases.ts';
 import { columns, details, section, table } from './table.ts';
 import type { Text } from './text.ts';
 
@@ -27,6 +28,7 @@ export function planTable(plans: PlanView[]): Text[] {
 
 export function planLines(plan: PlanView): Text[] {
   const { lastPass, newestPassedBackupAt, staleAt, nextRunAt, reason } = plan;
+  const { failedBackup, lastGoodBackup, olderFailure, inconclusive } = plan;
   const recent = plan.recent.map(({ checkId, verdict, at }) => [
     checkId,
     stateText(verdict),
@@ -39,11 +41,20 @@ export function planLines(plan: PlanView): Text[] {
       Since: fullTime(plan.healthSince),
       'Last pass': lastPass ? `${fullTime(lastPass.at)}, check ${lastPass.checkId}` : 'never',
       'Proven backup': newestPassedBackupAt && `made ${fullTime(newestPassedBackupAt)}`,
+      'Failed backup': failedBackup && describeBackup(failedBackup),
+      'Last good backup': lastGoodBackup && describeBackup(lastGoodBackup),
+      'No verdict':
+        inconclusive && `${counted(inconclusive.checks, 'check')} since ${fullTime(inconclusive.since)}`,
       'Stale at': staleAt && fullTime(staleAt),
       'Next run': plan.paused ? 'paused' : nextRunAt ? fullTime(nextRunAt) : 'only on request',
+      Runbook: plan.definition.runbook,
       Owner: plan.owner,
     }),
     ...section('Trouble', reason ? reasonLines(reason) : []),
+    ...section(
+      'An older backup failed',
+      olderFailure ? [`  ${describeBackup(olderFailure)}`, ...reasonLines(olderFailure.reason)] : [],
+    ),
     ...section('Recent checks', columns(recent, '  ')),
     ...section(
       'Definition',

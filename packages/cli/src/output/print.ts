@@ -1,6 +1,7 @@
+import { harmless } from '@restoreproof/workflows/safe-text';
 import type { Command } from 'commander';
 import type { CommandError } from '../exit.ts';
-import { harmless, render, type Text } from './text.ts';
+import { render, type Text } from './text.ts';
 
 function write(stream: NodeJS.WriteStream, lines: Text[]): void {
   stream.write(lines.map((line) => `${render(line, stream).trimEnd()}\n`).join(''));

@@ -1,6 +1,6 @@
+import { harmless } from '@restoreproof/workflows/safe-text';
 import type { Progress } from '@restoreproof/workflows/schemas';
 import { formatDuration, formatSize } from '@restoreproof/workflows/units';
-import { harmless } from './text.ts';
 
 const phaseWords: Record<Progress['phase'], string> = {
   fetch: 'Fetching',

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { harmless } from '@restoreproof/workflows/safe-text';
 
 const styles = { good: 'green', bad: 'red', warning: 'yellow', faint: 'dim', strong: 'bold' } as const;
 
@@ -9,18 +10,6 @@ export type Text = string | { text: string; tone: Tone } | Text[];
 
 export function toned(tone: Tone, text: string): Text {
   return { text, tone };
-}
-
-/** What moves a cursor, starts an escape sequence, breaks a line or reverses the direction of writing. */
-const controls = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-const shortEscapes: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
-
-/** Spells out control characters, as JSON does. A table's name comes from a backup, which anyone may have made. */
-export function harmless(text: string): string {
-  return text.replace(
-    controls,
-    (control) => shortEscapes[control] ?? `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }
 
 /** Without a stream, or for one that is no terminal, there is no colour. */

@@ -1,7 +1,7 @@
 import type { ApplyResult, Difference } from '@restoreproof/workflows/api';
 import { maxOutcomeLength } from '@restoreproof/workflows/api';
+import { harmless } from '@restoreproof/workflows/safe-text';
 import { ApiError } from '../client/errors.ts';
-import { harmless } from '../output/text.ts';
 
 function oneLine(text: string): string {
   const line = harmless(text.replace(/\s+/g, ' ').trim());

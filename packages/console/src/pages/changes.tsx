@@ -1,4 +1,4 @@
-import type { ChangeView, Page } from '@restoreproof/workflows/api';
+import { type ChangeView, describeFieldChange, type Page } from '@restoreproof/workflows/api';
 import { withQuery } from '../api/client.ts';
 import { useLive } from '../api/hooks.ts';
 import { useProject } from '../shell/project.ts';
@@ -32,6 +32,7 @@ export function ChangesPage() {
                   { title: 'Who', cell: ({ by }) => by },
                   { title: 'Action', cell: ({ action }) => <span className="mono">{action}</span> },
                   { title: 'Subject', kind: 'wide', cell: ({ subject }) => subject },
+                  { title: 'Before and after', kind: 'text', cell: fieldsOf },
                 ]}
               />
             )}
@@ -41,4 +42,13 @@ export function ChangesPage() {
       </Loaded>
     </>
   );
+}
+
+function fieldsOf({ action, fields }: ChangeView) {
+  if (!action.endsWith('.update')) return null;
+  return fields?.map((change) => (
+    <div key={change.field} className="mono">
+      {describeFieldChange(change)}
+    </div>
+  ));
 }

@@ -5,13 +5,15 @@ import { type Chunks, tap } from '../bytes.ts';
 import type { Content, Entry } from '../containers/content.ts';
 import type { Findings } from '../evidence.ts';
 import { innerPath } from '../names.ts';
+import { Problem } from '../problem.ts';
 import type { ProgressMeter } from '../progress.ts';
 import { listBackups } from '../sources/registry.ts';
+import type { Backup } from '../sources/source.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Identified, identify } from './identify.ts';
-import { pickBackup } from './pick.ts';
+import { newestFirst, pickBackup } from './pick.ts';
 
-export { listBackups, pickBackup };
+export { listBackups, newestFirst, pickBackup };
 
 export type Discovered = Identified & {
   /** A file that is still being written looks truncated, so what this throws outranks any other problem. */
@@ -28,13 +30,14 @@ type Description = NonNullable<Evidence['backup']>;
 
 export async function discover(task: Task, options: Options): Promise<Discovered> {
   const { workspace, findings } = options;
-  const backup = pickBackup(await listBackups(task.source, workspace), task, Date.now());
+  const backup = await chooseBackup(task, options);
   const description: Description = {
     location: backup.location.slice(0, 4096),
     format: null,
     bytes: backup.bytes ?? null,
     sha256: null,
     createdAt: backup.createdAt === undefined ? null : timestamp(backup.createdAt),
+    storedAt: backup.createdAt === undefined ? undefined : timestamp(backup.createdAt),
   };
   findings.backup = description;
 
@@ -54,6 +57,26 @@ export async function discover(task: Task, options: Options): Promise<Discovered
     await checkUnchanged();
     throw error;
   }
+}
+
+/** Notes in the findings how the backup stands among the others, which decides what its verdict means for a plan. */
+async function chooseBackup(task: Task, { workspace, findings }: Options): Promise<Backup> {
+  const at = timestamp(Date.now());
+  const listingOf = (backups: Backup[]) => {
+    const held = new Set(backups.map(({ location }) => location.slice(0, 4096)));
+    const missing = task.knownBackups?.filter((location) => !held.has(location)) ?? [];
+    return { at, newer: 0, ...(missing.length > 0 && { missing }) };
+  };
+
+  const backups = await listBackups(task.source, workspace).catch((error) => {
+    // A bucket or a repository that does not exist holds nothing.
+    if (error instanceof Problem && error.code === 'no_backup') findings.listing = listingOf([]);
+    throw error;
+  });
+  findings.listing = listingOf(backups);
+  const backup = pickBackup(backups, task, Date.now());
+  findings.listing.newer = newestFirst(backups).indexOf(backup);
+  return backup;
 }
 
 /** The same content, whose reading shows as progress, and ends when the check does. */

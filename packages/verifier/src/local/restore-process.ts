@@ -35,7 +35,12 @@ export async function restoreInProcess(task: Task, options: Options): Promise<Ev
 
   const env = {
     PATH: [...new Set([...programs.map(dirname), '/usr/bin', '/bin'])].join(delimiter),
-    RESTOREPROOF_TASK: JSON.stringify({ ...task, source: undefined, backup: undefined }),
+    RESTOREPROOF_TASK: JSON.stringify({
+      ...task,
+      source: undefined,
+      backup: undefined,
+      knownBackups: undefined,
+    }),
   };
   // In a group of its own, it outlives a SIGKILL to ours just long enough to end its children.
   const child = spawn(program, args, { uid, gid, env, cwd: '/', detached: !options.sandbox });

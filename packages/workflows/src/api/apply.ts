@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { channelsSchema, plansSchema } from '../schemas/configuration.ts';
 import { nameSchema } from '../schemas/names.ts';
+import { fieldChangeSchema } from './change.ts';
 
 export const applyRequestSchema = z.strictObject({
   plans: plansSchema,
@@ -22,8 +23,10 @@ const differenceSchema = z.object({
     .enum(['create', 'update', 'remove', 'unlisted'])
     .describe('`unlisted`: stored but not listed, and left alone because `prune` is off.'),
   fields: z
-    .array(z.object({ field: z.string(), from: z.unknown().optional(), to: z.unknown().optional() }))
-    .describe("What an update changes. A channel's values are left out, since they can be secrets."),
+    .array(fieldChangeSchema)
+    .describe(
+      "What an update changes. The values of a channel's addresses are left out, since they can be secrets.",
+    ),
 });
 
 export type Difference = z.infer<typeof differenceSchema>;

@@ -2,14 +2,54 @@ import { z } from 'zod';
 import { idSchema } from '../schemas/names.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
 
+export const fieldChangeSchema = z.object({
+  field: z.string(),
+  from: z.unknown().optional(),
+  to: z.unknown().optional(),
+});
+
+export type FieldChange = z.infer<typeof fieldChangeSchema>;
+
 /** One entry in the record of who changed what. */
 export const changeViewSchema = z.object({
   id: idSchema,
   at: timestampSchema,
-  by: z.string().describe('The name of the token.'),
+  by: z.string().describe('The name of the token, or `up -f`.'),
   tokenId: idSchema,
   action: z.string().describe('Such as `plan.update` or `worker.drain`.'),
   subject: z.string(),
+  fields: z
+    .array(fieldChangeSchema)
+    .optional()
+    .describe('Before and after. A field that can hold a secret has neither.'),
 });
 
 export type ChangeView = z.infer<typeof changeViewSchema>;
+
+export const serverAdmin = { id: 'serveradmin', name: 'admin' } as const;
+
+/** Who did something, for a record that people read. A project's token may have the server admin's name. */
+export function actorName({ id, name }: { id: string; name: string }): string {
+  const isLookalike = name.toLowerCase() === serverAdmin.name && id !== serverAdmin.id;
+  return isLookalike ? `${name} (token ${id})` : name;
+}
+
+/** `staleAfter: "36h" -> "30d"`. Of two lists, it gives only the items that differ. */
+export function describeFieldChange({ field, from, to }: FieldChange): string {
+  if (from === undefined && to === undefined) return `${field} differs`;
+
+  const [before, after] = withoutSharedItems(from, to).map((value) =>
+    value === undefined ? '(not set)' : JSON.stringify(value),
+  );
+  return `${field}: ${before} -> ${after}`;
+}
+
+function withoutSharedItems(from: unknown, to: unknown): unknown[] {
+  if (!Array.isArray(from) || !Array.isArray(to)) return [from, to];
+  const only = (list: unknown[], other: unknown[]) => {
+    const shared = new Set(other.map((item) => JSON.stringify(item)));
+    const rest = list.filter((item) => !shared.has(JSON.stringify(item)));
+    return rest.length < list.length ? ['…', ...rest] : rest;
+  };
+  return [only(from, to), only(to, from)];
+}

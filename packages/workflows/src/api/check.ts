@@ -35,6 +35,8 @@ export const triggerSchema = z.object({
 export const measuresSchema = z.object({
   backupLocation: z.string().optional(),
   backupCreatedAt: timestampSchema.optional(),
+  backupStoredAt: timestampSchema.optional(),
+  newerBackups: z.number().optional().describe('How many backups of the source were newer than this one.'),
   backupBytes: z.number().optional(),
   restoreMs: z
     .number()
@@ -108,7 +110,11 @@ export const checkViewSchema = checkListItemSchema.extend({
   lateEvidence: evidenceSchema
     .nullable()
     .describe('Evidence that came after the verdict, which it does not change.'),
-  lastPassCheckId: idSchema.nullable().describe("The plan's last pass when this check's last attempt began."),
+  lastPassCheckId: idSchema
+    .nullable()
+    .describe(
+      "The plan's last pass when this check's last attempt began, unless that was of a later backup.",
+    ),
   timeline: z.array(
     z.object({
       at: timestampSchema,

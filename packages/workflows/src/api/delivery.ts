@@ -11,7 +11,9 @@ export type DeliveryStatus = z.infer<typeof deliveryStatusSchema>;
 export const deliveryViewSchema = z.object({
   id: idSchema.describe('The same in every attempt. A webhook carries it as `webhook-id`.'),
   channel: nameSchema,
-  status: deliveryStatusSchema.describe('`undelivered`: no more attempts will be made.'),
+  status: deliveryStatusSchema.describe(
+    '`undelivered`: it never arrived, and no more attempts will be made.',
+  ),
   summary: z.string().describe("The message's first line."),
   notification: notificationSchema,
   attempts: z.int(),
@@ -19,6 +21,7 @@ export const deliveryViewSchema = z.object({
   createdAt: timestampSchema,
   nextAttemptAt: timestampSchema.nullable().describe('Null also while it waits for an earlier message.'),
   finishedAt: timestampSchema.nullable(),
+  deliveredAt: timestampSchema.nullable().describe('When it first arrived.'),
   supersededBy: idSchema
     .nullable()
     .describe('A later message about the same problem. This one can then not be sent again.'),

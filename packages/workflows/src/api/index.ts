@@ -1,4 +1,6 @@
 export * from './apply.ts';
+export * from './backup.ts';
+export * from './bundle.ts';
 export * from './change.ts';
 export * from './channel.ts';
 export * from './check.ts';

@@ -3,7 +3,8 @@ import { reasonSchema } from '../schemas/evidence.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { acceptedPlanSchema } from '../schemas/plan.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
-import { baselineSchema } from '../schemas/task.ts';
+import { totalsSchema } from '../schemas/task.ts';
+import { judgedBackupSchema } from './backup.ts';
 import { measuresSchema, verdictSchema } from './check.ts';
 import { pageSchema } from './page.ts';
 
@@ -20,7 +21,20 @@ export const planViewSchema = z.object({
   reason: reasonSchema
     .nullable()
     .describe("The last check's reason, or the failure's while the plan is failing."),
-  lastPass: z.object({ checkId: idSchema, at: timestampSchema, measures: measuresSchema }).nullable(),
+  lastPass: z
+    .object({ checkId: idSchema, at: timestampSchema, measures: measuresSchema })
+    .nullable()
+    .describe('The pass of the newest backup that passed.'),
+  failedBackup: judgedBackupSchema.nullable().describe('The backup that the plan is failing for.'),
+  lastGoodBackup: judgedBackupSchema.nullable(),
+  olderFailure: judgedBackupSchema
+    .extend({ reason: reasonSchema })
+    .nullable()
+    .describe('The latest failure of a backup that was not the newest, while the source has it.'),
+  inconclusive: z
+    .object({ checks: z.int(), since: timestampSchema })
+    .nullable()
+    .describe('The latest checks in a row that ended with no verdict on the backup.'),
   newestPassedBackupAt: timestampSchema.nullable(),
   staleAt: timestampSchema.nullable().describe('When it goes stale without a pass of a newer backup.'),
   nextRunAt: timestampSchema.nullable(),
@@ -28,7 +42,7 @@ export const planViewSchema = z.object({
   recent: z
     .array(z.object({ checkId: idSchema, verdict: verdictSchema, at: timestampSchema }))
     .describe('The latest verdicts, newest first.'),
-  baseline: baselineSchema.nullable(),
+  baseline: totalsSchema.nullable(),
   owner: nameSchema,
   definition: acceptedPlanSchema,
   createdAt: timestampSchema,

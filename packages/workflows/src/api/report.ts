@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { reasonSchema } from '../schemas/evidence.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
+import { acceptedPlanSchema } from '../schemas/plan.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
 import { verdictSchema } from './check.ts';
 import { healthSchema } from './plan.ts';
@@ -28,7 +29,8 @@ const reportedCheckSchema = z.object({
   verdict: verdictSchema,
   reason: reasonSchema.nullable(),
   restoreMs: z.number().nullable().describe('With fetching. Null unless the restore finished.'),
-  backupAgeMs: z.number().nullable().describe('At the verdict.'),
+  backupAgeMs: z.number().nullable().describe("At the verdict. Null unless it was the source's newest."),
+  backup: z.string().nullable().describe('Its location.'),
 });
 
 export type ReportedCheck = z.infer<typeof reportedCheckSchema>;
@@ -42,10 +44,17 @@ const figuresSchema = z.object({
 
 export type Figures = z.infer<typeof figuresSchema>;
 
-const gapSchema = z.object({
-  from: timestampSchema,
-  to: timestampSchema,
+const spanSchema = z.object({ from: timestampSchema, to: timestampSchema });
+
+const derivedUntilSchema = timestampSchema
+  .nullable()
+  .describe(
+    'Health before this time was not recorded as it changed. It was derived once, from the stored checks.',
+  );
+
+const gapSchema = spanSchema.extend({
   health: healthSchema.exclude(['proven']),
+  removed: z.literal(true).optional().describe('The plan had been removed, and was added again later.'),
 });
 
 export type Gap = z.infer<typeof gapSchema>;
@@ -60,8 +69,15 @@ const planReportSchema = z.object({
     'The part of the period in which the plan existed, and its health is known.',
   ),
   to: timestampSchema,
-  provenFraction: z.number().describe('How much of that time it was proven, from 0 to 1.'),
+  provenFraction: z
+    .number()
+    .describe('How much of that time it was proven, from 0 to 1, apart from `firstWait`.'),
   gaps: z.array(gapSchema).describe('When it was not.'),
+  firstWait: spanSchema.nullable().describe("A new plan's wait for its first verdict, which is no gap."),
+  derivedUntil: derivedUntilSchema,
+  definitions: z
+    .array(spanSchema.extend({ definition: acceptedPlanSchema }))
+    .describe('The plan as it was in the period, oldest first, without passwords in its URLs.'),
   verdicts: z.record(verdictSchema, z.int()),
   restoreTime: figuresSchema,
   backupAge: figuresSchema,
@@ -77,6 +93,7 @@ export const reportSchema = z.object({
   from: timestampSchema.describe('No earlier than retention reaches.'),
   to: timestampSchema.describe('No later than now.'),
   createdAt: timestampSchema,
+  derivedUntil: derivedUntilSchema,
   plans: z.array(planReportSchema),
 });
 
@@ -85,4 +102,13 @@ export type Report = z.infer<typeof reportSchema>;
 /** Rounded down, so that 100 means no gap at all. */
 export function provenPercent({ provenFraction }: PlanReport): number {
   return Math.floor(provenFraction * 1000) / 10;
+}
+
+/** Nothing is known of it yet, good or bad. */
+export function awaitsFirstCheck({ firstWait, to }: PlanReport): boolean {
+  return firstWait?.to === to;
+}
+
+export function derivedNote(until: string): string {
+  return `Health before ${until} was derived from the stored checks, since an earlier release kept no record of it.`;
 }

@@ -9,6 +9,8 @@ import { termsOfSchema, termsUsed } from './terms.ts';
 const schedulerKeys = {
   description: true,
   labels: true,
+  runbook: true,
+  renamedFrom: true,
   schedule: true,
   timezone: true,
   staleAfter: true,
@@ -25,9 +27,12 @@ function knownTerms(): Set<string> {
   return terms;
 }
 
+/** It takes the question `backups`. */
+export const listsBackups = 'question.backups';
+
 /** What an executor of this release understands, beyond what every executor does. */
 export function ownCapabilities(): string[] {
-  return [...knownTerms().difference(baseTerms)];
+  return [listsBackups, ...knownTerms().difference(baseTerms)];
 }
 
 const needsByPlan = new WeakMap<Plan, string[]>();

@@ -1,7 +1,18 @@
 import { and, assertEvent, assign, emit, not, raise, setup } from 'xstate';
 import { z } from 'zod';
-import { type Reason, reasonSchema } from '../schemas/evidence.ts';
+import { reasonSchema } from '../schemas/evidence.ts';
 import { idSchema } from '../schemas/names.ts';
+
+export const failedBackupSchema = z.object({
+  checkId: idSchema,
+  reason: reasonSchema,
+  backupAt: z.number().nullable(),
+  location: z.string().optional(),
+  storedAt: z.number().optional(),
+  seenAt: z.number().optional(),
+});
+
+export type FailedBackup = z.infer<typeof failedBackupSchema>;
 
 export const healthContextSchema = z.object({
   createdAt: z.number(),
@@ -9,21 +20,26 @@ export const healthContextSchema = z.object({
   /** Null when the plan never goes stale. */
   staleAfterMs: z.number().nullable(),
   newestPassedBackupAt: z.number().nullable(),
-  /** When the latest check that passed or failed was created. Checks can finish out of order. */
+  /** When the source was last listed by a check that then judged its newest backup. */
   latestCheckAt: z.number(),
-  failure: z.object({ checkId: idSchema, reason: reasonSchema, backupAt: z.number().nullable() }).nullable(),
+  failure: failedBackupSchema.nullable(),
 });
 
 export type HealthContext = z.infer<typeof healthContextSchema>;
 
+/** `provenAt` is the plan's proof after the verdict. It moves back when a backup that passed is lost. */
 export type HealthEvent = { at: number } & (
-  | { type: 'PASSED'; checkCreatedAt: number; backupAt: number; named: boolean }
-  | { type: 'FAILED'; checkCreatedAt: number; backupAt: number | null; checkId: string; reason: Reason }
+  | { type: 'PASSED'; provenAt: number; endsFailure: boolean; newestSeenAt?: number | undefined }
+  | { type: 'FAILED'; failure: FailedBackup; newestSeenAt?: number | undefined }
+  | { type: 'OLDER_FAILED'; provenAt: number | null }
   | { type: 'REVIEW' }
   | { type: 'RECONFIGURED'; staleAfterMs: number | null }
 );
 
-export type HealthEffect = { type: 'announce'; change: 'failing' | 'stale' | 'recovered' };
+export type HealthEffect =
+  { type: 'announce'; change: 'failing' | 'stale' | 'recovered' } | { type: 'olderFailed' };
+
+type Change = Extract<HealthEffect, { type: 'announce' }>['change'];
 
 /** A new plan gets `staleAfter` for its first pass. */
 export function staleAt({ staleAfterMs, newestPassedBackupAt, createdAt }: HealthContext): number | null {
@@ -45,20 +61,19 @@ const health = setup({
   actions: {
     notePass: assign(({ context, event }) => {
       assertEvent(event, 'PASSED');
-      const outOfOrder = event.checkCreatedAt < context.latestCheckAt;
-      // Naming yesterday's good backup says nothing about today's bad one.
-      const olderByChoice = event.named && event.backupAt < (context.failure?.backupAt ?? -Infinity);
       return {
-        newestPassedBackupAt: Math.max(event.backupAt, context.newestPassedBackupAt ?? -Infinity),
-        latestCheckAt: Math.max(event.checkCreatedAt, context.latestCheckAt),
-        failure: outOfOrder || olderByChoice ? context.failure : null,
+        newestPassedBackupAt: event.provenAt,
+        latestCheckAt: event.newestSeenAt ?? context.latestCheckAt,
+        failure: event.endsFailure ? null : context.failure,
       };
     }),
     noteFailure: assign(({ context, event }) => {
       assertEvent(event, 'FAILED');
-      if (event.checkCreatedAt < context.latestCheckAt) return {};
-      const { checkId, reason, backupAt } = event;
-      return { latestCheckAt: event.checkCreatedAt, failure: { checkId, reason, backupAt } };
+      return { latestCheckAt: event.newestSeenAt ?? context.latestCheckAt, failure: event.failure };
+    }),
+    noteOlderFailure: assign(({ event }) => {
+      assertEvent(event, 'OLDER_FAILED');
+      return { newestPassedBackupAt: event.provenAt };
     }),
     reconfigure: assign(({ event }) => {
       assertEvent(event, 'RECONFIGURED');
@@ -66,11 +81,12 @@ const health = setup({
     }),
     review: raise(({ event }) => ({ type: 'REVIEW' as const, at: event.at })),
     noteChange: assign(({ event }) => ({ since: event.at })),
-    announce: emit((_, change: HealthEffect['change']) => ({ type: 'announce', change })),
+    announce: emit((_, change: Change) => ({ type: 'announce' as const, change })),
+    announceOlderFailure: emit({ type: 'olderFailed' }),
   },
 });
 
-function become<Target extends string>(target: Target, change: HealthEffect['change']) {
+function become<Target extends string>(target: Target, change: Change) {
   return { target, actions: ['noteChange', { type: 'announce', params: change }] } as const;
 }
 
@@ -85,13 +101,16 @@ export const healthMachine = health.createMachine({
   on: {
     PASSED: { actions: ['notePass', 'review'] },
     FAILED: { actions: ['noteFailure', 'review'] },
+    OLDER_FAILED: { actions: ['noteOlderFailure', 'announceOlderFailure', 'review'] },
     RECONFIGURED: { actions: ['reconfigure', 'review'] },
   },
   states: {
     unproven: {
       on: { REVIEW: [fail, goStale, { guard: 'hasPass', target: 'proven', actions: 'noteChange' }] },
     },
-    proven: { on: { REVIEW: [fail, goStale] } },
+    proven: {
+      on: { REVIEW: [fail, goStale, { guard: not('hasPass'), target: 'unproven', actions: 'noteChange' }] },
+    },
     failing: {
       on: {
         REVIEW: [

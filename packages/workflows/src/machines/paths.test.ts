@@ -263,14 +263,14 @@ describe("a plan's health", () => {
     () =>
       [0, 100 * hour].flatMap((at) => [
         { type: 'REVIEW', at },
-        ...[0, at].map((backupAt) => ({ type: 'PASSED', at, checkCreatedAt: 0, backupAt, named: false })),
+        ...[0, at].flatMap((provenAt) =>
+          [true, false].map((endsFailure) => ({ type: 'PASSED', at, provenAt, endsFailure })),
+        ),
+        ...[null, 0].map((provenAt) => ({ type: 'OLDER_FAILED', at, provenAt })),
         {
           type: 'FAILED',
           at,
-          checkCreatedAt: 0,
-          backupAt: at,
-          checkId: 'check001',
-          reason: reason('backup_empty'),
+          failure: { backupAt: at, checkId: 'check001', reason: reason('backup_empty') },
         },
         ...[null, 36 * hour].map((staleAfterMs) => ({ type: 'RECONFIGURED', at, staleAfterMs })),
       ]),
@@ -297,7 +297,7 @@ describe("a plan's health", () => {
       const expected = [];
       if (from.value !== to.value && isAlarm(to.value)) expected.push(to.value);
       if (isAlarm(from.value) && !isAlarm(to.value)) expected.push('recovered');
-      expect(effects.map(({ change }) => change)).toEqual(expected);
+      expect(effects.flatMap(({ change }) => change ?? [])).toEqual(expected);
     }
   });
 });

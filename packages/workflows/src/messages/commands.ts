@@ -27,6 +27,8 @@ const questionSchema = z.discriminatedUnion('topic', [
     plans: z.array(acceptedPlanSchema).max(maxDiagnosedPlans),
     timeoutMs: z.number(),
   }),
+  // The answer is a SourceListing. Only a worker with the capability `listsBackups` can read this.
+  z.object({ topic: z.literal('backups'), plan: acceptedPlanSchema, timeoutMs: z.number() }),
   // The answer is a Description.
   z.object({ topic: z.literal('describe') }),
 ]);

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { judgedBackupSchema } from '../api/backup.ts';
+import { bundleStatementSchema } from '../api/bundle.ts';
 import { checkSummarySchema } from '../api/check.ts';
 import { healthSchema } from '../api/plan.ts';
 import { reasonSchema } from '../schemas/evidence.ts';
@@ -7,8 +9,34 @@ import { timestampSchema } from '../schemas/quantities.ts';
 
 const notify = z.array(nameSchema).describe("The plan's channels.");
 
-export const planChangeSchema = z.object({
+const alarmKey = z.string().optional().describe("What the plan's alarms go by, where that is not its name.");
+
+/** What whoever is on call needs to know of the plan. */
+const briefing = {
   plan: nameSchema,
+  description: z.string().optional(),
+  runbook: z.string().optional(),
+  lastGoodBackup: judgedBackupSchema.nullable().optional(),
+};
+
+export const inconclusiveChangeSchema = z.object({
+  ...briefing,
+  checks: z.int().describe('How many in a row ended with no verdict.'),
+  reason: reasonSchema.nullable(),
+  checkId: idSchema,
+});
+
+export const backupFailureSchema = z.object({
+  ...briefing,
+  health: healthSchema,
+  failedBackup: judgedBackupSchema,
+  reason: reasonSchema,
+  checkId: idSchema,
+});
+
+export const planChangeSchema = z.object({
+  ...briefing,
+  failedBackup: judgedBackupSchema.nullable().optional(),
   health: healthSchema,
   previousHealth: healthSchema,
   reason: reasonSchema.nullable().describe("The failure's reason, or the last check's."),
@@ -42,15 +70,27 @@ const occurrenceSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal(['plan.failing', 'plan.stale', 'plan.recovered']),
     notify,
+    alarmKey,
     data: planChangeSchema,
   }),
-  z.object({ type: z.literal('plan.removed'), notify, data: z.object({ plan: nameSchema }) }),
+  z.object({
+    type: z.literal(['plan.inconclusive', 'plan.conclusive']),
+    notify,
+    alarmKey,
+    data: inconclusiveChangeSchema,
+  }),
+  z.object({ type: z.literal('backup.failed'), notify, data: backupFailureSchema }),
+  z.object({ type: z.literal('plan.removed'), notify, alarmKey, data: z.object({ plan: nameSchema }) }),
   z.object({
     type: z.literal(['worker.offline', 'worker.back', 'worker.duplicate', 'worker.removed']),
     data: workerChangeSchema,
   }),
   z.object({ type: z.literal(['slot.held', 'slot.released']), data: slotChangeSchema }),
-  // These three ask something of the reporter.
+  // The rest ask something of the reporter.
+  z.object({
+    type: z.literal('bundle.sign'),
+    data: z.object({ id: idSchema, statement: bundleStatementSchema }),
+  }),
   z.object({
     type: z.literal('channel.test'),
     data: z.object({ channel: nameSchema, deliveryId: idSchema, by: z.string() }),

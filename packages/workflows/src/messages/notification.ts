@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { nameSchema } from '../schemas/names.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
-import { finishedCheckSchema, planChangeSchema, slotChangeSchema, workerChangeSchema } from './events.ts';
+import {
+  backupFailureSchema,
+  finishedCheckSchema,
+  inconclusiveChangeSchema,
+  planChangeSchema,
+  slotChangeSchema,
+  workerChangeSchema,
+} from './events.ts';
 
 function kind<const Type extends string, Data extends z.ZodObject>(types: Type[], data: Data) {
   return z.object({ type: z.literal(types), timestamp: timestampSchema, data });
@@ -19,6 +26,8 @@ export const notificationSchema = z.discriminatedUnion('type', [
       plans: z.array(nameSchema).optional().describe('When offline workers made several plans stale: all.'),
     }),
   ),
+  kind(['plan.inconclusive', 'plan.conclusive'], inconclusiveChangeSchema.extend({ reminder })),
+  kind(['backup.failed'], backupFailureSchema),
   kind(['plan.removed'], z.object({ plan: nameSchema })),
   kind(
     ['worker.offline', 'worker.back', 'worker.removed', 'worker.duplicate'],
@@ -30,8 +39,15 @@ export const notificationSchema = z.discriminatedUnion('type', [
 
 export type Notification = z.infer<typeof notificationSchema>;
 
-const problemTypes = ['plan.failing', 'plan.stale', 'worker.offline', 'slot.held'];
-const endingTypes = ['plan.recovered', 'plan.removed', 'worker.back', 'worker.removed', 'slot.released'];
+const problemTypes = ['plan.failing', 'plan.stale', 'plan.inconclusive', 'worker.offline', 'slot.held'];
+const endingTypes = [
+  'plan.recovered',
+  'plan.conclusive',
+  'plan.removed',
+  'worker.back',
+  'worker.removed',
+  'slot.released',
+];
 
 /** Whether it raises an alarm, which lasts until an ending. */
 export function isProblem({ type }: { type: string }): boolean {

@@ -9,6 +9,7 @@ export const runtimeReasons = {
   },
   plan_refused: {
     verdict: 'infrastructure_error',
+    lasting: true,
     meaning:
       "The plan asks for something that the worker's configuration does not allow, or lacks a setting.",
   },

@@ -15,39 +15,61 @@ export const verifierReasons = {
   assertion_failed: { verdict: 'failed', meaning: 'The backup restored, and an assertion does not hold.' },
   assertion_invalid: {
     verdict: 'infrastructure_error',
+    lasting: true,
     meaning: 'The backup restored, and an assertion could not be evaluated.',
+  },
+  backup_not_found: {
+    verdict: 'infrastructure_error',
+    meaning: 'The source holds backups, but none by the name that the request gave.',
   },
   source_unreachable: {
     verdict: 'infrastructure_error',
     retry: true,
     meaning: 'The source could not be reached or read.',
   },
-  source_denied: { verdict: 'infrastructure_error', meaning: 'The source refused the credentials.' },
+  source_denied: {
+    verdict: 'infrastructure_error',
+    lasting: true,
+    meaning: 'The source refused the credentials.',
+  },
   source_changed: {
     verdict: 'infrastructure_error',
     retry: true,
     meaning: 'The backup changed while it was read.',
   },
-  key_missing: { verdict: 'infrastructure_error', meaning: 'No given key or password decrypts the backup.' },
+  key_missing: {
+    verdict: 'infrastructure_error',
+    lasting: true,
+    meaning: 'No given key or password decrypts the backup.',
+  },
   engine_unknown: {
     verdict: 'infrastructure_error',
+    lasting: true,
     meaning: 'The backup does not say which engine it is for, or is for another one than the plan names.',
   },
   format_unsupported: {
     verdict: 'infrastructure_error',
+    lasting: true,
     meaning: 'The backup may be good, but is in a form that the verifier cannot restore.',
   },
-  program_missing: { verdict: 'infrastructure_error', meaning: 'A program that the check needs is missing.' },
+  program_missing: {
+    verdict: 'infrastructure_error',
+    lasting: true,
+    meaning: 'A program that the check needs is missing.',
+  },
   extension_missing: {
     verdict: 'infrastructure_error',
+    lasting: true,
     meaning: 'The backup needs an extension, a module or a plugin that is not installed.',
   },
   locale_missing: {
     verdict: 'infrastructure_error',
+    lasting: true,
     meaning: 'The backup needs a locale or a collation that is not installed.',
   },
   version_mismatch: {
     verdict: 'infrastructure_error',
+    lasting: true,
     meaning: "The backup needs another version of the engine's programs.",
   },
   engine_failed: {
@@ -57,6 +79,7 @@ export const verifierReasons = {
   },
   sandbox_unavailable: {
     verdict: 'infrastructure_error',
+    lasting: true,
     meaning: 'No sandbox can be made on this machine.',
   },
   timeout: { verdict: 'infrastructure_error', meaning: "The attempt ran past the plan's `timeout`." },

@@ -137,11 +137,13 @@ function evidenceIn(report: Report): Evidence | undefined {
   return report.type === 'evidence' ? report.evidence : undefined;
 }
 
-function measuresOf({ backup, facts, timings }: Evidence): Measures {
+function measuresOf({ backup, listing, facts, timings }: Evidence): Measures {
   const counts = facts.rows && Object.values(facts.rows);
   return {
     backupLocation: backup?.location,
     backupCreatedAt: backup?.createdAt ?? undefined,
+    backupStoredAt: backup?.storedAt,
+    newerBackups: listing?.newer,
     backupBytes: backup?.bytes ?? undefined,
     restoreMs: timings.fetchMs + timings.restoreMs,
     tables: facts.tables,

@@ -17,6 +17,8 @@ const lateMs = 60_000;
 
 const stalePlanSchema = z.object({
   plan: nameSchema,
+  /** What the plan's alarms go by. Its name, where this is missing. */
+  key: z.string().optional(),
   lastPassedAt: timestampSchema.nullable(),
   newestPassedBackupAt: timestampSchema.nullable(),
 });
@@ -40,29 +42,37 @@ export const alarmSchema = z.object({
 
 export type Alarm = z.infer<typeof alarmSchema>;
 
+const keyOf = ({ key, plan }: z.infer<typeof stalePlanSchema>) => key ?? plan;
+
 export function newAlarm(channel: string, subject: string, news: Notification, at: number): Alarm {
   return { channel, subject, news, newsAt: at, told: null, raisedAt: [], reviewAt: null };
 }
 
-export function joinOutage(alarm: Alarm, news: Notification, at: number): Alarm {
+export function joinOutage(alarm: Alarm, news: Notification, key: string, at: number): Alarm {
   if (news.type !== 'plan.stale') return alarm;
   const { plan, lastPassedAt, newestPassedBackupAt } = news.data;
-  const joining = { plan, lastPassedAt, newestPassedBackupAt };
+  const joining = { plan, key, lastPassedAt, newestPassedBackupAt };
 
   if (!alarm.outage || isEnding(alarm.news)) {
     return { ...alarm, news, newsAt: at, outage: { waiting: [joining], recovered: [] } };
   }
-  const others = alarm.outage.waiting.filter((waiting) => waiting.plan !== plan);
+  const others = alarm.outage.waiting.filter((waiting) => keyOf(waiting) !== key);
   return { ...alarm, outage: { ...alarm.outage, waiting: [...others, joining] } };
 }
 
 /** An outage ends with the last of its plans. */
-export function hear(alarm: Alarm, news: Notification, at: number): Alarm {
+export function hear(alarm: Alarm, news: Notification, key: string, at: number): Alarm {
   if (!alarm.outage) return { ...alarm, news, newsAt: at };
-  if (!isEnding(news) || !('plan' in news.data)) return alarm;
+  if (!('plan' in news.data)) return alarm;
 
   const { plan } = news.data;
-  const waiting = alarm.outage.waiting.filter((waiting) => waiting.plan !== plan);
+  if (!isEnding(news)) {
+    const renamed = alarm.outage.waiting.map((stale) =>
+      keyOf(stale) === key ? { ...stale, plan, key } : stale,
+    );
+    return { ...alarm, outage: { ...alarm.outage, waiting: renamed } };
+  }
+  const waiting = alarm.outage.waiting.filter((waiting) => keyOf(waiting) !== key);
   const recovered = [
     ...new Set([...alarm.outage.recovered, ...(news.type === 'plan.recovered' ? [plan] : [])]),
   ];
@@ -147,8 +157,14 @@ function problemOf({ news, outage }: Alarm): Notification {
   if (!outage || !first || news.type !== 'plan.stale') return news;
 
   const plans = outage.waiting.map(({ plan }) => plan);
-  const cause = first.plan === news.data.plan ? {} : { reason: null, checkId: null };
-  return { ...news, data: { ...news.data, ...first, ...cause, ...(plans.length > 1 && { plans }) } };
+  const { key: _key, ...facts } = first;
+  const { health, previousHealth, offlineWorkers } = news.data;
+  // The news may be of a plan that has since left the outage.
+  const known =
+    first.plan === news.data.plan
+      ? news.data
+      : { health, previousHealth, offlineWorkers, reason: null, checkId: null };
+  return { ...news, data: { ...known, ...facts, ...(plans.length > 1 && { plans }) } };
 }
 
 function endingOf({ news, outage }: Alarm): Notification {

@@ -5,7 +5,7 @@ import { type CheckContext, checkContextSchema } from '../machines/check.ts';
 import { executionContextSchema } from '../machines/execution.ts';
 import type { DesiredState } from '../messages/commands.ts';
 import type { Assignment } from '../schemas/assignment.ts';
-import { idSchema } from '../schemas/names.ts';
+import { idSchema, nameSchema } from '../schemas/names.ts';
 import { baselineSchema } from '../schemas/task.ts';
 
 const executionRecordSchema = z.object({ value: executionStateSchema, context: executionContextSchema });
@@ -22,6 +22,9 @@ export const checkRecordSchema = z.object({
   /** The plan's last pass when the latest attempt began. */
   baseline: baselineSchema.optional(),
   lastPassCheckId: idSchema.optional(),
+  knownBackups: z.array(z.string()).optional(),
+  /** What its plan is called now. */
+  renamedTo: nameSchema.optional(),
   /** Present when there is evidence. */
   measures: measuresSchema.optional(),
   hasLateEvidence: z.literal(true).optional(),
@@ -59,6 +62,10 @@ export function unreleasedExecution(check: CheckRecord): ExecutionRecord | undef
   return latest?.value === 'released' ? undefined : latest;
 }
 
+export function planNameOf(check: CheckRecord): string {
+  return check.renamedTo ?? check.context.plan.name;
+}
+
 export function wantsWorker(check: CheckRecord): boolean {
   return check.value === 'queued' && check.context.backoffUntil === null;
 }
@@ -80,6 +87,7 @@ export function assignmentOf(check: CheckRecord, execution: ExecutionRecord): As
     plan: planForWorker(check.context.plan),
     backup: check.context.backup ?? undefined,
     baseline: check.baseline,
+    knownBackups: check.knownBackups,
     handle: execution.context.handle,
   };
 }

@@ -26,6 +26,8 @@ export const deliveryRecordSchema = z.object({
   /** Null once it is finished, and while it waits for the message before it. */
   dueAt: z.number().nullable(),
   finishedAt: z.number().nullable(),
+  /** When it first arrived. Sending it again cannot undo that. */
+  deliveredAt: z.number().optional(),
   /** The following message about the same subject. */
   next: idSchema.optional(),
 });
@@ -76,13 +78,16 @@ export function endAttempt(
   at: number,
   retryForMs: number,
 ): DeliveryRecord {
-  if (!failure) return { ...delivery, status: 'delivered', dueAt: null, finishedAt: at };
+  // A message that was sent again keeps an error only if that failed.
+  const lastError = delivery.deliveredAt === undefined ? delivery.lastError : null;
+  if (!failure) return { ...delivery, status: 'delivered', lastError, dueAt: null, finishedAt: at };
 
   const { round, notification } = delivery;
   const failed = { ...delivery, lastError: failure.message };
   // Someone is waiting for a test's outcome.
   if (failure.final || notification.type === 'channel.test' || at >= round.startedAt + retryForMs) {
-    return { ...failed, status: 'undelivered', dueAt: null, finishedAt: at };
+    const status = delivery.deliveredAt === undefined ? 'undelivered' : 'delivered';
+    return { ...failed, status, dueAt: null, finishedAt: at };
   }
   const backoffMs = Math.min(1000 * 2 ** (round.attempts - 1), longestBackoffMs);
   return { ...failed, dueAt: at + Math.max(backoffMs, pauseAskedMs(failure)) };
@@ -101,10 +106,15 @@ export function repeatDelivery(delivery: DeliveryRecord, round: number, at: numb
   return {
     ...delivery,
     status: 'pending',
+    deliveredAt: deliveredAt(delivery),
     round: { number: round, startedAt: at, attempts: 0 },
     dueAt: at,
     finishedAt: null,
   };
+}
+
+export function deliveredAt({ deliveredAt, status, finishedAt }: DeliveryRecord): number | undefined {
+  return deliveredAt ?? (status === 'delivered' && finishedAt !== null ? finishedAt : undefined);
 }
 
 function pauseAskedMs({ retryAfterMs = 0 }: Failure): number {

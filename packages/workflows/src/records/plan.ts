@@ -1,17 +1,24 @@
 import { z } from 'zod';
-import { isVerdict, measuresSchema, verdictSchema } from '../api/check.ts';
+import { verdictSchema } from '../api/check.ts';
 import { healthSchema } from '../api/plan.ts';
 import { advance, type Step } from '../machines/advance.ts';
-import { type HealthEffect, healthContextSchema, healthMachine, staleAt } from '../machines/health.ts';
+import {
+  failedBackupSchema,
+  type HealthEffect,
+  healthContextSchema,
+  healthMachine,
+  staleAt,
+} from '../machines/health.ts';
 import { longestPeriod, nextTick } from '../schedule.ts';
-import { type Evidence, reasonSchema } from '../schemas/evidence.ts';
+import { reasonSchema } from '../schemas/evidence.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { acceptedPlanSchema, type Plan } from '../schemas/plan.ts';
 import { baselineSchema } from '../schemas/task.ts';
 import { durationMs } from '../units.ts';
-import type { CheckRecord } from './check.ts';
+import { type InconclusiveEffect, inconclusiveSchema } from './inconclusive.ts';
+import { passSchema } from './passes.ts';
 
-const recentVerdicts = 20;
+export const defaultStaleAfterMs = durationMs('36h');
 
 /** `value` and `context` are the health machine's. */
 export const planRecordSchema = z.object({
@@ -24,28 +31,26 @@ export const planRecordSchema = z.object({
   nextTickAt: z.number().nullable(),
   recent: z.array(z.object({ checkId: idSchema, verdict: verdictSchema, at: z.number() })),
   lastReason: z.object({ checkId: idSchema, reason: reasonSchema }).nullable(),
-  lastPass: z
-    .object({
-      checkId: idSchema,
-      at: z.number(),
-      backupAt: z.number(),
-      sha256: z.string().nullable(),
-      measures: measuresSchema,
-    })
-    .nullable(),
+  lastPass: passSchema.nullable(),
+  earlierPass: passSchema.optional(),
+  /** The latest failure of a backup that was not the newest. */
+  olderFailure: failedBackupSchema.optional(),
+  inconclusive: inconclusiveSchema.optional(),
   baseline: baselineSchema.nullable(),
-  /** The totals of the latest whole restore, passed or not. A rebaseline accepts them. */
+  /** The totals of the newest backup's latest whole restore, passed or not. A rebaseline accepts them. */
   latestTotals: baselineSchema.nullable(),
+  /** What its alarms go by, where that is not its name. It outlasts a renaming, and so an incident does. */
+  alarmKey: z.string().optional(),
 });
 
 export type PlanRecord = z.infer<typeof planRecordSchema>;
 
-export type PlanStep = Step<PlanRecord, HealthEffect>;
+export type PlanStep = Step<PlanRecord, HealthEffect | InconclusiveEffect>;
 
 export function staleAfterMs({ staleAfter, schedule }: Plan): number | null {
   if (staleAfter === 'never') return null;
   if (staleAfter) return durationMs(staleAfter);
-  return Math.max(durationMs('36h'), schedule ? 1.5 * longestPeriod(schedule) : 0);
+  return Math.max(defaultStaleAfterMs, schedule ? 1.5 * longestPeriod(schedule) : 0);
 }
 
 export function newPlan(definition: Plan, owner: string, at: number): PlanRecord {
@@ -78,12 +83,29 @@ export function redefinePlan(plan: PlanRecord, definition: Plan, owner: string, 
   const keepsTick = plan.paused || (definition.schedule === schedule && definition.timezone === timezone);
   const nextTickAt = keepsTick ? plan.nextTickAt : nextTick(definition, at);
 
-  const redefined = { ...plan, definition, owner, updatedAt: at, nextTickAt };
-  return advance(healthMachine, redefined, {
+  const isRenamed = definition.name !== plan.definition.name;
+  const alarmKey = plan.alarmKey ?? (isRenamed ? plan.definition.name : undefined);
+
+  const redefined = { ...plan, definition, owner, updatedAt: at, nextTickAt, alarmKey };
+  const step = advance(healthMachine, redefined, {
     type: 'RECONFIGURED',
     at,
     staleAfterMs: staleAfterMs(definition),
   });
+  return { state: step.state, effects: [...step.effects, ...restateAlarms(plan, step)] };
+}
+
+/** Open alarms must reach a channel that was added, and carry a new name or runbook. No channel is told twice. */
+function restateAlarms(before: PlanRecord, { state, effects }: PlanStep): PlanStep['effects'] {
+  const told = ({ definition: { name, description, runbook, notify } }: PlanRecord) =>
+    JSON.stringify([name, description, runbook, notify]);
+  if (told(before) === told(state)) return [];
+
+  const restated: PlanStep['effects'] = state.inconclusive?.announced ? [{ type: 'inconclusive' }] : [];
+  if (effects.length === 0 && (state.value === 'failing' || state.value === 'stale')) {
+    restated.push({ type: 'announce', change: state.value });
+  }
+  return restated;
 }
 
 /** A paused plan has no ticks. It still goes stale, since a pause that was forgotten is a silence like any other. */
@@ -102,69 +124,19 @@ export function takeTick(plan: PlanRecord, at: number): { plan: PlanRecord; due:
   return { plan: { ...plan, nextTickAt: nextTick(plan.definition, at) }, due: true };
 }
 
+/** A plan goes stale at its limit, however late a scheduler gets to it. Any other step must come after this one. */
 export function reviewPlan(plan: PlanRecord, at: number): PlanStep {
-  return advance(healthMachine, plan, { type: 'REVIEW', at });
+  const limit = goesStaleAt(plan);
+  if (limit === null || at < limit) return { state: plan, effects: [] };
+  return advance(healthMachine, plan, { type: 'REVIEW', at: Math.max(limit, plan.context.since) });
 }
 
 /** When the plan next needs `takeTick` or `reviewPlan`. */
 export function planDeadline(plan: PlanRecord): number | null {
-  const canGoStale = plan.value === 'unproven' || plan.value === 'proven';
-  const times = [plan.nextTickAt, canGoStale ? staleAt(plan.context) : null].filter((time) => time !== null);
+  const times = [plan.nextTickAt, goesStaleAt(plan)].filter((time) => time !== null);
   return times.length > 0 ? Math.min(...times) : null;
 }
 
-export function recordVerdict(
-  plan: PlanRecord,
-  check: CheckRecord,
-  evidence: Evidence | undefined,
-): PlanStep {
-  const { id: checkId, since: at, createdAt: checkCreatedAt, reason, backup } = check.context;
-  const { value: verdict, measures } = check;
-  if (!isVerdict(verdict)) return { state: plan, effects: [] };
-
-  const totals = { rows: measures?.rows, files: measures?.files };
-  const wasCounted = verdict !== 'infrastructure_error' && (totals.rows ?? totals.files) !== undefined;
-  const noted: PlanRecord = {
-    ...plan,
-    recent: [{ checkId, verdict, at }, ...plan.recent].slice(0, recentVerdicts),
-    lastReason: reason && { checkId, reason },
-    latestTotals: wasCounted ? totals : plan.latestTotals,
-  };
-
-  // A backup from the future must not keep a plan fresh until then.
-  const statedAt = measures?.backupCreatedAt ? Math.min(Date.parse(measures.backupCreatedAt), at) : null;
-
-  if (verdict === 'failed' && reason) {
-    return advance(healthMachine, noted, {
-      type: 'FAILED',
-      at,
-      checkCreatedAt,
-      checkId,
-      reason,
-      backupAt: statedAt,
-    });
-  }
-  if (verdict !== 'passed' || !measures) return { state: noted, effects: [] };
-
-  const sha256 = evidence?.backup?.sha256 ?? null;
-  const backupAt = statedAt ?? firstPassedAt(plan, sha256) ?? at;
-  const isNewest = backupAt >= (plan.context.newestPassedBackupAt ?? -Infinity);
-
-  const passed: PlanRecord = {
-    ...noted,
-    lastPass: { checkId, at, backupAt, sha256, measures },
-    baseline: isNewest ? totals : plan.baseline,
-  };
-  return advance(healthMachine, passed, {
-    type: 'PASSED',
-    at,
-    checkCreatedAt,
-    backupAt,
-    named: backup !== null,
-  });
-}
-
-/** A backup with no date of its own gets no younger by passing again. */
-function firstPassedAt({ lastPass }: PlanRecord, sha256: string | null): number | undefined {
-  return sha256 !== null && sha256 === lastPass?.sha256 ? lastPass.backupAt : undefined;
+function goesStaleAt({ value, context }: PlanRecord): number | null {
+  return value === 'unproven' || value === 'proven' ? staleAt(context) : null;
 }

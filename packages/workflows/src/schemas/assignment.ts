@@ -16,12 +16,18 @@ export const assignmentSchema = z.object({
   plan: acceptedPlanSchema,
   backup: backupNameSchema.optional(),
   baseline: baselineSchema.optional(),
+  knownBackups: z.array(z.string()).optional(),
   handle: handleSchema.optional().describe('Set once the scheduler has heard that the workload started.'),
 });
 
 export type Assignment = z.infer<typeof assignmentSchema>;
 
-export function taskOf({ plan, backup, baseline }: Pick<Assignment, 'plan' | 'backup' | 'baseline'>): Task {
+export function taskOf({
+  plan,
+  backup,
+  baseline,
+  knownBackups,
+}: Pick<Assignment, 'plan' | 'backup' | 'baseline' | 'knownBackups'>): Task {
   const { source, engine, engineVersion, timeout, allowEmpty, assert } = plan;
-  return { source, engine, engineVersion, timeout, allowEmpty, assert, backup, baseline };
+  return { source, engine, engineVersion, timeout, allowEmpty, assert, backup, baseline, knownBackups };
 }

@@ -10,13 +10,29 @@ export const reasonSchema = z.object({
 
 export type Reason = z.infer<typeof reasonSchema>;
 
+export const maxKnownBackups = 4;
+
 const countSchema = z.number().nonnegative();
+
+const isRowCounts = (value: unknown) =>
+  typeof value === 'object' &&
+  value !== null &&
+  !Array.isArray(value) &&
+  Object.values(value).every((count) => typeof count === 'number' && count >= 0);
+
+/** Not `z.record`, which would drop a table that is named `__proto__`. */
+const rowCountsSchema = z
+  .unknown()
+  .refine(isRowCounts, 'Expected a count for each table')
+  .meta({ type: 'object', additionalProperties: { type: 'number', minimum: 0 } }) as z.ZodType<
+  Record<string, number>
+>;
 
 const factsSchema = z.object({
   complete: z.boolean().describe('False when the restore did not finish, or only the totals were kept.'),
   tables: countSchema.optional(),
   totalRows: countSchema.optional(),
-  rows: z.record(z.string(), countSchema).optional().describe('Exact counts, by table.'),
+  rows: rowCountsSchema.optional().describe('Exact counts, by table.'),
   files: countSchema.optional(),
   bytes: countSchema.optional(),
 });
@@ -43,9 +59,22 @@ export const evidenceSchema = z.object({
       bytes: countSchema.nullable(),
       sha256: z.string().max(64).nullable(),
       createdAt: timestampSchema.nullable(),
+      storedAt: timestampSchema.optional().describe('When the source received it.'),
     })
     .nullable()
     .describe('Null when no backup was found.'),
+  listing: z
+    .object({
+      at: timestampSchema,
+      newer: countSchema.describe('How many backups were newer than this one.'),
+      missing: z
+        .array(z.string().max(4096))
+        .max(maxKnownBackups)
+        .optional()
+        .describe("Backups behind the plan's health that were no longer there."),
+    })
+    .optional()
+    .describe('What the source held when the backup was chosen.'),
   engine: z.object({ name: z.string().max(100), version: z.string().max(100).nullable() }).nullable(),
   sandbox: z.enum(['bubblewrap', 'container', 'none']).optional().describe('What contained the restore.'),
   facts: factsSchema,

@@ -27,10 +27,18 @@ export const cpuSchema = z.union([z.number().positive(), z.string().regex(/^\d+(
 
 export const planSchema = z.strictObject({
   name: nameSchema,
-  description: z.string().max(500).optional(),
   labels: labelsSchema
     .optional()
     .describe('Your own, such as `{ team: shop }`. Commands select plans by them.'),
+  description: z.string().max(500).optional().describe('What the backup is of. Alarms and reports carry it.'),
+  runbook: z
+    .url({ protocol: /^https?$/, error: 'Expected an http:// or https:// URL' })
+    .max(2048)
+    .optional()
+    .describe('A link to what to do when the plan raises an alarm. Alarms carry it.'),
+  renamedFrom: nameSchema
+    .optional()
+    .describe('What the plan was called. It keeps the health, history and open alarms of that plan.'),
   ...verificationShape,
   image: z.string().min(1).max(512).optional().describe('In Kubernetes, the database image to restore in.'),
   resources: z

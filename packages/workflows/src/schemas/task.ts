@@ -23,8 +23,13 @@ export const verificationShape = {
   assert: z.array(assertionSchema).max(100).default([]).describe('What must hold after the restore.'),
 };
 
-/** The totals of the last pass, for the `shrinkage` assertion. */
-export const baselineSchema = z.object({ rows: z.number().optional(), files: z.number().optional() });
+export const totalsSchema = z.object({ rows: z.number().optional(), files: z.number().optional() });
+
+/** The totals that the `shrinkage` assertion compares with, and the times of the backup that had them. */
+export const baselineSchema = totalsSchema.extend({
+  storedAt: z.number().optional(),
+  madeAt: z.number().optional(),
+});
 
 export type Baseline = z.infer<typeof baselineSchema>;
 
@@ -35,6 +40,7 @@ export const taskSchema = z.object({
   ...verificationShape,
   backup: backupNameSchema.optional().describe('One backup of the source, named by the API call.'),
   baseline: baselineSchema.optional(),
+  knownBackups: z.array(z.string()).optional().describe('Locations to look for in the listing.'),
 });
 
 export type Task = z.infer<typeof taskSchema>;

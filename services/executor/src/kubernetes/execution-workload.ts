@@ -112,7 +112,7 @@ function restoreContainer(task: Task, { image, resources: { cpu, memory } }: Gra
     args: ['restore', '--scratch', scratchFolder, '--summary', summaryFile],
     workingDir: '/tmp',
     // A source's URL can hold a password or a signature.
-    env: environmentWith({ ...task, source: undefined, backup: undefined }),
+    env: environmentWith({ ...task, source: undefined, backup: undefined, knownBackups: undefined }),
     resources: { requests: { cpu, memory }, limits: { memory } },
     terminationMessagePath: summaryFile,
     volumeMounts: [

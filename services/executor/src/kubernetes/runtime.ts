@@ -1,7 +1,7 @@
 import type { Logger } from '@restoreproof/service-kit/log';
 import { repeat } from '@restoreproof/service-kit/repeat';
 import type { Service } from '@restoreproof/service-kit/shutdown';
-import type { Description, Diagnosis } from '@restoreproof/workflows/api';
+import type { Description, Diagnosis, SourceListing } from '@restoreproof/workflows/api';
 import type { Assignment, Evidence, Plan } from '@restoreproof/workflows/schemas';
 import type { Runtime, RuntimeStatus, WorkloadStatus } from '../runtime.ts';
 import { Api } from './api.ts';
@@ -10,6 +10,7 @@ import { describe } from './doctor/describe.ts';
 import { diagnose } from './doctor/diagnose.ts';
 import { Probes } from './doctor/probes.ts';
 import { executionWorkload } from './execution-workload.ts';
+import { listInPod } from './listing.ts';
 import type { Context } from './manifests.ts';
 import { labels, type Owner, selectorOf } from './names.ts';
 import { Observer } from './observer.ts';
@@ -104,6 +105,14 @@ export class KubernetesRuntime implements Runtime {
       api: this.#api,
       view: this.#view,
       probes: this.#probes,
+      context: this.#context,
+    });
+  }
+
+  listBackups(plan: Plan, timeoutMs: number): Promise<SourceListing> {
+    return listInPod(plan, timeoutMs, {
+      probes: this.#probes,
+      workloads: this.#workloads,
       context: this.#context,
     });
   }

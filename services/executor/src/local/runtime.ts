@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Diagnosis } from '@restoreproof/workflows/api';
+import type { Diagnosis, SourceListing } from '@restoreproof/workflows/api';
 import type { Plan } from '@restoreproof/workflows/schemas';
 import {
   type Assignment,
@@ -16,6 +16,7 @@ import type { z } from 'zod';
 import type { Runtime, RuntimeStatus, WorkloadStatus } from '../runtime.ts';
 import { environmentFor, requireAllowedSource, scratchLimitOf } from './admission.ts';
 import { diagnoseSandbox, diagnoseSource } from './diagnosis.ts';
+import { listLocally } from './listing.ts';
 import { isAlive, launch, processRecordSchema, sendSignal } from './process.ts';
 import type { LocalSettings } from './settings.ts';
 
@@ -150,6 +151,10 @@ export class LocalRuntime implements Runtime {
     const { settings, sandboxProblem } = this.#options;
     const sources = await Promise.all(plans.map((plan) => diagnoseSource(plan, settings)));
     return [diagnoseSandbox(settings, sandboxProblem), ...sources];
+  }
+
+  listBackups(plan: Plan, timeoutMs: number): Promise<SourceListing> {
+    return listLocally(plan, timeoutMs, this.#options);
   }
 
   async close(): Promise<void> {

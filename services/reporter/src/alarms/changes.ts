@@ -9,19 +9,29 @@ import { review } from './reviews.ts';
 interface Change {
   news: Notification;
   sequence: number;
+  /** What the plan's alarms go by, where that is not its name. */
+  alarmKey?: string | undefined;
   /** The channels that may hear of it. */
   listeners: Listener[];
 }
 
 /** Raises, changes or ends the alarms of the plan, worker or slot that the news is about. */
 export async function noteChange(tx: ReporterTransaction, change: Change, audience: Audience): Promise<void> {
-  const { news, sequence, listeners } = change;
-  const name = subjectOf(news);
+  const { news, alarmKey } = change;
+  const key = alarmKey ?? ('plan' in news.data ? news.data.plan : '');
+  for (const name of subjectsOf(news, key)) await noteOnSubject(tx, { ...change, key, name }, audience);
+}
+
+async function noteOnSubject(
+  tx: ReporterTransaction,
+  { news, sequence, listeners, key, name }: Change & { key: string; name: string },
+  audience: Audience,
+): Promise<void> {
   const before = await tx.get(subjects, name);
   if (before && before.sequence >= sequence) return;
 
   const open = await tx.getMany(alarms, before?.alarmIds ?? []);
-  const heard = new Map(open.map((alarm) => [alarmId(alarm), hear(alarm, news, tx.now)]));
+  const heard = new Map(open.map((alarm) => [alarmId(alarm), hear(alarm, news, key, tx.now)]));
 
   if (isProblem(news)) {
     const outage = await outageOf(tx, news);
@@ -33,7 +43,7 @@ export async function noteChange(tx: ReporterTransaction, change: Change, audien
       const subject = outage ?? name;
       const id = alarmId({ channel, subject });
       const alarm = (await tx.get(alarms, id)) ?? newAlarm(channel, subject, news, tx.now);
-      heard.set(id, outage ? joinOutage(alarm, news, tx.now) : hear(alarm, news, tx.now));
+      heard.set(id, outage ? joinOutage(alarm, news, key, tx.now) : hear(alarm, news, key, tx.now));
     }
   }
 
@@ -55,10 +65,14 @@ function covers(alarm: Alarm, news: Notification): boolean {
   return !alarm.outage || news.type === 'plan.stale';
 }
 
-function subjectOf({ data }: Notification): string {
-  if ('executionId' in data) return `slot/${data.executionId}`;
-  if ('worker' in data) return `worker/${data.worker}`;
-  return 'plan' in data ? `plan/${data.plan}` : `channel/${data.channel}`;
+/** A plan's health and its checks without a verdict are separate alarms. Its removal ends both. */
+function subjectsOf({ type, data }: Notification, planKey: string): string[] {
+  if ('executionId' in data) return [`slot/${data.executionId}`];
+  if ('worker' in data) return [`worker/${data.worker}`];
+
+  const [health, verdicts] = [`plan/${planKey}`, `verdicts/${planKey}`];
+  if (type === 'plan.removed') return [health, verdicts];
+  return type === 'plan.inconclusive' || type === 'plan.conclusive' ? [verdicts] : [health];
 }
 
 /** Each time that a worker goes offline is another outage, so one plan that stays stale hides no later one. */

@@ -25,3 +25,12 @@ export interface Attempt {
   guard: AddressGuard;
   signal: AbortSignal;
 }
+
+/** For a channel that shows links apart from the text. */
+export function linksOf({ link, notification: { data } }: Pick<Message, 'link' | 'notification'>) {
+  const runbook = 'runbook' in data ? data.runbook : undefined;
+  return [
+    ...(link ? [{ href: link, text: 'Open in Restoreproof' }] : []),
+    ...(runbook ? [{ href: new URL(runbook).href, text: 'Runbook' }] : []),
+  ];
+}

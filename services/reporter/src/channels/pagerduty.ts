@@ -1,6 +1,6 @@
 import { isEnding } from '@restoreproof/workflows/messages';
 import { type ChannelOf, httpUrlSchema, routingKeySchema } from '@restoreproof/workflows/schemas';
-import type { Attempt, Message } from './channel.ts';
+import { type Attempt, linksOf, type Message } from './channel.ts';
 
 const eventsApi = 'https://events.pagerduty.com/v2/enqueue';
 
@@ -23,7 +23,7 @@ export async function sendToPagerDuty(
     await send({
       event_action: 'trigger',
       client: 'Restoreproof',
-      links: link ? [{ href: link, text: 'Open in Restoreproof' }] : [],
+      links: linksOf({ link, notification }),
       payload: {
         summary: title,
         severity: severities[tone],

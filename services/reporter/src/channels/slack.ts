@@ -1,18 +1,25 @@
 import { type ChannelOf, httpUrlSchema } from '@restoreproof/workflows/schemas';
-import type { Attempt, Message } from './channel.ts';
+import { type Attempt, linksOf, type Message } from './channel.ts';
 
 const marks = { bad: '🔴', warning: '🟠', good: '🟢', neutral: '⚪' };
 
+/** Slack refuses a whole message for one longer text. */
+const maxTextLength = 3000;
+
 /** Slack reads no markup, mention or link in this kind of text. */
-const plain = (text: string) => ({ type: 'plain_text', text, emoji: false });
+const plain = (text: string) => ({ type: 'plain_text', text: text.slice(0, maxTextLength), emoji: false });
 
 export async function sendToSlack(
   channel: ChannelOf<'slack'>,
   message: Message,
   attempt: Attempt,
 ): Promise<void> {
-  const { title, tone, facts, link, project } = message;
-  const open = link ? [{ type: 'mrkdwn', text: `<${link}|Open in Restoreproof>`, verbatim: true }] : [];
+  const { title, tone, facts, project } = message;
+  const open = linksOf(message).map(({ href, text }) => ({
+    type: 'mrkdwn',
+    text: `<${href.replaceAll('&', '&amp;').replace(/[<>|]/g, encodeURIComponent)}|${text}>`,
+    verbatim: true,
+  }));
   const blocks = [
     { type: 'section', text: plain(`${marks[tone]} ${title}`) },
     ...facts.map(([label, text]) => ({ type: 'section', text: plain(`${label}: ${text}`) })),

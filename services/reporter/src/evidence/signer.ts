@@ -13,7 +13,7 @@ import {
   reporterIndex,
   sortableTime,
 } from '@restoreproof/service-kit/state';
-import type { CheckSummary } from '@restoreproof/workflows/api';
+import type { BundleStatement, CheckSummary } from '@restoreproof/workflows/api';
 import { predicateType, type Statement, statementType } from '@restoreproof/workflows/api';
 import type { Evidence } from '@restoreproof/workflows/schemas';
 import type { ReporterStore } from '../state/store.ts';
@@ -65,6 +65,23 @@ export class EvidenceSigner {
         return new RowChange(envelopes, check.id, undefined, row).writes();
       });
     await store.storage.writeUnchecked(project, writes);
+  }
+
+  /** The envelope is left under the request's id, where a scheduler waits for it. */
+  async signBundle(
+    project: string,
+    { id, statement }: { id: string; statement: BundleStatement },
+  ): Promise<void> {
+    const { store, keyring } = this.#options;
+    const { payload, signatures } = seal(statement, await keyring.current());
+    const text = Buffer.from(payload, 'base64').toString();
+    const row = {
+      checkId: id,
+      statement: text,
+      signatures,
+      keptAt: Date.parse(statement.predicate.createdAt),
+    };
+    await store.storage.writeUnchecked(project, new RowChange(envelopes, id, undefined, row).writes());
   }
 
   /** Copies to the archive what it does not have yet. */

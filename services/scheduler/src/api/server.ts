@@ -11,6 +11,7 @@ import { serveConsole } from './console.ts';
 import type { Api, ApiContext } from './context.ts';
 import { answerWithProblem } from './problems.ts';
 import { applyRoutes } from './routes/apply.ts';
+import { backupRoutes } from './routes/backups.ts';
 import { changeRoutes } from './routes/changes.ts';
 import { channelRoutes } from './routes/channels.ts';
 import { checkRoutes } from './routes/checks.ts';
@@ -31,6 +32,7 @@ import { workerRoutes } from './routes/workers.ts';
 
 const routeGroups = [
   applyRoutes,
+  backupRoutes,
   changeRoutes,
   channelRoutes,
   checkRoutes,
@@ -55,6 +57,8 @@ export async function createApi(context: ApiContext): Promise<Api> {
     loggerInstance: context.log.child({}, { level: 'warn' }) as FastifyBaseLogger,
     genReqId: randomId,
     bodyLimit: 64_000,
+    // An import's evidence can name a table `__proto__`. No body is merged into anything before its schema has read it.
+    onProtoPoisoning: 'ignore',
     requestTimeout: 60_000,
     forceCloseConnections: true,
     frameworkErrors: answerWithProblem,

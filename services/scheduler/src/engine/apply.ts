@@ -5,9 +5,10 @@ import type { ApplyRequest, ApplyResult, Difference } from '@restoreproof/workfl
 import { newPlan, type PlanRecord, redefinePlan } from '@restoreproof/workflows/records';
 import type { Plan } from '@restoreproof/workflows/schemas';
 import { index, plans } from '../state/tables.ts';
-import { savePlan } from './health.ts';
+import { removePlan, stepPlan } from './health.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 import { Refusal } from './refusal.ts';
+import { checksPerMove, moveHistory, renamedPlans } from './renames.ts';
 
 type Definition = { name: string } & Record<string, unknown>;
 
@@ -16,11 +17,20 @@ interface Owned {
   owner: string;
 }
 
+/** What a channel hears of, and how often. Any other field may hold a secret. */
+const openChannelFields = ['type', 'events', 'remindEvery', 'coolDown', 'every', 'owner'];
+
 export async function apply(tx: SchedulerTransaction, request: ApplyRequest): Promise<ApplyResult> {
   const planEntries = await tx.range(index.plansByHealth, { limit: Number.MAX_SAFE_INTEGER });
   const planNames = new Set([...planEntries.map(entryId), ...request.plans.map((plan) => plan.name)]);
   const storedPlans = byName(await tx.getMany(plans, [...planNames]));
   const storedChannels = byName(await tx.all(channels));
+
+  const renamed = renamedPlans(request, storedPlans);
+  for (const [name, plan] of renamed) {
+    storedPlans.delete(plan.definition.name);
+    storedPlans.set(name, plan);
+  }
 
   const differences = [
     ...compare('channel', request.channels, storedChannels, request),
@@ -36,32 +46,42 @@ export async function apply(tx: SchedulerTransaction, request: ApplyRequest): Pr
   for (const definition of request.channels) {
     if (differing.has(`channel ${definition.name}`)) tx.put(channels, { definition, owner: request.owner });
   }
+  for (const [to, { definition }] of renamed) {
+    await moveHistory(tx, { from: definition.name, to }, Math.floor(checksPerMove / renamed.size));
+  }
+  const keysInUse = new Set([...storedPlans.values()].map(({ alarmKey }) => alarmKey));
   for (const definition of request.plans) {
-    if (differing.has(`plan ${definition.name}`)) await writePlan(tx, definition, request.owner);
+    if (!differing.has(`plan ${definition.name}`)) continue;
+    await writePlan(tx, {
+      definition,
+      owner: request.owner,
+      before: storedPlans.get(definition.name),
+      keysInUse,
+    });
   }
   for (const name of removed('channel', differences)) tx.delete(channels, name);
-  for (const plan of await tx.getMany(plans, removed('plan', differences))) removePlan(tx, plan);
+  for (const plan of await tx.getMany(plans, removed('plan', differences))) await removePlan(tx, plan);
   return result;
 }
 
-/** Its checks stay, and those that have not finished go on with their own copy of it. */
-export function removePlan(tx: SchedulerTransaction, { definition: { name, notify } }: PlanRecord): void {
-  tx.delete(plans, name);
-  tx.emit({ type: 'event', occurrence: { type: 'plan.removed', notify, data: { plan: name } } });
+interface Write {
+  definition: Plan;
+  owner: string;
+  before: PlanRecord | undefined;
+  /** The alarm keys that renamed plans have taken along. */
+  keysInUse: Set<string | undefined>;
 }
 
-async function writePlan(tx: SchedulerTransaction, definition: Plan, owner: string): Promise<void> {
-  const before = await tx.get(plans, definition.name);
-  if (!before) return tx.put(plans, newPlan(definition, owner, tx.now));
-
-  const { state, effects } = redefinePlan(before, definition, owner, tx.now);
-  // A channel that is added during a problem must hear of it. The reporter tells no channel twice.
-  const hasNewAudience =
-    effects.length === 0 && !isDeepStrictEqual(before.definition.notify, definition.notify);
-  if (hasNewAudience && (state.value === 'failing' || state.value === 'stale')) {
-    effects.push({ type: 'announce', change: state.value });
+async function writePlan(
+  tx: SchedulerTransaction,
+  { definition, owner, before, keysInUse }: Write,
+): Promise<void> {
+  if (before) {
+    await stepPlan(tx, before, (plan) => redefinePlan(plan, definition, owner, tx.now));
+    return;
   }
-  await savePlan(tx, before, { state, effects });
+  const alarmKey = keysInUse.has(definition.name) ? `${definition.name}/${tx.newId()}` : undefined;
+  tx.put(plans, { ...newPlan(definition, owner, tx.now), alarmKey });
 }
 
 function byName<Row extends Owned>(rows: Row[]): Map<string, Row> {
@@ -111,7 +131,11 @@ function compare(
 function differingFields(kind: Difference['kind'], from: Definition, to: Definition): Difference['fields'] {
   return Object.keys({ ...from, ...to })
     .filter((field) => !isDeepStrictEqual(from[field], to[field]))
-    .map((field) => (kind === 'channel' ? { field } : { field, from: from[field], to: to[field] }));
+    .map((field) =>
+      kind === 'channel' && !openChannelFields.includes(field)
+        ? { field }
+        : { field, from: from[field], to: to[field] },
+    );
 }
 
 /** A plan that notifies a channel which is not there would fail in silence. */

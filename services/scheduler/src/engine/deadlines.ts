@@ -1,11 +1,22 @@
 import { entryId, evidenceRows, sortableTime, startingWith } from '@restoreproof/service-kit/state';
-import { newCheck, reviewPlan, takeTick, wantsWorker } from '@restoreproof/workflows/records';
+import { lastGood, newCheck, planNameOf, takeTick, wantsWorker } from '@restoreproof/workflows/records';
 import { waitingOf } from '@restoreproof/workflows/waiting';
 import type { SchedulerStore } from '../state/store.ts';
-import { changes, checks, idempotencyKeys, index, plans, questions, workers } from '../state/tables.ts';
+import {
+  changes,
+  checks,
+  idempotencyKeys,
+  index,
+  planHistory,
+  plans,
+  questions,
+  renames,
+  workers,
+} from '../state/tables.ts';
 import { addCheck, sendToCheck } from './checks.ts';
-import { savePlan } from './health.ts';
+import { bringUpToDate } from './health.ts';
 import type { SchedulerTransaction } from './outbox.ts';
+import { continueRename } from './renames.ts';
 import { sendToWorker } from './workers.ts';
 
 const pageSize = 100;
@@ -17,6 +28,7 @@ export function meetDeadlines(store: SchedulerStore, project: string, graceMs: n
   return handleDue(store, project, index.deadlines, store.clockAndIds.now(), {
     [checks.name]: checkDeadline,
     [plans.name]: (tx, name) => planDeadline(tx, name, graceMs),
+    [renames.name]: continueRename,
     async [idempotencyKeys.name](tx, id) {
       const key = await tx.get(idempotencyKeys, id);
       if (key && key.expiresAt <= tx.now) tx.delete(idempotencyKeys, id);
@@ -40,6 +52,9 @@ export function expireSilentWorkers(store: SchedulerStore, project: string): Pro
 export function pruneHistory(store: SchedulerStore, project: string, retentionMs: number): Promise<void> {
   return handleDue(store, project, index.history, store.clockAndIds.now() - retentionMs, {
     [checks.name]: pruneCheck,
+    async [planHistory.name](tx, id) {
+      if (await tx.get(planHistory, id)) tx.delete(planHistory, id);
+    },
     async [changes.name](tx, id) {
       if (await tx.get(changes, id)) tx.delete(changes, id);
     },
@@ -85,7 +100,8 @@ async function planDeadline(tx: SchedulerTransaction, name: string, graceMs: num
   if (!before) return;
 
   const { plan, due } = takeTick(before, tx.now);
-  await savePlan(tx, before, reviewPlan(plan, tx.now));
+  if (due) tx.put(plans, plan);
+  await bringUpToDate(tx, plan);
   if (!due) return;
 
   const unfinished = await tx.range(index.unfinishedChecks, { ...startingWith(name), limit: 1 });
@@ -103,8 +119,9 @@ async function pruneCheck(tx: SchedulerTransaction, id: string): Promise<void> {
   const check = await tx.get(checks, id);
   if (!check) return;
 
-  const plan = await tx.get(plans, check.context.plan.name);
-  if (id === plan?.lastPass?.checkId || id === plan?.context.failure?.checkId) {
+  const plan = await tx.get(plans, planNameOf(check));
+  const cited = plan ? [lastGood(plan), plan.lastPass, plan.context.failure, plan.olderFailure] : [];
+  if (cited.some((verdict) => verdict?.checkId === id)) {
     tx.put(checks, { ...check, keptAt: tx.now });
     return;
   }

@@ -1,8 +1,10 @@
 import { entryId, startingWith } from '@restoreproof/service-kit/state';
 import type { CheckRecord } from '@restoreproof/workflows/records';
 import {
+  comparisonOf,
   freeSlots,
   meetsRequirements,
+  planNameOf,
   type Requirements,
   requirementsOf,
   slotOf,
@@ -30,7 +32,7 @@ export async function dispatch(tx: SchedulerTransaction): Promise<void> {
   const heads = await Promise.all(openLanes.map((lane) => headOfLane(tx, lane, vacancies)));
   const waiting = await tx.getMany(checks, heads.flat());
   waiting.sort((a, b) => a.context.createdAt - b.context.createdAt);
-  await tx.getMany(plans, [...new Set(waiting.map((check) => check.context.plan.name))]);
+  await tx.getMany(plans, [...new Set(waiting.map(planNameOf))]);
 
   for (const check of waiting) {
     const vacancy = roomiest(vacancies, requirementsOf(check.context.plan));
@@ -76,11 +78,7 @@ async function reserve(tx: SchedulerTransaction, check: CheckRecord, name: strin
   if (!slotOf(worker, executionId)) return;
 
   // Read now and not at the request, so that a check which waited compares with the pass before it.
-  const plan = await tx.get(plans, check.context.plan.name);
-  const briefed = {
-    ...check,
-    baseline: plan?.baseline ?? undefined,
-    lastPassCheckId: plan?.lastPass?.checkId,
-  };
+  const plan = await tx.get(plans, planNameOf(check));
+  const briefed = { ...check, ...(plan && comparisonOf(plan)) };
   await sendToCheck(tx, briefed, { type: 'RESERVE', at: tx.now, executionId, worker: name });
 }

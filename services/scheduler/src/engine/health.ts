@@ -1,36 +1,115 @@
-import type { PlanRecord, PlanStep } from '@restoreproof/workflows/records';
-import { hasLabels } from '@restoreproof/workflows/records';
-import { plans, workers } from '../state/tables.ts';
-import { troubleOf } from '../views/plan.ts';
+// Every change of a plan's health or definition goes through here, so that none can miss the history.
+import type { Occurrence } from '@restoreproof/workflows/messages';
+import {
+  endedSpans,
+  hasLabels,
+  openSpans,
+  type PlanRecord,
+  type PlanSpan,
+  type PlanStep,
+  reviewPlan,
+} from '@restoreproof/workflows/records';
+import { planHistory, plans, workers } from '../state/tables.ts';
+import { briefingOf, failedBackupOf, troubleOf } from '../views/plan.ts';
 import { optionalTimestamp } from '../views/time.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 
-/** Stores a plan after a step of its health machine, and announces any change. */
-export async function savePlan(
+/** Takes a plan through one step, records what that ends, and announces any change. */
+export async function stepPlan(
   tx: SchedulerTransaction,
-  before: PlanRecord,
-  { state: plan, effects }: PlanStep,
-): Promise<void> {
-  if (plan !== before) tx.put(plans, plan);
+  stored: PlanRecord,
+  step: (plan: PlanRecord) => PlanStep,
+): Promise<PlanRecord> {
+  const plan = await bringUpToDate(tx, stored);
+  return savePlan(tx, plan, step(plan));
+}
 
-  for (const { change } of effects) {
-    const trouble = change === 'recovered' ? null : troubleOf(plan);
-    const data = {
-      plan: plan.definition.name,
-      health: plan.value,
-      previousHealth: before.value,
-      reason: trouble?.reason ?? null,
-      checkId: trouble?.checkId ?? plan.lastPass?.checkId ?? null,
-      lastPassedAt: optionalTimestamp(plan.lastPass?.at),
-      newestPassedBackupAt: optionalTimestamp(plan.context.newestPassedBackupAt),
-      offlineWorkers: change === 'stale' ? await offlineWorkersOf(tx, plan) : [],
-    };
-    tx.emit({ type: 'event', occurrence: { type: `plan.${change}`, notify: plan.definition.notify, data } });
+/** Its checks stay, and those that have not finished go on with their own copy of it. */
+export async function removePlan(tx: SchedulerTransaction, stored: PlanRecord): Promise<void> {
+  const plan = await bringUpToDate(tx, stored);
+  const { name, notify } = plan.definition;
+  recordSpans(tx, openSpans(plan, tx.now));
+  tx.delete(plans, name);
+  const { alarmKey } = plan;
+  tx.emit({ type: 'event', occurrence: { type: 'plan.removed', notify, alarmKey, data: { plan: name } } });
+}
+
+function recordSpans(tx: SchedulerTransaction, spans: PlanSpan[]): void {
+  for (const span of spans) {
+    if (span.from < span.to) tx.insert(planHistory, { ...span, id: tx.newId() });
   }
 }
 
-async function offlineWorkersOf(tx: SchedulerTransaction, plan: PlanRecord): Promise<string[]> {
+/** The workers that could take the plan, when all of them are offline. */
+export async function offlineWorkersOf(tx: SchedulerTransaction, plan: PlanRecord): Promise<string[]> {
   const matching = (await tx.all(workers)).filter((worker) => hasLabels(worker, plan.definition.workers));
   const allOffline = matching.every((worker) => worker.value === 'offline');
   return allOffline ? matching.map((worker) => worker.context.name).sort() : [];
+}
+
+/** Its limit may have passed since a scheduler last looked. */
+export function bringUpToDate(tx: SchedulerTransaction, plan: PlanRecord): Promise<PlanRecord> {
+  return savePlan(tx, plan, reviewPlan(plan, tx.now));
+}
+
+async function savePlan(
+  tx: SchedulerTransaction,
+  before: PlanRecord,
+  { state: plan, effects }: PlanStep,
+): Promise<PlanRecord> {
+  if (plan.definition.name !== before.definition.name) tx.delete(plans, before.definition.name);
+  if (plan !== before) tx.put(plans, plan);
+  recordSpans(tx, endedSpans(before, plan));
+
+  for (const effect of effects) {
+    const occurrence = await occurrenceOf(tx, effect, before, plan);
+    if (occurrence) tx.emit({ type: 'event', occurrence });
+  }
+  return plan;
+}
+
+async function occurrenceOf(
+  tx: SchedulerTransaction,
+  effect: PlanStep['effects'][number],
+  before: PlanRecord,
+  plan: PlanRecord,
+): Promise<Occurrence | undefined> {
+  const { value: health, definition, alarmKey, olderFailure, lastPass, context } = plan;
+  const { notify } = definition;
+  const briefing = briefingOf(plan);
+
+  switch (effect.type) {
+    case 'announce': {
+      const trouble = effect.change === 'recovered' ? null : troubleOf(plan);
+      const data = {
+        ...briefing,
+        health,
+        previousHealth: before.value,
+        failedBackup: failedBackupOf(context.failure),
+        reason: trouble?.reason ?? null,
+        checkId: trouble?.checkId ?? lastPass?.checkId ?? null,
+        lastPassedAt: optionalTimestamp(lastPass?.at),
+        newestPassedBackupAt: optionalTimestamp(context.newestPassedBackupAt),
+        offlineWorkers: effect.change === 'stale' ? await offlineWorkersOf(tx, plan) : [],
+      };
+      return { type: `plan.${effect.change}`, notify, alarmKey, data };
+    }
+    case 'olderFailed': {
+      const failedBackup = failedBackupOf(olderFailure);
+      if (!olderFailure || !failedBackup) return undefined;
+      const { reason, checkId } = olderFailure;
+      return { type: 'backup.failed', notify, data: { ...briefing, health, failedBackup, reason, checkId } };
+    }
+    case 'inconclusive':
+    case 'conclusive': {
+      const { checks = 0, reason = null, checkId = plan.recent[0]?.checkId } = plan.inconclusive ?? {};
+      if (!checkId) return undefined;
+      return {
+        type: `plan.${effect.type}`,
+        notify,
+        alarmKey,
+        data: { ...briefing, checks, reason, checkId },
+      };
+    }
+  }
 }

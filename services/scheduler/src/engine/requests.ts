@@ -1,7 +1,7 @@
 // What people and backup jobs ask of checks.
 import { createHash } from 'node:crypto';
 import { type CheckRequest, isVerdict } from '@restoreproof/workflows/api';
-import { type CheckRecord, newCheck } from '@restoreproof/workflows/records';
+import { type CheckRecord, newCheck, planNameOf } from '@restoreproof/workflows/records';
 import { checks, idempotencyKeys, plans } from '../state/tables.ts';
 import { requireBackupOfSource } from './backup-name.ts';
 import { addCheck, sendToCheck } from './checks.ts';
@@ -31,7 +31,7 @@ export async function requestCheck(tx: SchedulerTransaction, request: Request): 
   const key = sha256 ? await tx.get(idempotencyKeys, sha256) : undefined;
   const earlier = key && (await tx.get(checks, key.checkId));
   if (earlier) {
-    if (earlier.context.plan.name === request.plan && earlier.context.backup === backup) {
+    if (planNameOf(earlier) === request.plan && earlier.context.backup === backup) {
       return { check: earlier, replayed: true };
     }
     throw new Refusal('conflict', 'This Idempotency-Key was used for another request. Send a new key.');

@@ -25,7 +25,7 @@ export function healthStrip(period: Span, plan: PlanReport): Markup {
     const x = Math.min(100 * fractionOf(period, from), 100 - width);
     return html`<rect class="${health}" x="${x.toFixed(2)}%" width="${width.toFixed(2)}%" height="100%"><title>${health} from ${formatTime(from)} to ${formatTime(to)}</title></rect>`;
   };
-  return html`<svg class="strip" role="img" aria-label="Health of ${plan.plan} over the period">${bar(plan, 'proven')}${plan.gaps.map((gap) => bar(gap, gap.health))}</svg>`;
+  return html`<svg class="strip" role="img" aria-label="Health of ${plan.plan} over the period">${bar(plan, 'proven')}${plan.firstWait && bar(plan.firstWait, 'unknown')}${plan.gaps.map((gap) => bar(gap, gap.health))}</svg>`;
 }
 
 export const stripLegend = Object.entries({
@@ -33,7 +33,7 @@ export const stripLegend = Object.entries({
   unproven: 'unproven',
   stale: 'stale',
   failing: 'failing',
-  unknown: 'no record',
+  unknown: 'new, or no record',
 }).map(
   ([kind, word]) =>
     html`<span><svg class="key" aria-hidden="true"><rect class="${kind}" width="10" height="10"/></svg>${word}</span>`,

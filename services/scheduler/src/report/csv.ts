@@ -1,13 +1,19 @@
 import { type PlanReport, provenPercent, type Report } from '@restoreproof/workflows/api';
+import { harmless } from '@restoreproof/workflows/safe-text';
 import { stringify } from 'csv-stringify/sync';
 
 const seconds = (milliseconds: number | null) => (milliseconds === null ? null : milliseconds / 1000);
-const notes = (list: PlanReport['repairs']) => list.map(({ text }) => text).join('\n');
+const notes = (list: PlanReport['repairs']) => list.map(({ text }) => harmless(text)).join('\n');
 const gapLengths = ({ gaps }: PlanReport) => gaps.map(({ from, to }) => Date.parse(to) - Date.parse(from));
+
+function latest({ definitions }: PlanReport, key: 'source' | 'assert'): string | null {
+  const value = definitions.at(-1)?.definition[key];
+  return value ? harmless(JSON.stringify(value)) : null;
+}
 
 const columns: Record<string, (plan: PlanReport) => string | number | null> = {
   plan: (plan) => plan.plan,
-  description: (plan) => plan.description,
+  description: ({ description }) => description && harmless(description),
   removed: (plan) => String(plan.removed),
   from: (plan) => plan.from,
   to: (plan) => plan.to,
@@ -18,7 +24,10 @@ const columns: Record<string, (plan: PlanReport) => string | number | null> = {
   cancelled: (plan) => plan.verdicts.cancelled,
   proven_percent: provenPercent,
   gap_seconds: (plan) => seconds(gapLengths(plan).reduce((sum, length) => sum + length, 0)),
-  gaps: (plan) => plan.gaps.map(({ from, to, health }) => `${from}/${to} ${health}`).join('\n'),
+  gaps: (plan) =>
+    plan.gaps
+      .map(({ from, to, health, removed }) => `${from}/${to} ${removed ? 'removed' : health}`)
+      .join('\n'),
   restore_target_seconds: (plan) => seconds(plan.restoreTime.targetMs),
   restore_median_seconds: (plan) => seconds(plan.restoreTime.medianMs),
   restore_max_seconds: (plan) => seconds(plan.restoreTime.maxMs),
@@ -29,6 +38,10 @@ const columns: Record<string, (plan: PlanReport) => string | number | null> = {
   backups_over_target: (plan) => plan.backupAge.overTarget,
   repairs: (plan) => notes(plan.repairs),
   not_proved: (plan) => notes(plan.notProved),
+  first_wait: ({ firstWait }) => firstWait && `${firstWait.from}/${firstWait.to}`,
+  derived_until: (plan) => plan.derivedUntil,
+  source: (plan) => latest(plan, 'source'),
+  assertions: (plan) => latest(plan, 'assert'),
 };
 
 /** One row for each plan. The byte order mark tells a spreadsheet that it is UTF-8. */

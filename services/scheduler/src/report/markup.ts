@@ -1,3 +1,5 @@
+import { harmless } from '@restoreproof/workflows/safe-text';
+
 class Markup {
   readonly text: string;
 
@@ -14,7 +16,7 @@ function render(content: Content): string {
   if (content instanceof Markup) return content.text;
   if (Array.isArray(content)) return content.map(render).join('');
   if (content === null || content === false) return '';
-  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return harmless(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 /** Whatever is put into this template stays text, unless it came out of one. */

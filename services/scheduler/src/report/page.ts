@@ -1,8 +1,16 @@
 // The report as one HTML file, which loads nothing else.
-import { type Figures, type PlanReport, provenPercent, type Report } from '@restoreproof/workflows/api';
+import {
+  awaitsFirstCheck,
+  derivedNote,
+  type Figures,
+  type PlanReport,
+  provenPercent,
+  type Report,
+} from '@restoreproof/workflows/api';
 import { formatDuration } from '@restoreproof/workflows/units';
 import { formatTime } from '@restoreproof/workflows/wording';
 import { durationChart, healthStrip, stripLegend } from './charts.ts';
+import { definitionsSection } from './definitions.ts';
 import { html, type Markup } from './markup.ts';
 import { style } from './style.ts';
 
@@ -11,9 +19,9 @@ export const pagePolicy = "default-src 'none'; style-src 'unsafe-inline'";
 const rowsShown = 50;
 
 const gapWords = {
-  unproven: 'No backup had passed yet',
+  unproven: 'No backup had passed',
   stale: 'Stale: no recent backup had passed',
-  failing: 'Failing: the latest backup did not pass',
+  failing: 'Failing: the newest backup did not pass',
 };
 
 const verdictWords = {
@@ -28,9 +36,11 @@ const grouped = (count: number) => count.toLocaleString('en');
 const counted = (count: number, noun: string) => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export function reportPage(report: Report): string {
-  const { project, from, to, createdAt, plans } = report;
+  const { project, from, to, createdAt, derivedUntil, plans } = report;
   const worstFirst = plans.toSorted((a, b) => a.provenFraction - b.provenFraction);
-  const unbroken = plans.filter(({ gaps }) => gaps.length === 0).length;
+  const judged = plans.filter((plan) => !awaitsFirstCheck(plan));
+  const waiting = plans.length - judged.length;
+  const unbroken = judged.filter(({ gaps }) => gaps.length === 0).length;
   const checks = plans.reduce((sum, plan) => sum + plan.checks.length, 0);
   const failed = plans.reduce((sum, plan) => sum + plan.verdicts.failed, 0);
 
@@ -47,18 +57,21 @@ export function reportPage(report: Report): string {
   <main>
     <h1>Restore report</h1>
     <p class="faint">Project ${project}, from ${time(from)} to ${time(to)}</p>
-    <p class="lead">Proven without a gap: <b>${unbroken} of ${counted(plans.length, 'plan')}</b>.
+    <p class="lead">Proven without a gap: <b>${unbroken} of ${counted(judged.length, 'plan')}</b>.
+      ${waiting > 0 && `Not counted, since no first verdict was due yet: ${counted(waiting, 'new plan')}.`}
       ${counted(checks, 'check')} ran, and ${grouped(failed)} found a bad backup.</p>
+    ${derivedUntil && html`<p>${derivedNote(formatTime(derivedUntil))}</p>`}
     ${plans.length > 0 && overview(report, worstFirst)}
     ${worstFirst.map(planSection)}
   </main>
   <footer class="faint">
-    <p>A check restores a real backup into a throw-away database, and tests what came back. A plan is proven while no
-      later check has failed and the newest backup that passed is within the plan's age limit. Any other time is a gap.</p>
+    <p>A check restores a real backup into a throw-away database, and tests what came back. A plan is proven while its
+      newest backup has not failed, and the newest that passed is within the plan's age limit. Any other time is a gap, apart
+      from a new plan's wait for its first verdict.</p>
     <p>Restore time includes fetching the backup. In a chart, a dot is a check that passed, a cross is one that did not,
       and the dashed line is the target.</p>
-    <p>Made by Restoreproof at ${time(createdAt)}. This page is not signed. The evidence of each check is, and
-      <code>restoreproof evidence verify</code> checks it.</p>
+    <p>Made by Restoreproof at ${time(createdAt)}. By itself this page is not signed. An audit bundle holds it
+      under one signature with the evidence of each check, and <code>restoreproof evidence verify</code> checks that.</p>
   </footer>
 </body>
 </html>
@@ -78,7 +91,7 @@ function overview(report: Report, plans: PlanReport[]): Markup {
       (plan) => html`<tr>
         <th scope="row" class="text"><a href="#plan-${plan.plan}">${plan.plan}</a>${plan.removed && ' (removed)'}</th>
         <td>${healthStrip(report, plan)}</td>
-        <td class="number">${provenPercent(plan)}%</td>
+        <td class="number">${awaitsFirstCheck(plan) ? 'new' : `${provenPercent(plan)}%`}</td>
         <td class="number">${grouped(plan.verdicts.passed)} of ${grouped(plan.checks.length)}</td>
         ${worst(plan.restoreTime)}${worst(plan.backupAge)}
       </tr>`,
@@ -93,8 +106,8 @@ function planSection(plan: PlanReport): Markup {
     return count > 0 ? `${grouped(count)} ${word}` : [];
   });
   const gaps = plan.gaps.map(
-    ({ from, to, health }) =>
-      html`<tr><td>${time(from)}</td><td>${time(to)}</td><td class="number">${formatDuration(Date.parse(to) - Date.parse(from))}</td><td>${gapWords[health]}</td></tr>`,
+    ({ from, to, health, removed }) =>
+      html`<tr><td>${time(from)}</td><td>${time(to)}</td><td class="number">${formatDuration(Date.parse(to) - Date.parse(from))}</td><td>${removed ? 'The plan had been removed' : gapWords[health]}</td></tr>`,
   );
   const troubles = plan.checks
     .filter(({ verdict }) => verdict !== 'passed')
@@ -107,10 +120,11 @@ function planSection(plan: PlanReport): Markup {
     <header>
       <h2>${plan.plan}${plan.removed && ' (since removed)'}</h2>
       ${plan.description !== null && html`<p class="faint">${plan.description}</p>`}
-      <p>Proven for <b>${provenPercent(plan)}%</b> of the time from ${time(plan.from)} to ${time(plan.to)}.
+      <p>${awaitsFirstCheck(plan) ? 'Waiting for its first verdict' : html`Proven for <b>${provenPercent(plan)}%</b> of the time`} from ${time(plan.from)} to ${time(plan.to)}.
         ${verdicts.length > 0 ? `${counted(plan.checks.length, 'check')}: ${verdicts.join(', ')}.` : 'No check ran.'}</p>
       ${healthStrip(plan, plan)}
     </header>
+    ${definitionsSection(plan)}
     ${plan.checks.length > 0 && figures(plan)}
     ${listing('Gaps without proof', ['From', 'To', 'Length', 'Why'], gaps)}
     ${listing('Checks that did not pass', ['Ended', 'Check', 'Verdict', 'Reason'], troubles)}

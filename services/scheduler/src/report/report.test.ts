@@ -1,3 +1,4 @@
+import { randomId } from '@restoreproof/service-kit/ids';
 import { Store } from '@restoreproof/service-kit/state';
 import { reportSchema } from '@restoreproof/workflows/api';
 import { expect, test } from 'vitest';
@@ -12,9 +13,9 @@ const daily = (first, last) =>
   Array.from({ length: last - first + 1 }, (_, days) => ({ at: march(first + days, 5) }));
 
 async function reportOn(plan, query = { from: '2026-03-11', to: '2026-03-20' }, retentionMs = 9600 * hour) {
-  const store = new Store({ storage: new MemoryStorage() });
+  const store = new Store({ storage: new MemoryStorage(), clockAndIds: { now: () => now, newId: randomId } });
   await storeHistory(store, 'shop', { name: 'orders', createdAt: march(1), ...plan });
-  return reportSchema.parse(await gatherReport(store.read('shop'), query, now, retentionMs));
+  return reportSchema.parse(await gatherReport(store, 'shop', query, retentionMs));
 }
 
 async function gapsOf(plan) {
@@ -32,7 +33,7 @@ test('a period includes its last day, and a proof from before it counts', async 
 
 test.for([
   ['no check ever', { runs: [] }, ['stale 11T00 21T00']],
-  ['a new plan', { createdAt: march(12), runs: daily(12, 30) }, ['unproven 12T00 12T05']],
+  ['a new plan', { createdAt: march(12), runs: daily(12, 30) }, []],
   ['missed days', { runs: [...daily(1, 12), ...daily(16, 30)] }, ['stale 13T16 16T05']],
   [
     'a failure',
@@ -69,7 +70,7 @@ test.for([
     },
     ['stale 13T16 15T00'],
   ],
-])('gaps with %s', async ([, plan, gaps]) => {
+])('gaps derived with %s', async ([, plan, gaps]) => {
   expect(await gapsOf(plan)).toEqual(gaps);
 });
 

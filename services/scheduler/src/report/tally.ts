@@ -3,9 +3,14 @@ import type { CheckRecord } from '@restoreproof/workflows/records';
 import type { Evidence, Plan } from '@restoreproof/workflows/schemas';
 import { durationMs, timestamp } from '@restoreproof/workflows/units';
 
-function targetOf(plan: Plan, kind: 'restoreTime' | 'backupAge'): number | null {
-  const limits = plan.assert.flatMap((assertion) => assertion[kind]?.max ?? []).map(durationMs);
+function targetOf(plan: Plan | undefined, kind: 'restoreTime' | 'backupAge'): number | null {
+  const limits = (plan?.assert ?? []).flatMap((assertion) => assertion[kind]?.max ?? []).map(durationMs);
   return limits.length > 0 ? Math.min(...limits) : null;
+}
+
+function medianOf(sorted: number[]): number | null {
+  const [below, above] = [sorted[Math.ceil(sorted.length / 2) - 1], sorted[Math.floor(sorted.length / 2)]];
+  return below === undefined || above === undefined ? null : (below + above) / 2;
 }
 
 class Series {
@@ -28,7 +33,7 @@ class Series {
     const sorted = this.#values.toSorted((a, b) => a - b);
     return {
       targetMs: this.#targetMs,
-      medianMs: sorted[Math.floor(sorted.length / 2)] ?? null,
+      medianMs: medianOf(sorted),
       maxMs: sorted.at(-1) ?? null,
       overTarget: this.#overTarget,
     };
@@ -56,7 +61,7 @@ export class Tally {
   readonly #repairs = new Notes();
   readonly #notProved = new Notes();
 
-  constructor(definition: Plan) {
+  constructor(definition: Plan | undefined) {
     this.#restoreTime = new Series(targetOf(definition, 'restoreTime'));
     this.#backupAge = new Series(targetOf(definition, 'backupAge'));
   }
@@ -66,11 +71,22 @@ export class Tally {
     // A restore that broke off early was not a quick one.
     const restored = verdict === 'passed' || evidence?.facts.complete || evidence?.assertions.length;
     const restoreMs = restored ? (measures?.restoreMs ?? null) : null;
-    const backupAgeMs = measures?.backupCreatedAt
-      ? Math.max(0, finishedAt - Date.parse(measures.backupCreatedAt))
-      : null;
+    // An older backup that was asked for says nothing of how fresh the plan's backups are.
+    const backupAgeMs =
+      measures?.backupCreatedAt && !measures.newerBackups
+        ? Math.max(0, finishedAt - Date.parse(measures.backupCreatedAt))
+        : null;
 
-    this.#checks.push({ id, finishedAt: timestamp(finishedAt), verdict, reason, restoreMs, backupAgeMs });
+    const backup = measures?.backupLocation ?? null;
+    this.#checks.push({
+      id,
+      finishedAt: timestamp(finishedAt),
+      verdict,
+      reason,
+      restoreMs,
+      backupAgeMs,
+      backup,
+    });
     this.#verdicts[verdict] += 1;
     this.#restoreTime.add(restoreMs, targetOf(plan, 'restoreTime'));
     this.#backupAge.add(backupAgeMs, targetOf(plan, 'backupAge'));

@@ -11,8 +11,11 @@ import { answerSchema, commandMessageSchema, eventMessageSchema } from '@restore
 import {
   type CheckRecord,
   checkRecordSchema,
+  type HistoryRow,
+  historyRowSchema,
   type PlanRecord,
   planDeadline,
+  planNameOf,
   planRecordSchema,
   type Requirements,
   requirementsOf,
@@ -49,6 +52,8 @@ export const index = {
   plansByHealth: 'plans-by-health',
   /** `formatLabels`. Plans that have labels. */
   plansByLabels: 'plans-by-labels',
+  /** Plan, end. */
+  planHistory: 'plan-history',
   /** Name. */
   workers: 'workers',
   /** Time. */
@@ -76,6 +81,7 @@ export const checks: Table<CheckRecord> = {
   id: (check) => check.context.id,
   indexes(check) {
     const { value: status, context } = check;
+    const plan = planNameOf(check);
     const created = sortableTime(context.createdAt);
     const execution = unreleasedExecution(check);
     const deadline = checkDeadline(status, context);
@@ -83,10 +89,10 @@ export const checks: Table<CheckRecord> = {
 
     return {
       [index.checks]: created,
-      [index.checksByPlan]: `${context.plan.name} ${created}`,
+      [index.checksByPlan]: `${plan} ${created}`,
       [index.checksByStatus]: `${status} ${created}`,
-      [index.checksByPlanAndStatus]: `${context.plan.name} ${status} ${created}`,
-      [index.unfinishedChecks]: isVerdict(status) ? undefined : context.plan.name,
+      [index.checksByPlanAndStatus]: `${plan} ${status} ${created}`,
+      [index.unfinishedChecks]: isVerdict(status) ? undefined : plan,
       [index.waitingChecks]: wantsWorker(check)
         ? `${laneOf(requirementsOf(context.plan))} ${created}`
         : undefined,
@@ -120,6 +126,37 @@ export const plans: Table<PlanRecord> = {
   }),
 };
 
+export const planHistory: Table<HistoryRow> = {
+  name: 'plan-history',
+  schema: historyRowSchema,
+  id: (span) => span.id,
+  indexes: ({ plan, to }) => ({
+    [index.planHistory]: `${plan} ${sortableTime(to)}`,
+    [index.history]: timed(to, 'plan-history'),
+  }),
+};
+
+const renameSchema = z.object({ id: idSchema, from: nameSchema, to: nameSchema, at: z.number() });
+
+export type Rename = z.infer<typeof renameSchema>;
+
+/** Renamed plans that still have checks under their old name. */
+export const renames: Table<Rename> = {
+  name: 'renames',
+  schema: renameSchema,
+  id: (rename) => rename.id,
+  indexes: ({ at }) => ({ [index.deadlines]: timed(at, 'renames') }),
+};
+
+const startDefinitionSchema = z.object({ id: z.string(), sha256: z.string() });
+
+/** Each plan and channel as the file of `up -f` last had it. */
+export const startDefinitions: Table<z.infer<typeof startDefinitionSchema>> = {
+  name: 'start-definitions',
+  schema: startDefinitionSchema,
+  id: (definition) => definition.id,
+};
+
 export const workers: Table<WorkerRecord> = {
   name: 'workers',
   schema: workerRecordSchema,
@@ -130,9 +167,12 @@ export const workers: Table<WorkerRecord> = {
   }),
 };
 
-const markerSchema = z.object({ name: z.enum(['sequence', 'roster']), value: z.int() });
+const markerSchema = z.object({ name: z.enum(['sequence', 'roster', 'history-derived']), value: z.int() });
 
-/** `sequence` is the last number given to a message. `roster` changes whenever a worker's access does. */
+/**
+ * `sequence` is the last number given to a message. `roster` changes whenever a worker's access does.
+ * `history-derived` is there once the history from before any was recorded has been worked out.
+ */
 export const markers: Table<z.infer<typeof markerSchema>> = {
   name: 'markers',
   schema: markerSchema,

@@ -17,7 +17,18 @@ import {
 } from '@restoreproof/service-kit/state';
 import { isVerdict } from '@restoreproof/workflows/api';
 import type { SchedulerTransaction } from '../engine/outbox.ts';
-import { changes, checks, index, lastApply, plans, tokens, workers } from '../state/tables.ts';
+import {
+  changes,
+  checks,
+  index,
+  lastApply,
+  planHistory,
+  plans,
+  renames,
+  startDefinitions,
+  tokens,
+  workers,
+} from '../state/tables.ts';
 import { reviveCheck, revivePlan, reviveToken, reviveWorker } from './revivals.ts';
 
 export interface Content<Row extends object = object> {
@@ -54,12 +65,14 @@ export const projectContents = [
   content('scheduler', channels),
   content('scheduler', silences),
   content('scheduler', lastApply),
+  content('scheduler', startDefinitions),
   content('scheduler', workers, { revive: reviveWorker }),
   content('reporter', channelStatuses),
   content('reporter', deliveries, { index: reporterIndex.deliveries }),
   content('reporter', alarms),
   content('reporter', subjects),
   content('scheduler', plans, { revive: revivePlan }),
+  content('scheduler', planHistory, { index: index.planHistory }),
   // An unfinished check may get its verdict after the export, and must not get a second one after an import.
   content('scheduler', checks, {
     index: index.checks,
@@ -68,5 +81,6 @@ export const projectContents = [
   }),
   content('scheduler', evidenceRows, { index: index.checks }),
   content('reporter', envelopes, { index: reporterIndex.envelopes }),
+  content('scheduler', renames),
   content('scheduler', changes, { index: index.changes }),
 ];

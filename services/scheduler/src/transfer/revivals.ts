@@ -9,7 +9,7 @@ import {
   unreleasedExecution,
 } from '@restoreproof/workflows/records';
 import { announceSlot } from '../engine/checks.ts';
-import { savePlan } from '../engine/health.ts';
+import { stepPlan } from '../engine/health.ts';
 import type { SchedulerTransaction } from '../engine/outbox.ts';
 import { changeAccess } from '../engine/roster.ts';
 import { checks, plans, type TokenRow, tokens, workers } from '../state/tables.ts';
@@ -32,7 +32,7 @@ export async function revivePlan(tx: SchedulerTransaction, plan: PlanRecord): Pr
   if (present.recent.length > 0 || present.context.createdAt <= plan.context.createdAt) return false;
 
   tx.put(plans, plan);
-  await savePlan(tx, plan, redefinePlan(plan, present.definition, present.owner, tx.now));
+  await stepPlan(tx, plan, (revived) => redefinePlan(revived, present.definition, present.owner, tx.now));
   return true;
 }
 

@@ -1,9 +1,11 @@
 import type { CheckListItem, CheckSummary, CheckView, ExecutionView } from '@restoreproof/workflows/api';
+import { backupTimes, isEarlier } from '@restoreproof/workflows/backup-order';
 import type { WorkerRecord } from '@restoreproof/workflows/records';
 import {
   type CheckRecord,
   type ExecutionRecord,
   finishedAt,
+  planNameOf,
   unreleasedExecution,
 } from '@restoreproof/workflows/records';
 import type { Evidence } from '@restoreproof/workflows/schemas';
@@ -12,11 +14,11 @@ import { nextStepOf, waitingOf } from '@restoreproof/workflows/waiting';
 import { optionalTimestamp } from './time.ts';
 
 export function checkSummary(project: string, check: CheckRecord): CheckSummary {
-  const { id, plan, reason, attempts, trigger, backup, createdAt, startedAt } = check.context;
+  const { id, reason, attempts, trigger, backup, createdAt, startedAt } = check.context;
   return {
     id,
     project,
-    plan: plan.name,
+    plan: planNameOf(check),
     status: check.value,
     reason,
     attempts,
@@ -48,7 +50,7 @@ export function checkView(
     executions: check.executions.map(executionView),
     evidence: check.measures ? evidence : null,
     lateEvidence: check.hasLateEvidence ? evidence : null,
-    lastPassCheckId: check.lastPassCheckId ?? null,
+    lastPassCheckId: earlierPassOf(check),
     timeline: check.timeline.map(([at, subject, state, attempt]) => ({
       at: timestamp(at),
       subject,
@@ -57,6 +59,12 @@ export function checkView(
     })),
     definition: check.context.plan,
   };
+}
+
+/** A backup is compared only with an earlier one. */
+function earlierPassOf({ lastPassCheckId, baseline = {}, measures }: CheckRecord): string | null {
+  const times = backupTimes(measures?.backupStoredAt, measures?.backupCreatedAt);
+  return isEarlier(times, baseline) ? null : (lastPassCheckId ?? null);
 }
 
 function executionView(execution: ExecutionRecord, position: number): ExecutionView {

@@ -1,5 +1,5 @@
 import type { DeliveryView } from '@restoreproof/workflows/api';
-import type { DeliveryRecord } from '@restoreproof/workflows/records';
+import { type DeliveryRecord, deliveredAt } from '@restoreproof/workflows/records';
 import { timestamp } from '@restoreproof/workflows/units';
 import { wordingOf } from '@restoreproof/workflows/wording';
 import { optionalTimestamp } from './time.ts';
@@ -17,6 +17,7 @@ export function deliveryView(delivery: DeliveryRecord): DeliveryView {
     createdAt: timestamp(delivery.createdAt),
     nextAttemptAt: optionalTimestamp(delivery.dueAt),
     finishedAt: optionalTimestamp(delivery.finishedAt),
+    deliveredAt: optionalTimestamp(deliveredAt(delivery)),
     supersededBy: delivery.next ?? null,
   };
 }

@@ -1,6 +1,6 @@
-import type { PlanView } from '@restoreproof/workflows/api';
-import { staleAt } from '@restoreproof/workflows/machines';
-import type { PlanRecord } from '@restoreproof/workflows/records';
+import type { JudgedBackup, PlanView } from '@restoreproof/workflows/api';
+import { type FailedBackup, staleAt } from '@restoreproof/workflows/machines';
+import { lastGood, type PlanRecord } from '@restoreproof/workflows/records';
 import { timestamp } from '@restoreproof/workflows/units';
 import { optionalTimestamp } from './time.ts';
 
@@ -9,8 +9,32 @@ export function troubleOf(plan: PlanRecord): PlanRecord['lastReason'] {
   return plan.context.failure ?? plan.lastReason;
 }
 
+/** Null when the check found no backup at all. */
+export function failedBackupOf(failure: FailedBackup | null | undefined): JudgedBackup | null {
+  if (!failure?.location) return null;
+  return {
+    location: failure.location,
+    createdAt: optionalTimestamp(failure.backupAt),
+    checkId: failure.checkId,
+  };
+}
+
+function lastGoodBackupOf(plan: PlanRecord): JudgedBackup | null {
+  const pass = lastGood(plan);
+  if (!pass?.measures.backupLocation) return null;
+  const { backupLocation: location, backupCreatedAt = null } = pass.measures;
+  return { location, createdAt: backupCreatedAt, checkId: pass.checkId, missing: pass.missing };
+}
+
+/** What every alarm says of its plan. */
+export function briefingOf(plan: PlanRecord) {
+  const { name, description, runbook } = plan.definition;
+  return { plan: name, description, runbook, lastGoodBackup: lastGoodBackupOf(plan) };
+}
+
 export function planView(plan: PlanRecord): PlanView {
-  const { value: health, context, definition, lastPass } = plan;
+  const { value: health, context, definition, lastPass, olderFailure, inconclusive, baseline } = plan;
+  const olderBackup = failedBackupOf(olderFailure);
   return {
     name: definition.name,
     health,
@@ -22,12 +46,16 @@ export function planView(plan: PlanRecord): PlanView {
       at: timestamp(lastPass.at),
       measures: lastPass.measures,
     },
+    failedBackup: failedBackupOf(context.failure),
+    lastGoodBackup: lastGoodBackupOf(plan),
+    olderFailure: olderFailure && olderBackup ? { ...olderBackup, reason: olderFailure.reason } : null,
+    inconclusive: inconclusive ? { checks: inconclusive.checks, since: timestamp(inconclusive.since) } : null,
     newestPassedBackupAt: optionalTimestamp(context.newestPassedBackupAt),
     staleAt: optionalTimestamp(staleAt(context)),
     nextRunAt: optionalTimestamp(plan.nextTickAt),
     paused: plan.paused,
     recent: plan.recent.map((entry) => ({ ...entry, at: timestamp(entry.at) })),
-    baseline: plan.baseline,
+    baseline: baseline && { rows: baseline.rows, files: baseline.files },
     owner: plan.owner,
     definition,
     createdAt: timestamp(context.createdAt),

@@ -80,12 +80,15 @@ function DeliveryTable({ deliveries }: { deliveries: DeliveryView[] }) {
   );
 }
 
-function Message({ delivery: { summary, status, lastError, nextAttemptAt } }: { delivery: DeliveryView }) {
+function Message({ delivery }: { delivery: DeliveryView }) {
+  const { summary, status, lastError, nextAttemptAt, deliveredAt, finishedAt } = delivery;
+  const wasSentAgain = deliveredAt !== null && deliveredAt !== finishedAt;
   return (
     <>
       {summary}
-      {status !== 'delivered' && lastError && (
+      {(status !== 'delivered' || wasSentAgain) && lastError && (
         <p className="muted">
+          {wasSentAgain && 'It arrived, but sending it again failed. '}
           <Prose text={lastError} />{' '}
           {nextAttemptAt && (
             <>

@@ -4,8 +4,14 @@ import { post } from '../../api/client.ts';
 import { useProject } from '../../shell/project.ts';
 import { Action } from '../../ui/action.tsx';
 
+interface Props {
+  request: CheckRequest;
+  look?: 'primary' | 'quiet';
+  children: string;
+}
+
 /** Enqueues a check, and opens it. */
-export function RunCheck({ request, children }: { request: CheckRequest; children: string }) {
+export function RunCheck({ request, look = 'primary', children }: Props) {
   const project = useProject();
   const [, navigate] = useLocation();
 
@@ -15,7 +21,7 @@ export function RunCheck({ request, children }: { request: CheckRequest; childre
   }
 
   return (
-    <Action look="primary" run={run}>
+    <Action look={look} run={run}>
       {children}
     </Action>
   );

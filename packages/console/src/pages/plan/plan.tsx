@@ -1,5 +1,4 @@
 import type { CheckListItem, Page, PlanView } from '@restoreproof/workflows/api';
-import { Link } from 'wouter';
 import { stringify } from 'yaml';
 import { post, withQuery } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';
@@ -8,16 +7,17 @@ import { Action } from '../../ui/action.tsx';
 import { locationOf } from '../../ui/format.ts';
 import { Figures, PageHeading, Panel } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
-import { ReasonAndRemedy } from '../../ui/reason.tsx';
-import { Banner, healthLooks, Status } from '../../ui/status.tsx';
+import { healthLooks, Status } from '../../ui/status.tsx';
 import { CodeBlock } from '../../ui/text.tsx';
 import { Age, Ago, Due } from '../../ui/time.tsx';
 import { SilencePlan, Silences } from '../channels/silences.tsx';
 import { RunCheck } from '../check/run-check.tsx';
 import { CheckList } from '../checks.tsx';
+import { Backups } from './backups.tsx';
 import { Chart } from './chart.tsx';
 import { LastProof, NextRun } from './plan-facts.tsx';
 import { seriesOf } from './series.ts';
+import { OlderFailure, Trouble } from './trouble.tsx';
 
 const checksCharted = 100;
 
@@ -46,8 +46,10 @@ export function PlanPage({ name }: { name: string }) {
               'Next run': <NextRun plan={plan} />,
             }}
           />
+          <OlderFailure plan={plan} />
           <Silences plan={plan.name} />
           <Charts plan={plan} />
+          <Backups key={plan.name} plan={plan.name} />
           <CheckList title="History" plan={plan.name} pageSize={10} />
           <Panel
             title="Definition"
@@ -86,43 +88,6 @@ function PlanActions({ plan }: { plan: PlanView }) {
       <SilencePlan plan={plan.name} />
       <RunCheck request={{ plan: plan.name }}>Run now</RunCheck>
     </>
-  );
-}
-
-function Trouble({ plan }: { plan: PlanView }) {
-  const project = useProject();
-  const { health, reason, recent } = plan;
-  const check = health === 'failing' ? recent.find(({ verdict }) => verdict === 'failed') : recent[0];
-  const explanation = reason && (
-    <>
-      <ReasonAndRemedy reason={reason} />
-      {check && (
-        <p>
-          <Link href={project.page('checks', check.checkId)}>Open the check</Link>
-        </p>
-      )}
-    </>
-  );
-
-  if (health === 'failing') {
-    return (
-      <Banner {...healthLooks.failing} label="A backup failed its check">
-        {explanation}
-      </Banner>
-    );
-  }
-  if (health === 'stale') {
-    return (
-      <Banner {...healthLooks.stale} label="No recent backup has been proven">
-        {explanation ?? <p>See that new backups reach the source, and that checks run and find a worker.</p>}
-      </Banner>
-    );
-  }
-  if (!reason) return null;
-  return (
-    <Banner {...healthLooks.unproven} label="The last check said nothing about the backup">
-      {explanation}
-    </Banner>
   );
 }
 

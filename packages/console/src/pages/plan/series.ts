@@ -28,6 +28,8 @@ export interface Series {
 export function seriesOf({ definition, baseline }: PlanView, checks: CheckSummary[]): Series[] {
   function points(valueIn: (measures: Measures, at: number) => number | undefined): Point[] {
     return checks.toReversed().flatMap(({ id, status, measures, finishedAt }) => {
+      // An older backup that was asked for would look like a sudden loss.
+      if (measures?.newerBackups) return [];
       if (!measures || !finishedAt || (status !== 'passed' && status !== 'failed')) return [];
       const at = Date.parse(finishedAt);
       const value = valueIn(measures, at);

@@ -1,3 +1,4 @@
+import { backupTimes, isEarlier } from '@restoreproof/workflows/backup-order';
 import { durationMs, formatDuration, percentageFraction } from '@restoreproof/workflows/units';
 import type { Settings } from './outcome.ts';
 import { type Outcome, type Question, Unanswerable } from './outcome.ts';
@@ -13,7 +14,11 @@ export function backupAge({ max }: Settings<'backupAge'>): Question {
   return {
     name: 'backup age',
     expected: `at most ${max}`,
-    ask({ findings: { backup } }) {
+    ask({ findings: { backup, listing, notProved } }) {
+      if (listing?.newer) {
+        notProved.push("Backup age: the limit is for the source's newest backup, and this is an older one.");
+        return { holds: true, actual: 'not the newest backup' };
+      }
       if (!backup?.createdAt)
         throw new Unanswerable('neither the backup nor its source says when it was made');
       const age = Date.now() - Date.parse(backup.createdAt);
@@ -36,9 +41,11 @@ export function shrinkage({ max }: Settings<'shrinkage'>): Question {
   return {
     name: 'shrinkage',
     expected: `at most ${max}`,
-    ask({ findings: { facts, notProved }, baseline }) {
+    ask({ findings: { backup, facts, notProved }, baseline }) {
       const unit = facts.files === undefined ? 'rows' : 'files';
-      const before = baseline?.[unit];
+      const isOfLaterBackup =
+        baseline && isEarlier(backupTimes(backup?.storedAt, backup?.createdAt), baseline);
+      const before = isOfLaterBackup ? undefined : baseline?.[unit];
       const now = facts.files ?? facts.totalRows ?? 0;
       if (before === undefined) {
         // If a first check could not pass, there would never be a baseline.

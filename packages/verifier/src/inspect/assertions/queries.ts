@@ -81,18 +81,23 @@ export function newestRow({ table, column, database, maxAge }: Settings<'newestR
   return {
     name: `newest row in ${table}`,
     expected: `${column} at most ${maxAge} old`,
-    async ask({ contents }) {
+    async ask({ contents, findings: { backup, listing } }) {
       if (!contents.newest) throw new Unanswerable('this engine has no columns');
       const found = findTable(contents, table, database);
       if (!found) return noSuchTable;
 
       const value = await contents.newest(found, column);
       if (value === null || value === undefined) return { holds: false, actual: 'no row with a time' };
-      const age = Date.now() - parseTime(value);
+      // An older backup has to hold what was recent when it was made.
+      const madeAt = listing?.newer && backup?.createdAt ? Date.parse(backup.createdAt) : undefined;
+      const age = (madeAt ?? Date.now()) - parseTime(value);
       if (Number.isNaN(age)) throw new Unanswerable(`${column} does not hold times`);
-      if (age < -futureToleranceMs)
+      if (parseTime(value) > Date.now() + futureToleranceMs)
         throw new Unanswerable(`${column} holds a time in the future, which hides its age`);
-      return { holds: age <= durationMs(maxAge), actual: `${formatDuration(age)} old` };
+      return {
+        holds: age <= durationMs(maxAge),
+        actual: `${formatDuration(Math.max(0, age))} old${madeAt ? ' when the backup was made' : ''}`,
+      };
     },
   };
 }

@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers';
+import { withoutCredentials } from '@restoreproof/workflows/safe-text';
 import { jsonLines } from '../../bytes.ts';
-import { matches, withoutCredentials } from '../../names.ts';
+import { matches } from '../../names.ts';
 import { Problem } from '../../problem.ts';
 import type { Exit } from '../../programs/children.ts';
 import { requireProgram } from '../../programs/find.ts';

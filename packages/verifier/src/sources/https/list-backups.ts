@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { posix } from 'node:path';
 import { unescape as decode } from 'node:querystring';
+import { withoutCredentials } from '@restoreproof/workflows/safe-text';
 import { type Chunks, peek } from '../../bytes.ts';
 import type { FileContent } from '../../containers/content.ts';
-import { withoutCredentials } from '../../names.ts';
 import { Problem } from '../../problem.ts';
 import type { ListBackups } from '../source.ts';
 import { type Access, bodyOf, request } from './request.ts';

@@ -49,10 +49,10 @@ export function networkProbes(context: Context): { listener: Workload; clientOf(
 }
 
 /** The plan's own Pod, with its images, Secret, volume and egress. It lists the source, and needs no scratch claim. */
-export function planProbe(plan: Plan, context: Context): Workload {
+export function planProbe(plan: Plan, context: Context, probe: 'source' | 'backups' = 'source'): Workload {
   const id = randomId();
   const { pod, egress } = executionWorkload({ executionId: id, checkId: id, attempt: 1, plan }, context);
-  const probes: Record<string, string[]> = { fetch: argsOf('source'), restore: argsOf('image') };
+  const probes: Record<string, string[]> = { fetch: argsOf(probe), restore: argsOf('image') };
   const containers = pod.containers.map((container) => ({
     ...container,
     args: probes[container.name] ?? container.args,

@@ -14,6 +14,14 @@ const probes = {
       () => ({}),
       (error: Error) => ({ problem: error.message }),
     ),
+  /** A listing is too long for a termination message, so it is the last line of the log. */
+  async backups() {
+    const { listSource } = await import('@restoreproof/verifier/list-source');
+    const { source } = JSON.parse(process.env.RESTOREPROOF_TASK ?? '');
+    const listing = await listSource(source, new AbortController().signal);
+    await new Promise((written) => process.stdout.write(`${JSON.stringify(listing)}\n`, written));
+    return true;
+  },
   async source() {
     const { readSource } = await import('./source-probe.ts');
     return readSource(JSON.parse(process.env.RESTOREPROOF_TASK ?? ''));

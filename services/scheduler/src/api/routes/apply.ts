@@ -4,7 +4,7 @@ import { registerProject } from '../../projects.ts';
 import { requirePermission } from '../access.ts';
 import { readChannelWarnings } from '../channel-warnings.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';
-import { recordChange } from '../record-change.ts';
+import { recordApply } from '../record-change.ts';
 
 export function applyRoutes(api: Api, { store, reporterStorage }: ApiContext): void {
   api.post(
@@ -29,8 +29,7 @@ export function applyRoutes(api: Api, { store, reporterStorage }: ApiContext): v
       const warnings = body.channels.flatMap(await readChannelWarnings(reporterStorage, project));
       return store.transact(project, async (tx) => {
         const result = await apply(tx, body);
-        const made = body.dryRun ? [] : result.differences.filter(({ action }) => action !== 'unlisted');
-        for (const { kind, action, name } of made) recordChange(tx, caller, `${kind}.${action}`, name);
+        recordApply(tx, caller, body, result);
         return { ...result, warnings };
       });
     },

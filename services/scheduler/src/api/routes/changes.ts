@@ -1,5 +1,6 @@
 import { changeViewSchema, pageQuerySchema, pageSchema, sinceSchema } from '@restoreproof/workflows/api';
 import { changes, index } from '../../state/tables.ts';
+import { changeView } from '../../views/change.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';
 import { timelinePage } from '../paging.ts';
 
@@ -15,7 +16,10 @@ export function changeRoutes(api: Api, { store }: ApiContext): void {
         response: { 200: pageSchema(changeViewSchema) },
       },
     },
-    ({ params, query }) =>
-      timelinePage(store.read(params.project), changes, { index: index.changes, now: Date.now() }, query),
+    async ({ params, query }) => {
+      const listing = { index: index.changes, now: Date.now() };
+      const page = await timelinePage(store.read(params.project), changes, listing, query);
+      return { ...page, items: page.items.map(changeView) };
+    },
   );
 }

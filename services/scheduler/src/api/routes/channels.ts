@@ -1,5 +1,6 @@
 import { channels, Reader } from '@restoreproof/service-kit/state';
 import {
+  actorName,
   channelViewSchema,
   deliveryViewSchema,
   pageQuerySchema,
@@ -64,7 +65,7 @@ export function channelRoutes(api: Api, { store, reporterStorage }: ApiContext):
     async ({ params: { project, name }, caller }) => {
       const id = await store.transact(project, async (tx) => {
         await mustGet(tx, channels, name);
-        const data = { channel: name, deliveryId: tx.newId(), by: caller.name };
+        const data = { channel: name, deliveryId: tx.newId(), by: actorName(caller) };
         tx.emit({ type: 'event', occurrence: { type: 'channel.test', data } });
         recordChange(tx, caller, 'channel.test', name);
         return data.deliveryId;

@@ -1,6 +1,7 @@
 import type { Reader } from '@restoreproof/service-kit/state';
 import { evidenceRows } from '@restoreproof/service-kit/state';
 import {
+  actorName,
   type CheckView,
   checkListItemSchema,
   checkRequestSchema,
@@ -62,7 +63,7 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
     },
     async ({ params: { project }, query, headers, body, caller, socket }, reply) => {
       requirePlanAccess(caller, body.plan);
-      const request = { ...body, by: caller.name, graceMs, idempotencyKey: headers['idempotency-key'] };
+      const request = { ...body, by: actorName(caller), graceMs, idempotencyKey: headers['idempotency-key'] };
       const { check, replayed, allWorkers } = await store.transact(project, async (tx) => ({
         ...(await requestCheck(tx, request)),
         allWorkers: await tx.all(workers),
@@ -165,7 +166,7 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
     async ({ params: { project, id }, caller }) => {
       const check = await store.transact(project, async (tx) => {
         recordChange(tx, caller, 'check.cancel', id);
-        return cancelCheck(tx, id, caller.name);
+        return cancelCheck(tx, id, actorName(caller));
       });
       return viewOf(store.read(project), check);
     },

@@ -11,7 +11,7 @@ import {
 } from '@restoreproof/workflows/api';
 import { type PlanRecord, pausePlan, rebaselinePlan } from '@restoreproof/workflows/records';
 import { z } from 'zod';
-import { removePlan } from '../../engine/apply.ts';
+import { removePlan } from '../../engine/health.ts';
 import { mustGet } from '../../engine/lookup.ts';
 import type { SchedulerTransaction } from '../../engine/outbox.ts';
 import { matchingEntries, requireNamedPlans, selectPlans } from '../../engine/selection.ts';
@@ -90,7 +90,7 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
     },
     async ({ params: { project, name }, caller }, reply) => {
       await store.transact(project, async (tx) => {
-        removePlan(tx, await mustGet(tx, plans, name));
+        await removePlan(tx, await mustGet(tx, plans, name));
         recordChange(tx, caller, 'plan.remove', name);
       });
       reply.status(204);

@@ -1,11 +1,14 @@
-import { reportQuerySchema, reportSchema } from '@restoreproof/workflows/api';
+import { actorName, reportQuerySchema, reportSchema } from '@restoreproof/workflows/api';
 import { z } from 'zod';
+import { packed, signedBundle } from '../../audit/bundle.ts';
 import { reportCsv } from '../../report/csv.ts';
 import { gatherReport } from '../../report/gather.ts';
 import { pagePolicy, reportPage } from '../../report/page.ts';
 import { type Api, type ApiContext, inProject, projectParams } from '../context.ts';
 
-export function reportRoutes(api: Api, { store, settings }: ApiContext): void {
+export function reportRoutes(api: Api, context: ApiContext): void {
+  const { store, settings } = context;
+
   api.get(
     `${inProject}/report`,
     {
@@ -18,13 +21,7 @@ export function reportRoutes(api: Api, { store, settings }: ApiContext): void {
       },
     },
     async ({ params, query }, reply) => {
-      const rows = store.read(params.project);
-      const report = await gatherReport(
-        rows,
-        query,
-        store.clockAndIds.now(),
-        settings.RESTOREPROOF_RETENTION,
-      );
+      const report = await gatherReport(store, params.project, query, settings.RESTOREPROOF_RETENTION);
       if (query.format === 'json') return report;
 
       const name = `restore-report-${report.project}-${report.to.slice(0, 10)}.${query.format}`;
@@ -33,6 +30,28 @@ export function reportRoutes(api: Api, { store, settings }: ApiContext): void {
         .header('content-security-policy', pagePolicy)
         .header('content-disposition', `inline; filename="${name}"`);
       return query.format === 'csv' ? reportCsv(report) : reportPage(report);
+    },
+  );
+
+  api.get(
+    `${inProject}/audit-bundle`,
+    {
+      // It lists the tokens, which only an admin may see.
+      config: { permission: 'administer' },
+      schema: {
+        summary: "Stream a period's report, evidence, changes and tokens as a signed .tar.gz",
+        params: projectParams,
+        querystring: reportQuerySchema.omit({ format: true }),
+      },
+    },
+    async ({ params, query, caller }, reply) => {
+      const report = await gatherReport(store, params.project, query, settings.RESTOREPROOF_RETENTION);
+      const files = await signedBundle(context, report, { by: actorName(caller), plan: query.plan ?? null });
+      return reply
+        .type('application/gzip')
+        .header('cache-control', 'no-store')
+        .header('content-disposition', `attachment; filename="restoreproof-audit-${report.project}.tar.gz"`)
+        .send(await packed(files, new Date(report.createdAt)));
     },
   );
 }

@@ -1,5 +1,6 @@
 import { channels, silences } from '@restoreproof/service-kit/state';
 import {
+  actorName,
   pageQuerySchema,
   pageSchema,
   type Silence,
@@ -57,7 +58,7 @@ export function silenceRoutes(api: Api, { store }: ApiContext): void {
     async ({ params: { project }, body, caller }, reply) => {
       await registerProject(store, project);
       const silence = await store.transact(project, async (tx) => {
-        const added = await addSilence(tx, body, caller.name);
+        const added = await addSilence(tx, body, actorName(caller));
         recordChange(tx, caller, 'silence.create', describe(added));
         return added;
       });

@@ -13,7 +13,7 @@ import { plans } from '../../state/tables.ts';
 import { issueToken, listTokens, revokeToken } from '../../tokens.ts';
 import { type Api, type ApiContext, idParams, inProject, noContent, projectParams } from '../context.ts';
 import { namePage } from '../paging.ts';
-import { recordChange } from '../record-change.ts';
+import { fieldsOf, recordChange } from '../record-change.ts';
 
 export function tokenRoutes(api: Api, { store }: ApiContext): void {
   api.get(
@@ -71,7 +71,11 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
       await registerProject(store, project);
       const warnings = await missingPlanWarnings(store.read(project), body.plans ?? []);
       const issued = await issueToken(store, project, body);
-      await store.transact(project, async (tx) => recordChange(tx, caller, 'token.create', issued.name));
+      const { id, role, plans } = issued;
+      const fields = fieldsOf({ id, role, plans }, 'to');
+      await store.transact(project, async (tx) =>
+        recordChange(tx, caller, 'token.create', issued.name, fields),
+      );
       reply.status(201);
       return { ...issued, warnings };
     },
@@ -84,8 +88,10 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
       schema: { summary: 'Revoke a token, by its id or name', params: idParams, response: noContent },
     },
     async ({ params: { project, id }, caller }, reply) => {
-      const { name } = await revokeToken(store, project, id);
-      await store.transact(project, async (tx) => recordChange(tx, caller, 'token.revoke', name));
+      const { name, project: _project, ...token } = await revokeToken(store, project, id);
+      await store.transact(project, async (tx) =>
+        recordChange(tx, caller, 'token.revoke', name, fieldsOf(token, 'from')),
+      );
       reply.status(204);
     },
   );

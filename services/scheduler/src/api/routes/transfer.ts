@@ -3,6 +3,7 @@ import { importRequestSchema, importResultSchema, maxImportBytes } from '@restor
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../../engine/refusal.ts';
 import { projectNames } from '../../projects.ts';
+import { deriveAgain } from '../../report/derive.ts';
 import { exportLines } from '../../transfer/export.ts';
 import { importRun, readRuns } from '../../transfer/import.ts';
 import type { Api, ApiContext } from '../context.ts';
@@ -60,6 +61,7 @@ export function transferRoutes(api: Api, { store, reporterStorage }: ApiContext)
         const written = await importRun(store, reporterStorage, run);
         if (written === 0) continue;
         imported[name] = (imported[name] ?? 0) + written;
+        if (name === 'checks' || name === 'changes') await deriveAgain(store, run.scope);
         if (noteworthy.includes(name)) {
           await store.transact(run.scope, async (tx) => recordChange(tx, caller, 'state.import', name));
         }

@@ -1,0 +1,80 @@
+import type { JudgedBackup, PlanView } from '@restoreproof/workflows/api';
+import { Link } from 'wouter';
+import { useProject } from '../../shell/project.ts';
+import { Facts, Panel } from '../../ui/layout.tsx';
+import { ReasonAndRemedy } from '../../ui/reason.tsx';
+import { Banner, healthLooks } from '../../ui/status.tsx';
+import { Ago } from '../../ui/time.tsx';
+
+export function Trouble({ plan }: { plan: PlanView }) {
+  const project = useProject();
+  const { health, reason, recent, failedBackup, lastGoodBackup, inconclusive, definition } = plan;
+  if (!reason && health !== 'stale') return null;
+
+  const verdicts = health === 'failing' ? ['failed'] : ['infrastructure_error', 'cancelled'];
+  const checkId = failedBackup?.checkId ?? recent.find(({ verdict }) => verdicts.includes(verdict))?.checkId;
+  const which = inconclusive && inconclusive.checks > 1 ? `${inconclusive.checks} checks` : 'check';
+  const looks = {
+    failing: { ...healthLooks.failing, label: 'A backup failed its check' },
+    stale: { ...healthLooks.stale, label: 'No recent backup has been proven' },
+    other: { ...healthLooks.unproven, label: `The last ${which} said nothing about the backup` },
+  };
+
+  return (
+    <Banner {...looks[health === 'failing' || health === 'stale' ? health : 'other']}>
+      {reason ? (
+        <ReasonAndRemedy reason={reason} />
+      ) : (
+        <p>See that new backups reach the source, and that checks run and find a worker.</p>
+      )}
+      {failedBackup && (
+        <p>
+          Failed backup: <Backup {...failedBackup} />
+        </p>
+      )}
+      {lastGoodBackup && (
+        <p>
+          Last good backup: <Backup {...lastGoodBackup} />
+        </p>
+      )}
+      {reason && checkId && (
+        <p>
+          <Link href={project.page('checks', checkId)}>Open the check</Link>
+        </p>
+      )}
+      {definition.runbook && (
+        <p>
+          <a href={definition.runbook} rel="noreferrer">
+            Open the runbook
+          </a>
+        </p>
+      )}
+    </Banner>
+  );
+}
+
+export function OlderFailure({ plan: { olderFailure } }: { plan: PlanView }) {
+  if (!olderFailure) return null;
+  return (
+    <Panel title="An older backup failed its check">
+      <Facts facts={{ Backup: <Backup {...olderFailure} />, Cause: olderFailure.reason.message }} />
+    </Panel>
+  );
+}
+
+function Backup({ location, createdAt, checkId, missing }: JudgedBackup) {
+  const project = useProject();
+  return (
+    <>
+      <Link className="mono" href={project.page('checks', checkId)}>
+        {location}
+      </Link>
+      {createdAt && (
+        <>
+          , made <Ago at={createdAt} />
+        </>
+      )}
+      {missing && ', which the source no longer has'}
+    </>
+  );
+}

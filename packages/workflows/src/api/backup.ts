@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { maxListedBackups } from '../evidence-limits.ts';
+import { reasonSchema } from '../schemas/evidence.ts';
+import { idSchema, nameSchema } from '../schemas/names.ts';
+import { timestampSchema } from '../schemas/quantities.ts';
+import { backupNameSchema } from '../schemas/task.ts';
+import { verdictSchema } from './check.ts';
+
+/** A backup that a check has judged. */
+export const judgedBackupSchema = z.object({
+  location: z.string(),
+  createdAt: timestampSchema.nullable(),
+  checkId: idSchema,
+  missing: z.literal(true).optional().describe('The source no longer has it.'),
+});
+
+export type JudgedBackup = z.infer<typeof judgedBackupSchema>;
+
+/** How long a worker has for a listing, which in Kubernetes starts a Pod. */
+export const listingTimeoutMs = 120_000;
+
+const listedBackupSchema = z.object({
+  name: backupNameSchema.describe('What a request for a check names it by.'),
+  location: z.string().max(4096),
+  storedAt: timestampSchema.nullable(),
+  bytes: z.number().nullable(),
+});
+
+export type ListedBackup = z.infer<typeof listedBackupSchema>;
+
+/** A worker's answer to what a source holds. */
+export const sourceListingSchema = z.union([
+  z.object({ backups: z.array(listedBackupSchema).max(maxListedBackups), total: z.int() }),
+  z.object({ problem: reasonSchema }),
+]);
+
+export type SourceListing = z.infer<typeof sourceListingSchema>;
+
+const backupViewSchema = listedBackupSchema.extend({
+  verdict: verdictSchema.nullable().describe('Null when it has not been checked.'),
+  check: z
+    .object({
+      id: idSchema,
+      finishedAt: timestampSchema,
+      reason: reasonSchema.nullable(),
+      outdated: z.boolean().describe('The plan has been changed since.'),
+    })
+    .nullable()
+    .describe('Its latest check that passed or failed, or else its latest.'),
+});
+
+export type BackupView = z.infer<typeof backupViewSchema>;
+
+export const backupListSchema = z.object({
+  items: z.array(backupViewSchema).describe(`Newest first, and ${maxListedBackups} at most.`),
+  total: z.int().describe('How many the source holds.'),
+  worker: nameSchema.describe('The worker that listed the source.'),
+});
+
+export type BackupList = z.infer<typeof backupListSchema>;

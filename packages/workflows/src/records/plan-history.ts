@@ -1,0 +1,59 @@
+// A plan's past. Its record holds the present health and definition, and each becomes a row of history when it ends.
+import { z } from 'zod';
+import { healthSchema } from '../api/plan.ts';
+import { idSchema, nameSchema } from '../schemas/names.ts';
+import { acceptedPlanSchema } from '../schemas/plan.ts';
+import { defaultStaleAfterMs, type PlanRecord } from './plan.ts';
+
+const span = {
+  plan: nameSchema,
+  from: z.number(),
+  to: z.number(),
+  /** Worked out from stored checks, for a time at which no history was recorded. */
+  derived: z.literal(true).optional(),
+};
+
+const healthSpanSchema = z.object({
+  ...span,
+  health: healthSchema,
+  /** Until then, a new plan was waiting for its first verdict within the time that it gets for that. */
+  newUntil: z.number().optional(),
+});
+
+const definitionSpanSchema = z.object({ ...span, definition: acceptedPlanSchema, createdAt: z.number() });
+
+export type HealthSpan = z.infer<typeof healthSpanSchema>;
+export type DefinitionSpan = z.infer<typeof definitionSpanSchema>;
+export type PlanSpan = HealthSpan | DefinitionSpan;
+
+export const historyRowSchema = z.union([
+  healthSpanSchema.extend({ id: idSchema }),
+  definitionSpanSchema.extend({ id: idSchema }),
+]);
+
+export type HistoryRow = z.infer<typeof historyRowSchema>;
+
+/** The plan's present health, if it ended at `to`. */
+export function healthSpanOf({ value: health, context, definition }: PlanRecord, to: number): HealthSpan {
+  const { since: from, createdAt, staleAfterMs } = context;
+  const isNew = health === 'unproven' && from === createdAt;
+  const newUntil = Math.min(to, from + (staleAfterMs ?? defaultStaleAfterMs));
+  return { plan: definition.name, from, to, health, ...(isNew && { newUntil }) };
+}
+
+export function definitionSpanOf({ definition, updatedAt, context }: PlanRecord, to: number): DefinitionSpan {
+  return { plan: definition.name, from: updatedAt, to, definition, createdAt: context.createdAt };
+}
+
+/** What a step has ended. */
+export function endedSpans(before: PlanRecord, after: PlanRecord): PlanSpan[] {
+  return [
+    ...(after.value === before.value ? [] : [healthSpanOf(before, after.context.since)]),
+    ...(after.definition === before.definition ? [] : [definitionSpanOf(before, after.updatedAt)]),
+  ].map((ended) => ({ ...ended, plan: after.definition.name }));
+}
+
+/** What removing the plan at that time would end. */
+export function openSpans(plan: PlanRecord, to: number): PlanSpan[] {
+  return [healthSpanOf(plan, to), definitionSpanOf(plan, to)];
+}

@@ -1,0 +1,185 @@
+import { wordingOf } from '@restoreproof/workflows/wording';
+import { beforeEach, describe, expect, test } from 'vitest';
+import { fakeProject } from '../../../../test/fakes/project.ts';
+
+const failed = { verdict: 'failed' };
+const runbook = 'https://wiki.example.com/orders';
+let project;
+
+const health = async () => (await project.plan('orders')).health;
+const run = (file, options) => project.run('orders', file, options);
+
+beforeEach(async () => {
+  project = fakeProject();
+  await project.apply({ name: 'orders', description: 'The shop.', runbook, attempts: 1 });
+});
+
+describe.for([false, true])('with a worker of the first release: %s', (oldWorker) => {
+  test('no older backup, good or bad, ends the failure of the newest', async () => {
+    project.addBackup('1', '3h', failed);
+    project.addBackup('2', '2h');
+    project.addBackup('3', '1h', failed);
+    for (const file of [undefined, '1', '2']) await run(file, { oldWorker });
+
+    expect(project.news()).toEqual(['plan.failing', 'backup.failed']);
+    expect(await project.plan('orders')).toMatchObject({
+      health: 'failing',
+      failedBackup: { location: '/backups/3' },
+      lastGoodBackup: { location: '/backups/2' },
+      olderFailure: { location: '/backups/1' },
+    });
+  });
+
+  test('a backup is compared only with an earlier one', async () => {
+    project.addBackup('old', '9h', { rows: 100 });
+    project.addBackup('first', '2h', { rows: 1000 });
+    const first = await run(undefined, { oldWorker });
+    const old = await run('old', { oldWorker });
+    project.addBackup('new', '1h', { rows: 500 });
+
+    expect(old.lastPassCheckId).toBeNull();
+    expect(await run(undefined, { oldWorker })).toMatchObject({
+      lastPassCheckId: first.id,
+      baseline: { rows: 1000 },
+    });
+  });
+
+  test('a name that the source does not have changes nothing', async () => {
+    project.addBackup('1', '1h');
+    await run();
+    const before = await project.plan('orders');
+    if (oldWorker) project.backups.clear();
+    for (const _ of [1, 2, 3]) await run('typo', { oldWorker });
+
+    expect(await project.plan('orders')).toEqual(before);
+    expect(project.news()).toEqual([]);
+  });
+});
+
+test('an older backup that fails is told once, and leaves the plan proven', async () => {
+  project.addBackup('1', '2h', failed);
+  project.addBackup('2', '1h');
+  for (const file of [undefined, '1', '1']) await run(file);
+
+  expect([await health(), project.news()]).toEqual(['proven', ['backup.failed']]);
+  project.backups.delete('/backups/1');
+  await run();
+  expect((await project.plan('orders')).olderFailure).toBeNull();
+});
+
+test.for([undefined, 'old'])('proof comes from a backup that exists (named: %s)', async (named) => {
+  project.addBackup('old', '5d');
+  project.addBackup('fresh', '5m');
+  await run();
+  project.backups.delete('/backups/fresh');
+  if (named) project.addBackup('unchecked', '1m');
+  const { evidence } = await run(named);
+
+  expect(await project.plan('orders')).toMatchObject({
+    health: 'stale',
+    newestPassedBackupAt: evidence.backup.createdAt,
+  });
+});
+
+test('a late copy of an old backup takes nothing from the proof', async () => {
+  project.addBackup('fresh', '2h');
+  const { id } = await run();
+  project.addBackup('copy', '1m', { madeAt: Date.UTC(2025, 0) });
+  await run();
+  expect(await project.plan('orders')).toMatchObject({ health: 'proven', lastPass: { checkId: id } });
+});
+
+test('a proven backup that turns out damaged proves nothing, and the one before it counts', async () => {
+  project.addBackup('1', '3h');
+  const { id } = await run();
+  project.addBackup('2', '2h');
+  await run();
+  project.addBackup('2', '2h', failed);
+  project.addBackup('3', '1h');
+  await run('2');
+  expect(await project.plan('orders')).toMatchObject({ health: 'proven', lastPass: { checkId: id } });
+
+  project.addBackup('1', '3h', failed);
+  await run('1');
+  expect(await project.plan('orders')).toMatchObject({ health: 'unproven', lastPass: null });
+});
+
+test.for([
+  [failed, {}, 'proven'],
+  [{}, failed, 'failing'],
+])('a slow check of an earlier backup decides nothing: %j, then %j', async ([first, second, expected]) => {
+  project.addBackup('1', '2h', first);
+  const endSlow = await project.begin('orders');
+  await project.wait('1m');
+  project.addBackup('2', '1s', second);
+  await run();
+  await endSlow();
+  expect(await health()).toBe(expected);
+});
+
+test('a failure ends with a pass of a later backup, or once the bad one is deleted', async () => {
+  project.addBackup('1', '4h');
+  project.addBackup('2', '3h', failed);
+  await run();
+  project.backups.delete('/backups/2');
+  await run();
+  expect(await health()).toBe('proven');
+
+  project.addBackup('3', '2h', failed);
+  await run();
+  project.addBackup('4', '1h');
+  project.addBackup('5', '1m');
+  await run('4');
+  expect(project.news()).toEqual(['plan.failing', 'plan.recovered', 'plan.failing', 'plan.recovered']);
+});
+
+test('an alarm names the failed backup, the last good one, the description and the runbook', async () => {
+  project.addBackup('1', '2h');
+  await run();
+  project.addBackup('2', '1h', failed);
+  await run();
+
+  const alarm = project.events.find(({ type }) => type === 'plan.failing');
+  expect(Object.fromEntries(wordingOf(alarm).facts)).toMatchObject({
+    'Failed backup': '/backups/2, made 2026-02-28 23:00 UTC',
+    'Last good backup': '/backups/1, made 2026-02-28 22:00 UTC',
+    Description: 'The shop.',
+    Runbook: runbook,
+  });
+});
+
+test('a good backup that was overwritten is not offered as if it were there', async () => {
+  project.addBackup('nightly', '2h');
+  await run();
+  project.addBackup('nightly', '1h', failed);
+  await run();
+  expect((await project.plan('orders')).lastGoodBackup).toMatchObject({ missing: true });
+});
+
+describe('checks with no verdict', () => {
+  const unreadable = (code) => project.addBackup('2', '1m', { verdict: 'infrastructure_error', code });
+
+  beforeEach(async () => {
+    project.addBackup('1', '1h');
+    await run();
+  });
+
+  test('are told at once when the cause will last, and only the newest backup ends that', async () => {
+    unreadable('source_denied');
+    await run();
+    await run('1');
+    expect([await health(), project.news()]).toEqual(['proven', ['plan.inconclusive']]);
+
+    project.addBackup('2', '1m');
+    await run();
+    expect(project.news()).toEqual(['plan.conclusive']);
+  });
+
+  test('are told the second time in a row when it may pass', async () => {
+    unreadable('source_unreachable');
+    await run();
+    expect(project.news()).toEqual([]);
+    await run();
+    expect(project.news()).toEqual(['plan.inconclusive']);
+  });
+});

@@ -1,0 +1,60 @@
+import { entryId, type Reader, startingWith } from '@restoreproof/service-kit/state';
+import { type BackupView, isVerdict, type ListedBackup } from '@restoreproof/workflows/api';
+import type { CheckRecord, PlanRecord } from '@restoreproof/workflows/records';
+import { timestamp } from '@restoreproof/workflows/units';
+import { checks, index } from '../state/tables.ts';
+
+const pageSize = 500;
+const maxChecksRead = 10_000;
+
+/** A check may have waited for the backup that it then saw, and clocks differ. */
+const marginMs = 2 * 86_400_000;
+
+/** Each backup with what the plan's checks found of it. */
+export async function backupViews(
+  rows: Reader,
+  plan: PlanRecord,
+  backups: ListedBackup[],
+): Promise<BackupView[]> {
+  const oldest = Math.min(...backups.map(({ storedAt }) => (storedAt ? Date.parse(storedAt) : 0)));
+  const history = await checksSince(rows, plan.definition.name, oldest - marginMs);
+  const byLocation = Map.groupBy(history, ({ measures }) => measures?.backupLocation);
+
+  return backups.map((backup) => {
+    const own = (byLocation.get(backup.location) ?? []).filter((check) => saw(check, backup));
+    const check = own.find(({ value }) => value === 'passed' || value === 'failed') ?? own[0];
+    if (!check || !isVerdict(check.value)) return { ...backup, verdict: null, check: null };
+
+    const { id, since, reason, createdAt } = check.context;
+    const outdated = createdAt < plan.updatedAt;
+    return { ...backup, verdict: check.value, check: { id, finishedAt: timestamp(since), reason, outdated } };
+  });
+}
+
+/** A verdict says nothing of a later backup under the same name. */
+function saw({ measures, context }: CheckRecord, { storedAt }: ListedBackup): boolean {
+  if (storedAt === null) return true;
+  if (measures?.backupStoredAt) return measures.backupStoredAt === storedAt;
+  return Date.parse(storedAt) <= (context.startedAt ?? context.since);
+}
+
+/** The latest verdict first. */
+async function checksSince(rows: Reader, plan: string, time: number): Promise<CheckRecord[]> {
+  const found: CheckRecord[] = [];
+  let { after, before } = startingWith(plan);
+  for (;;) {
+    const entries = await rows.range(index.checksByPlan, {
+      after,
+      before,
+      descending: true,
+      limit: pageSize,
+    });
+    found.push(...(await rows.getMany(checks, entries.map(entryId))));
+    before = entries.at(-1) ?? before;
+
+    const reachedTime = (found.at(-1)?.context.createdAt ?? 0) < time;
+    if (entries.length < pageSize || reachedTime || found.length >= maxChecksRead) {
+      return found.sort((a, b) => b.context.since - a.context.since);
+    }
+  }
+}
