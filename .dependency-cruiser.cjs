@@ -3,7 +3,7 @@ const verifier = '^packages/verifier/src/';
 const stages = ['discover', 'fetch', 'recover', 'inspect'];
 
 /** The verifier's folders, lowest first. None imports a later one, and the files beside them import none at all. */
-const layers = ['programs', 'containers', 'sources', 'engines', ...stages, 'check', 'local'];
+const layers = ['programs', 'containers', 'sources', 'engines', 'clients', ...stages, 'check', 'local'];
 
 function rule(name, from, to) {
   return { name, severity: 'error', from, to };
@@ -76,7 +76,7 @@ module.exports = {
     ),
     rule(
       'the-sandbox-reaches-no-source',
-      { path: inVerifier(['engines', 'recover', 'inspect']) },
+      { path: inVerifier(['engines', 'clients', 'recover', 'inspect']) },
       { path: inVerifier(['sources', 'discover', 'fetch']) },
     ),
   ],

@@ -34,11 +34,15 @@ await build({
   logLevel: 'warning',
 });
 
-// Every local check starts this in its sandbox, and one CommonJS file loads faster than shared chunks.
+// Every local check starts these in its sandboxes, and one CommonJS file loads faster than shared chunks.
 await build({
   absWorkingDir: root,
-  entryPoints: ['packages/verifier/src/local/restore-main.ts'],
-  outfile: join(dist, 'restore.cjs'),
+  entryPoints: {
+    restore: 'packages/verifier/src/local/restore-main.ts',
+    client: 'packages/verifier/src/local/client-main.ts',
+  },
+  outdir: dist,
+  outExtension: { '.js': '.cjs' },
   bundle: true,
   platform: 'node',
   target: 'node24',

@@ -1,5 +1,5 @@
 import { randomId } from '@restoreproof/service-kit/ids';
-import { planSchema } from '@restoreproof/workflows/schemas';
+import { holdSchema, planSchema } from '@restoreproof/workflows/schemas';
 import { expect, test } from 'vitest';
 import { until } from '../support/wait.ts';
 
@@ -34,8 +34,8 @@ export function runtimeContract(newPlace, pace = {}) {
         return status.state === state && status;
       });
 
-    async function begin(plan, state) {
-      const assignment = assign(place.plans[plan]);
+    async function begin(plan, state, more = {}) {
+      const assignment = assign({ ...place.plans[plan], ...more });
       await runtime.start(assignment, signal);
       return { assignment, id: assignment.executionId, status: await reaches(assignment, state) };
     }
@@ -84,6 +84,18 @@ export function runtimeContract(newPlace, pace = {}) {
     await eventually('its removal', () => runtime.remove(id));
     expect(await runtime.list()).toEqual([]);
     expect(await runtime.observe(assignment)).toEqual({ state: 'absent' });
+  });
+
+  test('gives the evidence of a held workload at once, and the same when a stop has ended its hold', async (context) => {
+    const { runtime, begin } = await open(context);
+    const { assignment, id, status } = await begin('quick', 'finished', { keep: { for: '1h' } });
+    expect(holdSchema.parse(status.hold).remainingMs).toBeGreaterThan(0);
+    expect(await runtime.isHolding(assignment)).toBe(true);
+
+    await eventually('its stop', () => runtime.stop(id));
+    await eventually('the end of its hold', async () => !(await runtime.isHolding(assignment)));
+    const { evidence, hold } = await runtime.observe(assignment);
+    expect([evidence.verdict, hold]).toEqual(['passed', undefined]);
   });
 
   test('reports a workload that was killed as lost', async (context) => {

@@ -2,8 +2,10 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { randomId } from '@restoreproof/service-kit/ids';
+import { durationMs } from '@restoreproof/workflows/units';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { LocalRuntime } from '../../services/executor/src/local/runtime.ts';
+import { localSettingsSchema } from '../../services/executor/src/local/settings.ts';
 import { evidenceOf } from '../fakes/evidence.ts';
 import { FakePlatform, FakeRuntime } from '../fakes/fake-runtime.ts';
 import { heldPlan, sqlitePlans } from '../support/example-plans.ts';
@@ -21,7 +23,7 @@ afterAll(() => rm(directory, { recursive: true }));
 
 function localPlace() {
   const options = {
-    settings: { sandbox: true },
+    settings: localSettingsSchema.parse({}),
     directory: join(directory, randomId()),
     verifier: join(dirname(program), 'verifier.js'),
   };
@@ -37,6 +39,7 @@ function fakePlace() {
     fate: ({ plan }) => ({
       startMs: 5,
       runMs: plan.name === 'endless' ? Infinity : 5,
+      holdMs: plan.keep && durationMs(plan.keep.for),
       evidence: evidenceOf('passed'),
     }),
   });

@@ -4,17 +4,17 @@ const killed = { code: 'workload_lost', message: 'It was killed.', remedy: 'Run 
 
 /** Stands for a cluster: it outlives the runtimes that use it. */
 export class FakePlatform {
-  /** By execution. A workload is suspended, pending, running, finished or lost. */
+  /** By execution. A workload is suspended, pending, running, finished or lost, and a finished one may be holding. */
   workloads = new Map();
   onChange = () => {};
   #options;
 
   /**
-   * `fate` says how a workload will go: `startMs`, `runMs` and `evidence`, where Infinity means never.
-   * `after` is the clock, and `witness` hears of each step before it is taken.
+   * `fate` says how a workload will go: `startMs`, `runMs`, `evidence` and `holdMs`, where Infinity means never.
+   * `after` and `now` are the clock, and `witness` hears of each step before it is taken.
    */
-  constructor({ fate, after = atRealTime, witness = () => {} }) {
-    this.#options = { fate, after, witness };
+  constructor({ fate, after = atRealTime, now = Date.now, witness = () => {} }) {
+    this.#options = { fate, after, now, witness };
   }
 
   create(assignment) {
@@ -26,19 +26,41 @@ export class FakePlatform {
   resume(workload) {
     if (!this.#move(workload, 'suspended', 'pending')) return;
     const { fate, after } = this.#options;
-    const { startMs, runMs, evidence } = fate(workload.assignment);
+    const { startMs, runMs, evidence, holdMs } = fate(workload.assignment);
     workload.evidence = evidence;
 
     after(startMs, () => {
       if (!this.#move(workload, 'pending', 'running')) return;
       workload.handle = { uid: workload.assignment.executionId };
-      after(runMs, () => this.#move(workload, 'running', 'finished'));
+      after(runMs, () => this.#finish(workload, holdMs));
     });
+  }
+
+  #finish(workload, holdMs) {
+    const { after, now } = this.#options;
+    if (holdMs && workload.state === 'running') {
+      workload.heldUntil = now() + holdMs;
+      after(holdMs, () => this.#endHold(workload, 'itself'));
+    }
+    this.#move(workload, 'running', 'finished');
+  }
+
+  #endHold(workload, by) {
+    if (!workload.heldUntil) return;
+    this.#options.witness(`hold ended by ${by}`, workload);
+    workload.heldUntil = undefined;
+    this.onChange(workload.assignment.executionId);
+  }
+
+  holdOf({ heldUntil }) {
+    const entrance = { runtime: 'local', host: 'fake', folder: '/fake' };
+    return heldUntil && { remainingMs: Math.max(0, heldUntil - this.#options.now()), entrance };
   }
 
   /** `by` is "executor", or "fault". */
   end(executionId, by) {
     const workload = this.workloads.get(executionId);
+    if (workload) this.#endHold(workload, by);
     if (!workload || workload.state === 'finished' || workload.state === 'lost') return;
     this.#options.witness(`ended by ${by}`, workload);
     this.#move(workload, workload.state, 'lost');
@@ -97,11 +119,20 @@ export class FakeRuntime {
 
   observe({ executionId }) {
     return this.#call(() => {
-      const { state = 'absent', handle, evidence } = this.#platform.workloads.get(executionId) ?? {};
+      const workload = this.#platform.workloads.get(executionId) ?? {};
+      const { state = 'absent', handle, evidence } = workload;
       if (state === 'suspended' || state === 'pending') return { state: 'pending', waitingFor: 'its image' };
       if (state === 'lost') return { state, reason: killed };
-      return { state, handle, ...(state === 'finished' && { evidence }) };
+      return {
+        state,
+        handle,
+        ...(state === 'finished' && { evidence, hold: this.#platform.holdOf(workload) }),
+      };
     });
+  }
+
+  isHolding({ executionId }) {
+    return this.#call(() => this.#platform.workloads.get(executionId)?.heldUntil !== undefined);
   }
 
   async stop(executionId) {

@@ -1,11 +1,13 @@
 /** What lies between the processes. While `faults` is above zero, it loses, repeats, delays and reorders. */
 export class Network {
   faults;
+  hadFaults;
   #timeline;
 
   constructor(timeline, faults) {
     this.#timeline = timeline;
     this.faults = faults;
+    this.hadFaults = faults > 0;
   }
 
   #isFaulty() {

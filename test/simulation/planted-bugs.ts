@@ -11,8 +11,8 @@ export const plantedBugs = {
   'a slot is released without the word of the worker': {
     caughtAs: /5: a slot was released while/,
     file: 'workflows/src/machines/execution.ts',
-    right: "always: 'cleanup_approved'",
-    wrong: "always: 'released'",
+    right: "{ target: 'cleanup_approved' }",
+    wrong: "{ target: 'released' }",
   },
   'a workload is removed before its report is stored': {
     caughtAs: /4: a workload was removed while/,
@@ -35,14 +35,32 @@ export const plantedBugs = {
   'a lost report is never sent again': {
     caughtAs: /a slot is held/,
     file: 'executor/src/core/supervisor.ts',
-    right: 'newsOf(execution).forEach',
-    wrong: 'newsOf(execution, execution).forEach',
+    right: 'newsOf(execution, this.#options.now()).forEach',
+    wrong: 'newsOf(execution, this.#options.now(), execution).forEach',
   },
   'an idle heartbeat is never answered, though the start that it missed was lost': {
     caughtAs: /a slot is held/,
     file: 'workflows/src/machines/worker.ts',
     right: 'event.isIdle && context.slots.length === 0',
     wrong: 'event.isIdle',
+  },
+  'a hold never gives way': {
+    caughtAs: /10: a check waited in vain/,
+    file: 'workflows/src/records/give-way.ts',
+    right: '[...needed]',
+    wrong: '[]',
+  },
+  'a retry waits for a hold': {
+    caughtAs: /10: a verdict waits for a hold/,
+    file: 'workflows/src/machines/execution.ts',
+    right: 'isRetryable(evidence.reason)',
+    wrong: 'false',
+  },
+  'the executor leaves the timeout to a frozen verifier': {
+    caughtAs: /8: a worker was blamed/,
+    file: 'executor/src/core/tracked-execution.ts',
+    right: 'return isOverdue ?',
+    wrong: 'return false ?',
   },
   'an entry leaves the outbox before it is sent': {
     caughtAs: /9: a verdict was never announced/,

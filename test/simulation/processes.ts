@@ -3,13 +3,13 @@ import { createLog } from '@restoreproof/service-kit/log';
 import { StorageUnavailableError } from '@restoreproof/service-kit/state';
 import { Session } from '../../services/executor/src/core/session.ts';
 import { expireSilentWorkers, meetDeadlines } from '../../services/scheduler/src/engine/deadlines.ts';
+import { makeHoldsGiveWay } from '../../services/scheduler/src/engine/holds.ts';
 import { observe, observeIdleHeartbeat } from '../../services/scheduler/src/engine/observations.ts';
 import { Relay } from '../../services/scheduler/src/queues/relay.ts';
 import { createStore } from '../../services/scheduler/src/state/store.ts';
 import { FakeRuntime } from '../fakes/fake-runtime.ts';
 
 export const project = 'default';
-export const graceMs = 6000;
 
 const log = createLog('simulation', 'silent');
 const unavailable = () => new StorageUnavailableError('Redis cannot be reached.');
@@ -82,7 +82,8 @@ export function bootScheduler(system, position) {
 
   self.transact = (work) => store.transact(project, work);
   self.every(1000, async () => {
-    await meetDeadlines(store, project, graceMs).catch(witness.unexpected);
+    await meetDeadlines(store, project, system.graceMs).catch(witness.unexpected);
+    await makeHoldsGiveWay(store, project).catch(witness.unexpected);
     await expireSilentWorkers(store, project).catch(witness.unexpected);
     await relay.sweep(project, witness.unexpected).catch(witness.unexpected);
   });

@@ -3,7 +3,9 @@
 import { Refusal } from '@restoreproof/scheduler/refusal';
 import { createLog } from '@restoreproof/service-kit/log';
 import { applyRequestSchema } from '@restoreproof/workflows/api';
+import { durationMs } from '@restoreproof/workflows/units';
 import { apply } from '../../services/scheduler/src/engine/apply.ts';
+import { releaseCheck } from '../../services/scheduler/src/engine/holds.ts';
 import { cancelCheck, requestCheck } from '../../services/scheduler/src/engine/requests.ts';
 import { addWorker, removeWorker } from '../../services/scheduler/src/engine/roster.ts';
 import { sendToWorker } from '../../services/scheduler/src/engine/workers.ts';
@@ -13,7 +15,7 @@ import { FakePlatform } from '../fakes/fake-runtime.ts';
 import { MemoryIdleHeartbeats } from '../fakes/memory-idle-heartbeats.ts';
 import { MemoryStorage } from '../fakes/memory-storage.ts';
 import { Network } from './network.ts';
-import { bootExecutor, bootScheduler, graceMs, project } from './processes.ts';
+import { bootExecutor, bootScheduler, project } from './processes.ts';
 import { Timeline } from './timeline.ts';
 import { Witness } from './witness.ts';
 
@@ -42,7 +44,7 @@ export async function simulate(seed) {
   const { network, witness } = system;
   const calmAt = timeline.now + stormMs;
 
-  for (let count = timeline.between(1, 4); count > 0; count -= 1) {
+  for (let count = timeline.between(1, 5); count > 0; count -= 1) {
     timeline.after(timeline.between(0, stormMs / 3), () => enqueue(system, timeline.newId()));
   }
   for (let count = timeline.between(0, 5); count > 0; count -= 1) {
@@ -70,6 +72,8 @@ async function setUp(timeline) {
     network: new Network(timeline, timeline.pick([0, 0.02, 0.05, 0.1, 0.2])),
     storage: new MemoryStorage(),
     capacity: timeline.between(1, 2),
+    // The shorter one ends a check before its executor would, and the longer one after.
+    graceMs: timeline.pick([6000, 20_000]),
     schedulers: [],
     executors: new Map(),
     platforms: new Map(),
@@ -100,10 +104,12 @@ async function setUp(timeline) {
 function newPlatform({ timeline, witness }, name) {
   return new FakePlatform({
     after: (delayMs, step) => timeline.after(delayMs, step),
+    now: () => timeline.now,
     witness: (step, workload) => witness.workloadStep(name, step, workload),
-    fate: () => ({
+    fate: ({ plan: { keep } }) => ({
       startMs: timeline.chance(0.15) ? Infinity : timeline.between(0, timeline.pick([200, 4000])),
-      runMs: timeline.between(0, 4000),
+      runMs: timeline.chance(0.05) ? Infinity : timeline.between(0, 4000),
+      holdMs: keep && durationMs(keep.for),
       evidence: evidenceOf(timeline.pick(['passed', 'passed', 'failed', 'infrastructure_error'])),
     }),
   });
@@ -120,14 +126,17 @@ async function ask({ timeline, schedulers, witness }, work) {
 
 /** A client that asks again, with the same key, until it has an answer. */
 function enqueue(system, idempotencyKey) {
+  const { graceMs, timeline } = system;
+  // The longer hold would outlast the wait of any check behind it.
+  const keep = timeline.pick([undefined, undefined, '3s', '40s']);
   let answered = false;
   system.requestsOpen += 1;
 
   async function send() {
     if (answered) return;
-    system.timeline.after(3000, send);
+    timeline.after(3000, send);
     const requested = await ask(system, (tx) =>
-      requestCheck(tx, { plan: 'shop', by: 'job', graceMs, idempotencyKey }),
+      requestCheck(tx, { plan: 'shop', by: 'job', graceMs, idempotencyKey, keep }),
     );
     if (!requested || answered) return;
     answered = true;
@@ -157,6 +166,10 @@ const mishaps = [
   (system) => {
     const id = system.timeline.pick([...system.witness.acknowledged]);
     if (id) void ask(system, (tx) => cancelCheck(tx, id, 'operator'));
+  },
+  (system) => {
+    const id = system.timeline.pick([...system.witness.acknowledged]);
+    if (id) void ask(system, (tx) => releaseCheck(tx, id));
   },
   (system) => {
     const settings = { draining: true };

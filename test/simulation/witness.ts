@@ -77,6 +77,32 @@ export class Witness {
 
     const latest = executions.at(-1);
     if (latest) this.#judgeExecution(latest);
+    if (latest?.context.hold) this.#judgeHold(check, latest);
+    if (status === 'infrastructure_error' && before?.value !== status) this.#judgeEnding(context);
+  }
+
+  #judgeHold({ value: status, context: { plan } }, { value, context: { id, hold } }) {
+    const truth = this.#truthOf(id);
+    this.saw(hold.ending ? `a hold: ${hold.ending}` : 'a hold');
+    this.#require(plan.keep, '10: a check was held unasked');
+    this.#require(isVerdict(status), '10: a verdict waits for a hold');
+    if (hold.ending === 'lost' && value === 'cleanup_approved') {
+      this.#require(truth.holdEnded || truth.ended, '10: a hold that went on was reported lost');
+    }
+  }
+
+  /** With no fault and no crash, nothing excuses these two endings. */
+  #judgeEnding({ reason }) {
+    const { network, graceMs } = this.#system;
+    if (network.hadFaults || this.seen.has('a crash')) return;
+
+    if (reason.code === 'queue_timeout') {
+      const isHeld = ({ value, context }) => value === 'held' && context.worker === 'east';
+      this.#require(!this.#executions().some(isHeld), '10: a check waited in vain behind a hold');
+    }
+    if (reason.code === 'worker_silent') {
+      this.#require(graceMs < 20_000, '8: a worker was blamed for its frozen workload');
+    }
   }
 
   #judgeExecution({ value, context: { id, worker, report } }) {
@@ -116,6 +142,8 @@ export class Witness {
     const { executionId, checkId, plan } = workload.assignment;
     const truth = this.#truthOf(executionId);
     if (step === 'finished') truth.verdict = workload.evidence.verdict;
+    if (step === 'running') truth.runningAt = this.#system.timeline.now;
+    if (step.startsWith('hold ended')) truth.holdEnded = true;
     if (/^(ended|deleted)/.test(step)) truth.ended = true;
 
     if (this.afterFailover || !this.#workers.has(worker)) return;
@@ -138,7 +166,12 @@ export class Witness {
     }
     if (step === 'ended by executor' && !approved && stored !== 'stopping') {
       const isOverdue = truth.stopAskedAt >= truth.reservedAt + durationMs(plan.startTimeout);
-      this.#require(isOverdue, '8: a workload was stopped with no cause');
+      const overran = this.#system.timeline.now >= truth.runningAt + durationMs(plan.timeout);
+      this.#require(isOverdue || overran, '8: a workload was stopped with no cause');
+    }
+    if (step === 'hold ended by executor' && stored === 'held') {
+      // A stop that was asked for at the start deadline can land on a workload that has finished since.
+      this.#require(truth.stopAskedAt, '10: a hold was ended with no cause');
     }
   }
 

@@ -16,6 +16,7 @@ export const images = {
   base: 'localhost/restoreproof-base:test',
   postgres: 'localhost/postgres:17',
   redis: 'localhost/redis:8',
+  django: 'localhost/django:test',
   busybox: 'localhost/busybox:1',
 };
 

@@ -13,12 +13,13 @@ function environmentWith(environment) {
 }
 
 /** Runs the built command to its end. */
-export async function runCommand(args, { environment = {}, cwd = undefined } = {}) {
+export async function runCommand(args, { environment = {}, cwd = undefined, input = undefined } = {}) {
   const child = spawn(process.execPath, [program, ...args], {
     cwd,
     env: environmentWith(environment),
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   });
+  child.stdin?.end(input);
   const [stdout, stderr, [code]] = await Promise.all([
     child.stdout.setEncoding('utf8').toArray(),
     child.stderr.setEncoding('utf8').toArray(),

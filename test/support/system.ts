@@ -81,9 +81,10 @@ export async function startSystem({
       return file;
     },
 
-    cli: (args, { environment = {}, cwd = directory } = {}) =>
+    cli: (args, { environment = {}, cwd = directory, input = undefined } = {}) =>
       runCommand(args, {
         cwd,
+        input,
         environment: { RESTOREPROOF_URL: scheduler.url, RESTOREPROOF_TOKEN: token, ...environment },
       }),
 

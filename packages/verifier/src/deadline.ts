@@ -2,7 +2,7 @@ import { durationMs, formatDuration } from '@restoreproof/workflows/units';
 import { Problem } from './problem.ts';
 import type { ProgressMeter, Standing } from './progress.ts';
 
-const longestTimer = 2 ** 31 - 1;
+export const longestTimer = 2 ** 31 - 1;
 
 /** A pause shorter than this, and than a quarter of the timeout, is part of ordinary work. */
 const longestPauseMs = 5 * 60_000;

@@ -1,16 +1,14 @@
 // dist/verifier.js. It takes its task from RESTOREPROOF_TASK.
-import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Task } from '@restoreproof/workflows/schemas';
-import { restoreBackup } from './check/restore-backup.ts';
+import { restoreInContainer } from './check/in-container.ts';
 import { writeHandover } from './handover.ts';
 import { exitOnSigterm } from './programs/children.ts';
-import { evidenceLines, print, progressLine } from './report-lines.ts';
-import { summaryOf } from './report-summary.ts';
+import { print, progressLine } from './report-lines.ts';
 
 const usage = `Usage, with the task as JSON in RESTOREPROOF_TASK:
-  verifier.js local --dir DIR [--no-sandbox] [--scratch-limit BYTES]
+  verifier.js local --dir DIR [--no-sandbox] [--scratch-limit BYTES] [--show PATH]... [--hide PATH]...
   verifier.js list
   verifier.js fetch --scratch DIR [--scratch-limit BYTES]
   verifier.js restore --scratch DIR [--summary FILE]`;
@@ -23,6 +21,8 @@ const { positionals, values } = parseArgs({
     summary: { type: 'string' },
     'scratch-limit': { type: 'string' },
     'no-sandbox': { type: 'boolean' },
+    show: { type: 'string', multiple: true, default: [] },
+    hide: { type: 'string', multiple: true, default: [] },
   },
 });
 const [command] = positionals;
@@ -53,9 +53,7 @@ async function runFetch(scratch: string): Promise<void> {
 async function runRestore(scratch: string): Promise<void> {
   exitOnSigterm();
   // Fetching has validated the same task, and zod would double the time that a small restore takes.
-  const evidence = await restoreBackup(givenTask(), scratch, (progress) => print(progressLine(progress)));
-  await print(evidenceLines(evidence));
-  if (values.summary) await writeFile(values.summary, summaryOf(evidence));
+  await restoreInContainer(givenTask(), scratch, values.summary);
 }
 
 async function runList(): Promise<void> {
@@ -67,7 +65,11 @@ async function runList(): Promise<void> {
 
 async function runLocal(folder: string): Promise<void> {
   const { verifyInFolder } = await import('./local/in-folder.ts');
-  await verifyInFolder(await validTask(), folder, { sandbox: !values['no-sandbox'], scratchLimit });
+  await verifyInFolder(await validTask(), folder, {
+    sandbox: !values['no-sandbox'],
+    scratchLimit,
+    commandFiles: { shown: values.show, hidden: values.hide },
+  });
 }
 
 if (scratchLimit !== undefined && !(scratchLimit > 0)) refuse('--scratch-limit takes a number of bytes.');

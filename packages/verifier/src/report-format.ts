@@ -7,7 +7,7 @@ import {
   progressSchema,
 } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
-import { evidenceJsonIn, linesAfter, progressPrefix } from './report-lines.ts';
+import { evidenceJsonIn, holdPrefix, linesAfter, progressPrefix } from './report-lines.ts';
 import { sha256 } from './report-summary.ts';
 
 const summarySchema = z.object({ sha256: z.string(), evidence: evidenceSchema });
@@ -25,6 +25,13 @@ export function progressIn(log: string): Progress | undefined {
   return linesAfter(progressPrefix, log.split('\n'))
     .map((json) => parse(progressSchema, json))
     .findLast((progress) => progress !== undefined);
+}
+
+const holdSchema = z.object({ until: z.number(), summary: z.string() });
+
+/** The hold that a log, or its tail, announces. */
+export function holdIn(log: string): z.infer<typeof holdSchema> | undefined {
+  return parse(holdSchema, linesAfter(holdPrefix, log.split('\n')).at(-1) ?? '');
 }
 
 /** The full evidence if the log holds the one that the summary names, and otherwise the summary's own. */

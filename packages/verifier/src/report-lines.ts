@@ -3,6 +3,9 @@ import type { Evidence, Progress } from '@restoreproof/workflows/schemas';
 
 export const progressPrefix = 'restoreproof:progress ';
 export const evidencePrefix = 'restoreproof:evidence ';
+export const holdPrefix = 'restoreproof:hold ';
+/** Only to a parent process, and never to a log: it may quote rows. */
+export const errorTextPrefix = 'restoreproof:error-text ';
 
 /** Container runtimes split lines of 16 KiB and more. */
 const chunkLength = 8000;
@@ -18,6 +21,11 @@ export function evidenceLines(evidence: Evidence): string {
     lines += `${evidencePrefix}${encoded.slice(start, start + chunkLength)}\n`;
   }
   return lines;
+}
+
+/** Follows the evidence of a check that is held. `summary` is for a reader who would else get it at the exit. */
+export function holdLine(hold: { until: number; summary?: string }): string {
+  return `${holdPrefix}${JSON.stringify(hold)}\n`;
 }
 
 export function linesAfter(prefix: string, lines: string[]): string[] {

@@ -58,6 +58,8 @@ export function nextStepOf({ value, context }: ExecutionRecord): string | null {
       return "the verifier's evidence";
     case 'stopping':
       return 'the worker to stop the workload';
+    case 'held':
+      return 'its hold to end';
     case 'report_stored':
     case 'cleanup_approved':
       return 'the worker to confirm that the workload is gone';
@@ -86,7 +88,7 @@ function waitingOnWorker(execution: ExecutionRecord, workers: WorkerRecord[]): W
   if (workers.find((worker) => worker.context.name === name)?.value === 'offline') {
     return { code: 'worker_offline', message: `Worker ${name} is offline. Its slot waits for ${step}.` };
   }
-  if (execution.value === 'started') return null;
+  if (execution.value === 'started' || execution.value === 'held') return null;
   const code = execution.value === 'reserved' ? 'workload_starting' : 'cleanup';
   return { code, message: `Waiting on worker ${name} for ${step}.` };
 }

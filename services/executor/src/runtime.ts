@@ -1,5 +1,5 @@
 import type { Description, Diagnosis, SourceListing } from '@restoreproof/workflows/api';
-import type { Assignment, Evidence, Handle, Plan, Progress, Reason } from '@restoreproof/workflows/schemas';
+import type { Assignment, Evidence, Handle, Hold, Plan, Progress, Reason } from '@restoreproof/workflows/schemas';
 
 export type WorkloadStatus =
   /** A live read found nothing of this execution. */
@@ -7,7 +7,8 @@ export type WorkloadStatus =
   /** Created, and the verifier has not begun. `waitingFor` is the platform's own reason, where it gives one. */
   | { state: 'pending'; waitingFor?: string }
   | { state: 'running'; handle: Handle; progress?: Progress }
-  | { state: 'finished'; handle: Handle; evidence: Evidence }
+  /** With `hold`, the verifier lives on, and keeps the restored instance up. */
+  | { state: 'finished'; handle: Handle; evidence: Evidence; hold?: Hold | undefined }
   /** A live read shows that it has ended, and no evidence will come. */
   | { state: 'lost'; reason: Reason };
 
@@ -52,6 +53,9 @@ export interface Runtime {
 
   /** With `assignment.handle` set, any other workload of the same name is not this one. */
   observe(assignment: Assignment): Promise<WorkloadStatus>;
+
+  /** Whether a finished workload still keeps its instance up. It is asked for hours, and so reads no evidence. */
+  isHolding(assignment: Assignment): Promise<boolean>;
 
   /** Ends the workload and keeps whatever holds evidence. True once a live read shows that nothing runs or will. */
   stop(executionId: string): Promise<boolean>;

@@ -23,6 +23,7 @@ export async function createRuntime(
   return new LocalRuntime({
     settings,
     directory: join(settings.directory ?? join(stateFolder(), 'workloads'), address.project, address.worker),
+    identity: configuration.identity,
     verifier: join(import.meta.dirname, 'verifier.js'),
     sandboxProblem:
       problem && `${problem} Mend that and restart the executor, or set "sandbox: false" for it.`,

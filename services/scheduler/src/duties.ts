@@ -3,6 +3,7 @@ import type { Logger } from '@restoreproof/service-kit/log';
 import { repeat } from '@restoreproof/service-kit/repeat';
 import type { Service } from '@restoreproof/service-kit/shutdown';
 import { expireSilentWorkers, meetDeadlines, pruneHistory } from './engine/deadlines.ts';
+import { makeHoldsGiveWay } from './engine/holds.ts';
 import { pingDuty } from './pings.ts';
 import { projectNames } from './projects.ts';
 import type { Relay } from './queues/relay.ts';
@@ -53,6 +54,7 @@ function projectDuties(project: string, options: Options): Service[] {
 
   return [
     repeat('Meeting deadlines', 500, log, () => meetDeadlines(store, project, graceMs)),
+    repeat('Making holds give way', 1000, log, () => makeHoldsGiveWay(store, project)),
     repeat('Collecting idle heartbeats', collectionIntervalMs, log, async () => {
       // This fails while the state is out of reach, when an idle heartbeat that was collected would be lost.
       await rosters.refresh(project);

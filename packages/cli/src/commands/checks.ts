@@ -16,6 +16,7 @@ import { awaitVerdicts, timeoutOption, type WaitOptions } from '../client/wait.t
 import { parsedBy } from '../options.ts';
 import { checkLines, checkTable } from '../output/check.ts';
 import { jsonOption } from '../output/print.ts';
+import { defineHoldCommands } from './checks-hold.ts';
 
 interface ListOptions extends SelectionOptions, HistoryOptions {
   plan?: string[];
@@ -69,4 +70,6 @@ export function define(command: Command): void {
       const check = await client().post<CheckView>(`checks/${id}/cancel`);
       show(check, ({ waiting }) => [`Cancelled check ${id}.`, ...(waiting ? [waiting.message] : [])]);
     });
+
+  defineHoldCommands(command, client, show);
 }

@@ -55,6 +55,7 @@ async function configurationFrom({ config, identity, sandbox }: Options): Promis
     const { local } = configuration;
     local.directory = beside(local.directory);
     local.secrets = beside(local.secrets);
+    local.commandFolders = local.commandFolders.map((folder) => beside(folder) ?? folder);
     local.sandbox &&= sandbox;
   }
   return configuration;

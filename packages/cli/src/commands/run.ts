@@ -1,4 +1,5 @@
 import type { CheckRequest, PlanSelector, RequestedCheck } from '@restoreproof/workflows/api';
+import { durationSchema } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { z } from 'zod';
 import { addReportFileOptions } from '../ci/report-files.ts';
@@ -19,6 +20,7 @@ interface Options extends SelectionOptions, WaitOptions {
   wait?: boolean;
   backup?: string;
   findGood?: boolean;
+  keep?: string;
   idempotencyKey?: string;
 }
 
@@ -34,7 +36,13 @@ export function define(command: Command): void {
       new Option('--find-good', 'check backups from the newest back, until one passes').conflicts([
         'backup',
         'idempotencyKey',
+        'keep',
       ]),
+    )
+    .option(
+      '--keep <duration>',
+      'leave the restored data up this long after the verdict, for `checks shell`',
+      parsedBy(durationSchema),
     )
     .option(
       '--idempotency-key <key>',
@@ -55,7 +63,7 @@ export function define(command: Command): void {
       return findGood(client, plan, options, show);
     }
 
-    const request = { backup };
+    const request = { backup, keep: options.keep };
     const started = await start(client, requiredSelectorOf(names, options), request, idempotencyKey);
     const checks = [started].flat();
 

@@ -32,6 +32,7 @@ interface Options {
   adminTokenFile?: string;
   capacity?: number;
   sandbox: boolean;
+  allowCommands?: string[] | true;
 }
 
 export function define(command: Command): void {
@@ -51,6 +52,10 @@ export function define(command: Command): void {
       '--capacity <number>',
       'how many checks run at once (default: one for each core, four at most)',
       capacity,
+    )
+    .option(
+      '--allow-commands [folders...]',
+      'let plans run `command` assertions, which may read these folders',
     )
     .option('--no-sandbox', 'restore without bubblewrap, which the evidence records');
 
@@ -130,7 +135,12 @@ async function startEverything(options: Options, address: Address): Promise<Relo
 }
 
 function startLocalWorker(
-  { data, capacity = Math.min(availableParallelism(), 4), sandbox }: Options & { data: string },
+  {
+    data,
+    capacity = Math.min(availableParallelism(), 4),
+    sandbox,
+    allowCommands,
+  }: Options & { data: string },
   project: string,
   redisUrl: string,
   level: LogLevel,
@@ -141,6 +151,8 @@ function startLocalWorker(
     secrets: join(data, 'secrets'),
     ambientCredentials: true,
     sandbox,
+    allowCommands: allowCommands !== undefined,
+    commandFolders: Array.isArray(allowCommands) ? allowCommands.map((folder) => resolve(folder)) : [],
   };
   return startExecutor({
     configuration: workerConfigurationSchema.parse({ capacity, local }),

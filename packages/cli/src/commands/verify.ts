@@ -1,16 +1,23 @@
 import { resolve } from 'node:path';
-import type { Plan, Task } from '@restoreproof/workflows/schemas';
+import type { Evidence, Plan, Task } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
 import type { Command } from 'commander';
 import { exitCodeOf, UsageError } from '../exit.ts';
 import { filesOption } from '../options.ts';
 import { evidenceLines } from '../output/evidence.ts';
 import { jsonOption, printNote } from '../output/print.ts';
+import {
+  filesOfCommands,
+  type LookOptions,
+  lookInside,
+  lookOptions,
+  noteNothingToLookAt,
+  taskToLookAt,
+} from '../verification/look-inside.ts';
 import { type SourceOptions, sourceHelp, sourceOptions, taskFrom } from '../verification/source-argument.ts';
-import { type RunOptions, runOptions, verifyHere } from '../verification/verify-here.ts';
+import { type RunOptions, runOptions, showsErrors, verifyHere } from '../verification/verify-here.ts';
 
-interface Options extends SourceOptions, RunOptions {
-  file?: string[];
+interface Options extends SourceOptions, RunOptions, LookOptions {
   backup?: string;
 }
 
@@ -21,6 +28,7 @@ export function define(command: Command): void {
     .addOption(filesOption());
   for (const option of sourceOptions(command)) option.conflicts('file');
   command.option('--backup <name>', 'one backup of the source, instead of the newest');
+  lookOptions(command);
   runOptions(command);
   const show = jsonOption(command);
 
@@ -32,13 +40,35 @@ export function define(command: Command): void {
     if (!plan && argument === undefined)
       throw new UsageError(`Name a backup (${sourceHelp}), or a plan with -f.`);
 
-    const task = plan ? taskOf(plan) : taskFrom(argument ?? '', options);
+    const task = taskToLookAt(plan ? taskOf(plan) : taskFrom(argument ?? '', options), options);
     const planLimit = plan?.resources?.scratch;
     const scratchLimit = options.scratchLimit ?? (planLimit === undefined ? undefined : sizeBytes(planLimit));
     const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
-    const evidence = await verifyHere({ ...task, backup }, { ...options, scratchLimit });
-    show(evidence, evidenceLines);
-    process.exitCode = exitCodeOf(evidence.verdict);
+
+    let isShown = false;
+    function showVerdict(evidence: Evidence) {
+      isShown = true;
+      show(evidence, evidenceLines);
+      process.exitCode = exitCodeOf(evidence.verdict);
+      if (evidence.reason?.code === 'restore_failed' && !options.json && !showsErrors(options)) {
+        printNote(["--show-errors prints the engine's own words, which may quote rows."]);
+      }
+    }
+
+    const evidence = await verifyHere(
+      { ...task, backup },
+      { ...options, scratchLimit },
+      {
+        commandFiles: filesOfCommands(task),
+        whileHeld(held) {
+          showVerdict(held.evidence);
+          return lookInside(held, task, options);
+        },
+      },
+    );
+    if (isShown) return;
+    showVerdict(evidence);
+    noteNothingToLookAt(evidence, options);
   });
 }
 

@@ -10,7 +10,7 @@ import {
 import type { z } from 'zod';
 import { UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
-import { resolveChannel, resolveSource } from './paths.ts';
+import { resolveAssertion, resolveChannel, resolveSource } from './paths.ts';
 import { problemList, readYamlDocuments, type YamlDocument } from './yaml-file.ts';
 
 const partSchema = configurationSchema.extend({ project: nameSchema.optional() });
@@ -26,7 +26,11 @@ export async function readConfiguration(paths: string[], project?: string): Prom
   return {
     project: projectOf(parts, project),
     plans: parts.flatMap(({ value, folder }) =>
-      value.plans.map((plan) => ({ ...plan, source: resolveSource(folder, plan.source) })),
+      value.plans.map((plan) => ({
+        ...plan,
+        source: resolveSource(folder, plan.source),
+        assert: plan.assert.map((assertion) => resolveAssertion(folder, assertion)),
+      })),
     ),
     channels: parts.flatMap(({ value, folder }) =>
       value.channels.map((channel) => resolveChannel(folder, channel)),

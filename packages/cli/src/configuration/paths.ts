@@ -2,7 +2,8 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { descriptionOf, locationOf, routeOf } from '@restoreproof/workflows/catalogue';
-import type { Channel, Source } from '@restoreproof/workflows/schemas';
+import { needsDirectory } from '@restoreproof/workflows/commands';
+import type { Assertion, Channel, Source } from '@restoreproof/workflows/schemas';
 
 /** `folder` is absolute. */
 export function resolvePath(folder: string, path: string): string {
@@ -17,6 +18,15 @@ export function resolveSource(folder: string, source: Source): Source {
   const isPlainPath = 'path' in route && route.path === locationOf(source);
   if (!isPlainPath) return source;
   return { ...source, [descriptionOf(source).locationKey]: resolvePath(folder, route.path) };
+}
+
+/** A command that names an image has its files there. */
+export function resolveAssertion(folder: string, assertion: Assertion): Assertion {
+  const { command } = assertion;
+  if (!command) return assertion;
+  const directory =
+    command.directory ?? (!command.image && needsDirectory(command.run.map(String)) ? '.' : undefined);
+  return directory ? { command: { ...command, directory: resolvePath(folder, directory) } } : assertion;
 }
 
 /** Any of a channel's values may be given as `{ file: PATH }`. */

@@ -1,6 +1,7 @@
 import { type CheckListItem, type CheckView, isVerdict } from '@restoreproof/workflows/api';
 import { formatDuration } from '@restoreproof/workflows/units';
 import { evidenceLines, reasonLines } from './evidence.ts';
+import { holdLines } from './hold.ts';
 import { fullTime, relativeTime, stateText, tally } from './phrases.ts';
 import { progressText } from './progress.ts';
 import { columns, details, section, table } from './table.ts';
@@ -9,6 +10,10 @@ import { type Text, toned } from './text.ts';
 /** What an unfinished check is doing, or waiting for. */
 export function activityOf({ waiting, progress, status }: CheckListItem): string {
   return waiting?.message ?? (progress ? progressText(progress) : `The check is ${status}.`);
+}
+
+function verdictNote({ reason, heldUntil }: CheckListItem): string {
+  return [reason?.code, heldUntil && `held, ends ${relativeTime(heldUntil)}`].filter(Boolean).join('; ');
 }
 
 export function checkTable(checks: CheckListItem[]): Text[] {
@@ -21,7 +26,7 @@ export function checkTable(checks: CheckListItem[]): Text[] {
       created: (check) => relativeTime(check.createdAt),
       took: ({ startedAt, finishedAt }) =>
         startedAt && finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)),
-      note: (check) => (isVerdict(check.status) ? check.reason?.code : activityOf(check)),
+      note: (check) => (isVerdict(check.status) ? verdictNote(check) : activityOf(check)),
     },
     'No checks. Start one with "restoreproof run PLAN".',
   );
@@ -62,7 +67,7 @@ export function outcomeLines(check: Outcome): Text[] {
 function verdictLines(check: CheckView): Text[] {
   const { status, reason, evidence } = check;
   // Evidence of an attempt that was not the last says nothing about the check's verdict.
-  if (evidence?.verdict === status) return evidenceLines(evidence);
+  if (evidence?.verdict === status) return [...evidenceLines(evidence), ...section('Hold', holdLines(check))];
   if (!isVerdict(status)) {
     return [activityOf(check), ...section('The last attempt', reason ? reasonLines(reason) : [])];
   }

@@ -2,12 +2,13 @@ import { spawn } from 'node:child_process';
 import { mkdtemp } from 'node:fs/promises';
 import { constants, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { verifyLocally } from '@restoreproof/verifier/local';
+import { type LocalOptions, verifyLocally } from '@restoreproof/verifier/local';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { durationMs, sizeBytes, sizePattern } from '@restoreproof/workflows/units';
 import { type Command, InvalidArgumentError } from 'commander';
 import { CommandError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
+import { printNote } from '../output/print.ts';
 import { LiveLine, progressText } from '../output/progress.ts';
 
 export interface RunOptions {
@@ -15,6 +16,7 @@ export interface RunOptions {
   scratch?: string;
   scratchLimit?: number;
   timeout?: string;
+  showErrors?: boolean;
 }
 
 function size(text: string): number {
@@ -32,7 +34,9 @@ export function runOptions(command: Command): void {
     .option('--timeout <duration>', "give up after this long (default: 2h, or the plan's)", duration)
     .option('--scratch <folder>', 'where to unpack and restore (default: the temporary folder)')
     .option('--scratch-limit <size>', 'the most to put there (default: 90% of its free space)', size)
-    .option('--no-sandbox', 'restore without bubblewrap; only for a backup that you trust');
+    .option('--no-sandbox', 'restore without bubblewrap; only for a backup that you trust')
+    .option('--show-errors', "print the engine's own errors, which may quote rows (default: at a terminal)")
+    .option('--no-show-errors', 'never print them');
 }
 
 /** Removes the folder, which holds the decrypted backup, if this process is killed: its input then ends. */
@@ -42,11 +46,20 @@ function sweeperOf(scratch: string): Disposable {
   return spawn('/bin/sh', ['-c', script, scratch], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
 }
 
+/** Some CI systems give their jobs a terminal, and keep all that it shows. */
+export function showsErrors({ showErrors }: RunOptions): boolean {
+  return showErrors ?? (Boolean(process.stderr.isTTY) && !process.env.CI);
+}
+
 /** Runs one check in this process. A signal ends it, and still leaves nothing behind. */
-export async function verifyHere(task: Task, options: RunOptions): Promise<Evidence> {
+export async function verifyHere(
+  task: Task,
+  options: RunOptions,
+  { whileHeld, commandFiles }: Pick<LocalOptions, 'whileHeld' | 'commandFiles'> = {},
+): Promise<Evidence> {
   const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-    process.once(signal, () => stop.abort(signal));
+  const abort = (signal: NodeJS.Signals) => stop.abort(signal);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(signal, abort);
 
   const parent = resolve(options.scratch ?? tmpdir());
   const scratch = await mkdtemp(join(parent, 'restoreproof-')).catch((error) => {
@@ -55,9 +68,38 @@ export async function verifyHere(task: Task, options: RunOptions): Promise<Evide
 
   using _sweeper = sweeperOf(scratch);
   using line = new LiveLine();
+  let hasOutput = false;
+  function giveUpLine() {
+    hasOutput = true;
+    line.clear();
+  }
+  function printErrorText(text: string) {
+    giveUpLine();
+    printNote([text]);
+  }
+
   const evidence = await verifyLocally(
     { ...task, timeout: options.timeout ?? task.timeout },
-    { ...options, scratch, signal: stop.signal, onProgress: (progress) => line.show(progressText(progress)) },
+    {
+      ...options,
+      scratch,
+      commandFiles,
+      signal: stop.signal,
+      onProgress(progress) {
+        if (!hasOutput) line.show(progressText(progress));
+      },
+      onCommandOutput(text) {
+        giveUpLine();
+        process.stderr.write(text);
+      },
+      onErrorText: showsErrors(options) ? printErrorText : undefined,
+      async whileHeld(held) {
+        giveUpLine();
+        // From here on, Ctrl-C is for the client.
+        process.off('SIGINT', abort);
+        await whileHeld?.(held);
+      },
+    },
   );
   if (evidence) return evidence;
   throw new CommandError(

@@ -1,20 +1,34 @@
+import { commandsOf } from '@restoreproof/workflows/commands';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
+import { Exchange } from '../clients/exchange.ts';
 import { deadline, unlessAborted } from '../deadline.ts';
 import { conclude } from '../evidence.ts';
 import { readHandover } from '../handover.ts';
 import { inspect } from '../inspect/inspect.ts';
 import { reasonFor } from '../problem.ts';
+import { takeComplaints } from '../programs/complaints.ts';
 import { type OnProgress, ProgressMeter } from '../progress.ts';
 import { recover } from '../recover/recover.ts';
+import { errorText } from './error-text.ts';
+import { isKept, sleepUntil } from './hold.ts';
 
 /** The restore is not told where the backup came from. */
 export type RestoreTask = Omit<Task, 'source' | 'backup'>;
+
+export interface Listeners {
+  onProgress: OnProgress;
+  /** Hears the engine's own words for what went wrong. They may quote rows. */
+  onErrorText?: ((lines: string[]) => Promise<unknown>) | undefined;
+  /** Hears the evidence of a check that is kept, and when its hold will end. Resolves with false to do without it. */
+  onHold(evidence: Evidence, until: number): Promise<boolean>;
+}
 
 /** The half of a check that recovers and inspects. It has no credentials, and runs inside the sandbox. */
 export async function restoreBackup(
   task: RestoreTask,
   scratch: string,
-  onProgress: OnProgress,
+  { onProgress, onErrorText, onHold }: Listeners,
 ): Promise<Evidence> {
   const handover = await readHandover(scratch);
   const { startedAt } = handover;
@@ -25,8 +39,34 @@ export async function restoreBackup(
   const signal = deadline(task.timeout, startedAt, meter);
   const wantedVersion = task.engineVersion?.toString();
   const instance = await recover(handover.fetched, { scratch, wantedVersion, findings, meter, signal });
-  const inspection = unlessAborted(inspect(instance, { task, findings, meter }), signal);
-  const reason = await inspection.then(() => null, reasonFor);
+  const exchange = new Exchange(scratch);
+  const endpoint = task.keep || commandsOf(task.assert).length > 0 ? instance.endpoint : undefined;
+
+  async function judge() {
+    if (endpoint) await exchange.write('endpoint', endpoint);
+    await inspect(instance, { task, findings, meter, exchange });
+  }
+  const reason = await unlessAborted(judge(), signal).then(() => null, reasonFor);
+  meter[Symbol.dispose]();
+
+  // Finding a line reads the dump once more, so it is done only for someone who will see it.
+  const complaints = reason ? takeComplaints() : [];
+  let errors: Promise<string[]> | undefined;
+  const readErrors = () => (errors ??= errorText(complaints).catch(() => []));
+  await onErrorText?.(await readErrors());
+
+  // A copy, since work that a timeout abandoned may go on adding to the findings.
+  const evidence = structuredClone(conclude(findings, reason, startedAt));
+  if (task.keep && exchange.has('endpoint') && isKept(task.keep, evidence)) {
+    const until = Date.now() + durationMs(task.keep.for);
+    if (await onHold(evidence, until)) {
+      if (complaints.length > 0)
+        readErrors()
+          .then((lines) => exchange.write('errors', lines))
+          .catch(() => {});
+      await sleepUntil(until);
+    }
+  }
   await instance.stop();
-  return conclude(findings, reason, startedAt);
+  return evidence;
 }

@@ -5,6 +5,8 @@ import type { FileRecord } from '../containers/inventory.ts';
 export interface Endpoint {
   /** For `DATABASE_URL`. */
   url: string;
+  /** Where the server really listens, if `url` names 127.0.0.1. A client's own sandbox then bridges the two. */
+  socket?: string;
   /** The catalogue's variables for the engine, so that its bare client finds the database. */
   environment: Record<string, string>;
   /** The engine's own interactive client with its arguments, where it has one. */

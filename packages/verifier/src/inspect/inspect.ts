@@ -1,5 +1,6 @@
 // The last stage: asks an instance what it holds, and whether the plan's assertions hold for it.
 import type { Task } from '@restoreproof/workflows/schemas';
+import type { Exchange } from '../clients/exchange.ts';
 import type { Instance } from '../engines/instance.ts';
 import { type Findings, timed } from '../evidence.ts';
 import type { ProgressMeter } from '../progress.ts';
@@ -10,10 +11,14 @@ interface Options {
   task: Pick<Task, 'allowEmpty' | 'assert' | 'baseline'>;
   findings: Findings;
   meter: ProgressMeter;
+  exchange: Exchange;
 }
 
 /** Adds facts and results to the findings, and throws unless the backup passes. */
-export async function inspect(instance: Instance, { task, findings, meter }: Options): Promise<void> {
+export async function inspect(
+  instance: Instance,
+  { task, findings, meter, exchange }: Options,
+): Promise<void> {
   if ('failure' in instance) throw instance.failure;
 
   // Data is not known to be back until all of it has been read, so counting is a part of the restore's time.
@@ -23,6 +28,6 @@ export async function inspect(instance: Instance, { task, findings, meter }: Opt
 
   meter.begin('assert');
   await timed(findings, 'assertMs', () =>
-    assertAll(task.assert, { contents, findings, baseline: task.baseline }),
+    assertAll(task.assert, { contents, findings, exchange, baseline: task.baseline }),
   );
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Task } from '@restoreproof/workflows/schemas';
+import { type HoldRecord, holdFile } from './held.ts';
 import { type LocalOptions, verifyLocally } from './verify.ts';
 
 function writeAtomically(file: string, value: unknown, flush: boolean): void {
@@ -8,11 +9,11 @@ function writeAtomically(file: string, value: unknown, flush: boolean): void {
   renameSync(`${file}.partial`, file);
 }
 
-/** A check for the local runtime, which reads progress.json and evidence.json in `folder`. */
+/** A check for the local runtime, which reads progress.json, evidence.json and hold.json in `folder`. */
 export async function verifyInFolder(
   task: Task,
   folder: string,
-  options: Pick<LocalOptions, 'sandbox' | 'scratchLimit'>,
+  options: Pick<LocalOptions, 'sandbox' | 'scratchLimit' | 'commandFiles'>,
 ): Promise<void> {
   const stop = new AbortController();
   process.on('SIGTERM', () => stop.abort());
@@ -22,6 +23,12 @@ export async function verifyInFolder(
     ...options,
     scratch: join(folder, 'scratch'),
     signal: stop.signal,
+    whileHeld({ evidence, site, until, ended }) {
+      // In this order, so that whoever finds the evidence finds its hold too.
+      writeAtomically(join(folder, holdFile), { ...site, until } satisfies HoldRecord, false);
+      writeAtomically(join(folder, 'evidence.json'), evidence, true);
+      return ended;
+    },
     onProgress(progress) {
       try {
         writeAtomically(join(folder, 'progress.json'), progress, false);

@@ -13,7 +13,7 @@ export interface Mount {
   target: string;
 }
 
-function liesIn(path: string, folder: string): boolean {
+export function liesIn(path: string, folder: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
 }
 
@@ -46,7 +46,7 @@ export function programMounts(programs: string[]): Mount[] {
   return mounts;
 }
 
-function installedParts(prefix: string): string[] {
+export function installedParts(prefix: string): string[] {
   return [...programFolders, 'share'].map((name) => join(prefix, name));
 }
 

@@ -1,37 +1,42 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { maxEvidenceBytes } from '@restoreproof/workflows/evidence-limits';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { Problem } from '../problem.ts';
 import { lastLine } from '../programs/run.ts';
-import { giveToNobody, isRoot, nobody } from '../programs/unprivileged.ts';
 import type { OnProgress } from '../progress.ts';
-import { evidenceJsonIn, evidencePrefix, progressPrefix } from '../report-lines.ts';
-import { closedFolderAbove } from './mounts.ts';
-import { type Launch, sandboxed } from './sandbox.ts';
+import {
+  errorTextPrefix,
+  evidenceJsonIn,
+  evidencePrefix,
+  holdPrefix,
+  progressPrefix,
+} from '../report-lines.ts';
+import { launchAt, type Site } from './launch.ts';
 
-interface Options {
-  scratch: string;
-  sandbox: boolean;
-  /** Those that the engine may run. */
-  programs: string[];
+interface Options extends Site {
   onProgress: OnProgress;
+  onErrorText?: ((line: string) => void) | undefined;
+  /** Ends the restore at any time before its verdict. */
   signal: AbortSignal;
 }
 
-/** This code runs from a bundle, which lies beside restore.cjs. */
-const dist = import.meta.dirname;
+export interface Restored {
+  evidence: Evidence;
+  /** While the instance is kept up. */
+  hold?: { ended: Promise<unknown>; end(): Promise<unknown> };
+}
 
-/** Runs restore.cjs, and resolves once nothing of it is left. */
-export async function restoreInProcess(task: Task, options: Options): Promise<Evidence> {
-  const { scratch, programs, signal } = options;
+/** Runs restore.cjs, and resolves once nothing of it is left or it has begun a hold. */
+export async function restoreInProcess(task: Task, options: Options): Promise<Restored> {
+  const { programs, onErrorText, signal } = options;
   signal.throwIfAborted();
-  const { program, args, uid, gid } = options.sandbox
-    ? inSandbox(realpathSync(scratch), programs)
-    : unconfined(scratch);
+  const { program, args, uid, gid } = launchAt(options, {
+    bundle: 'restore.cjs',
+    args: (scratch) => [scratch, ...(onErrorText ? ['--error-text'] : [])],
+  });
 
   const env = {
     PATH: [...new Set([...programs.map(dirname), '/usr/bin', '/bin'])].join(delimiter),
@@ -42,28 +47,43 @@ export async function restoreInProcess(task: Task, options: Options): Promise<Ev
       knownBackups: undefined,
     }),
   };
-  // In a group of its own, it outlives a SIGKILL to ours just long enough to end its children.
-  const child = spawn(program, args, { uid, gid, env, cwd: '/', detached: !options.sandbox });
-  signal.addEventListener('abort', () => child.kill('SIGTERM'), { once: true });
+  // In a group of its own, it outlives a SIGKILL to ours just long enough to end its children, and misses a Ctrl-C.
+  const child = spawn(program, args, { uid, gid, env, cwd: '/', detached: true });
+  const closed = once(child, 'close');
+  const stop = () => child.kill('SIGTERM');
+  signal.addEventListener('abort', stop, { once: true });
 
   let stderr = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     stderr = (stderr + text).slice(-4096);
   });
   const lines: string[] = [];
+  const holding = Promise.withResolvers<'holding'>();
   let room = 2 * maxEvidenceBytes;
   createInterface({ input: child.stdout }).on('line', (line) => {
     const progress = line.startsWith(progressPrefix) && parsed(line.slice(progressPrefix.length));
     if (progress) options.onProgress(progress);
+    if (line.startsWith(errorTextPrefix)) onErrorText?.(line.slice(errorTextPrefix.length));
+    if (line.startsWith(holdPrefix) && task.keep) holding.resolve('holding');
     if (!line.startsWith(evidencePrefix)) return;
     room -= line.length;
     if (room > 0) lines.push(line);
   });
 
-  const [code, killedBy] = await once(child, 'close');
+  const isHolding = (await Promise.race([closed, holding.promise])) === 'holding';
+  const evidence = parsed(evidenceJsonIn(lines));
+  if (isHolding && evidence && !signal.aborted) {
+    signal.removeEventListener('abort', stop);
+    const end = () => {
+      stop();
+      return closed;
+    };
+    return { evidence, hold: { ended: closed, end } };
+  }
+
+  const [code, killedBy] = await closed;
   signal.throwIfAborted();
-  const evidence = code === 0 && parsed(evidenceJsonIn(lines));
-  if (evidence) return evidence;
+  if (code === 0 && evidence) return { evidence };
 
   if (/^(bwrap|setpriv): /m.test(stderr)) {
     throw new Problem('sandbox_unavailable', `The sandbox could not be made: ${lastLine(stderr)}`);
@@ -81,47 +101,4 @@ function parsed(json: string) {
   } catch {
     return undefined;
   }
-}
-
-function unconfined(scratch: string): Launch {
-  const closed = isRoot() && closedFolderAbove(realpathSync(scratch));
-  if (closed) {
-    throw new Problem(
-      'sandbox_unavailable',
-      `Without a sandbox, root restores as the user nobody, who may not enter ${closed}.`,
-      'Choose a folder elsewhere, such as under /var/lib, or run as another user than root.',
-    );
-  }
-  return {
-    program: process.execPath,
-    args: [join(dist, 'restore.cjs'), scratch],
-  };
-}
-
-function inSandbox(scratch: string, programs: string[]): Launch {
-  // PostgreSQL runs only as a user that has a name.
-  const [uid, gid] = isRoot() ? [nobody, nobody] : [process.getuid?.(), process.getgid?.()];
-  writeFileSync(join(scratch, 'passwd'), `restoreproof:x:${uid}:${gid}::/scratch:/bin/false\n`);
-  writeFileSync(join(scratch, 'hosts'), '127.0.0.1 localhost restoreproof\n');
-
-  const bundle = readableBundle(scratch);
-  if (isRoot()) giveToNobody(scratch);
-  return sandboxed({
-    command: [process.execPath, '/restoreproof/restore.cjs', '/scratch'],
-    programs,
-    readable: [
-      { source: bundle, target: '/restoreproof' },
-      { source: join(scratch, 'passwd'), target: '/etc/passwd' },
-      { source: join(scratch, 'hosts'), target: '/etc/hosts' },
-    ],
-    writable: [{ source: scratch, target: '/scratch' }],
-  });
-}
-
-/** Root's umask may have closed the bundle to the user that the sandbox runs as. */
-function readableBundle(scratch: string): string {
-  const isOpen = statSync(dist).mode & 0o001 && statSync(join(dist, 'restore.cjs')).mode & 0o004;
-  if (isOpen || !isRoot()) return dist;
-  cpSync(dist, join(scratch, 'bundle'), { recursive: true });
-  return join(scratch, 'bundle');
 }

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { realpathSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Problem } from '../problem.ts';
@@ -22,10 +22,25 @@ interface Contents {
   programs?: string[];
   readable?: Mount[];
   writable?: Mount[];
+  /** Made empty, unless a mount fills them. */
+  folders?: string[];
+  /** Folders and files among the readable ones that are to look empty. */
+  hidden?: string[];
+  /** Followed inside the sandbox, so they are safe for what a backup can replace. */
+  links?: Mount[];
 }
 
 /** How to run a command with no network, no other processes and only these files in view. */
-export function sandboxed({ command, programs = [], readable = [], writable = [] }: Contents): Launch {
+export function sandboxed(contents: Contents): Launch {
+  const {
+    command,
+    programs = [],
+    readable = [],
+    writable = [],
+    folders = [],
+    hidden = [],
+    links = [],
+  } = contents;
   const [found] = findPrograms('bwrap');
   if (!found)
     throw new Problem('sandbox_unavailable', 'The sandbox needs bubblewrap, which is not installed.');
@@ -37,6 +52,11 @@ export function sandboxed({ command, programs = [], readable = [], writable = []
     ...['--hostname', 'restoreproof', '--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--chdir', '/'],
     ...rootLinks(),
     ...shown.flatMap(({ source, target }) => ['--ro-bind', source, target]),
+    ...folders.flatMap((path) => ['--dir', path]),
+    ...hidden.flatMap((path) =>
+      statSync(path).isDirectory() ? ['--tmpfs', path] : ['--dev-bind', '/dev/null', path],
+    ),
+    ...links.flatMap(({ source, target }) => ['--symlink', source, target]),
     ...writable.flatMap(({ source, target }) => ['--bind', source, target]),
     ...['--remount-ro', '/', '--', ...command],
   ];

@@ -1,21 +1,41 @@
 import { mkdir } from 'node:fs/promises';
+import { commandsOf } from '@restoreproof/workflows/commands';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
 import { defaultScratchLimit, fetchBackup } from '../check/fetch-backup.ts';
+import { sleepUntil } from '../check/hold.ts';
 import { deadline } from '../deadline.ts';
 import { programsOf } from '../engines/registry.ts';
 import { conclude } from '../evidence.ts';
 import { writeHandover } from '../handover.ts';
 import { reasonFor } from '../problem.ts';
 import type { OnProgress } from '../progress.ts';
-import { restoreInProcess } from './restore-process.ts';
+import { type CommandOptions, type ShellOptions, shellAt, startCommands } from './client-process.ts';
+import { prepareSite, type Site } from './launch.ts';
+import { type Restored, restoreInProcess } from './restore-process.ts';
 import { removeScratch, watchScratch } from './scratch.ts';
 
-export interface LocalOptions {
+/** A check that has its verdict, and whose instance is still up. */
+export interface Held {
+  evidence: Evidence;
+  site: Site;
+  until: number;
+  /** Resolves when the hold is over, whatever the cause. */
+  ended: Promise<unknown>;
+  /** Resolves with the exit code of a client that has this process's terminal. */
+  shell(options: ShellOptions): Promise<number>;
+}
+
+export interface LocalOptions extends CommandOptions {
   /** Made here, and removed afterwards. */
   scratch: string;
   scratchLimit?: number;
   sandbox: boolean;
   onProgress: OnProgress;
+  /** Hears the engine's own words for what went wrong, line by line. They may quote rows. */
+  onErrorText?: ((line: string) => void) | undefined;
+  /** Called where the task's `keep` applies. The instance is stopped when it resolves. */
+  whileHeld?: ((held: Held) => Promise<unknown>) | undefined;
   /** Ends the check, which then has no evidence to give. */
   signal: AbortSignal;
 }
@@ -42,21 +62,53 @@ async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evide
   findings.sandbox = sandbox ? 'bubblewrap' : 'none';
   if ('failure' in handover) return conclude(findings, handover.failure, startedAt);
 
+  const site = { scratch, sandbox, programs: programsOf(handover.fetched.engine) };
+  let restored: Restored;
   try {
     if (!sandbox)
       findings.warnings.push('The restore ran without a sandbox, so the backup could reach this machine.');
     await writeHandover(scratch, handover);
     using watch = watchScratch(scratch, scratchLimit);
-    return await restoreInProcess(task, {
-      ...options,
-      programs: programsOf(handover.fetched.engine),
-      signal: AbortSignal.any([
-        options.signal,
-        watch.signal,
-        deadline(task.timeout, startedAt + timeoutGraceMs),
-      ]),
-    });
+    const signal = AbortSignal.any([
+      options.signal,
+      watch.signal,
+      deadline(task.timeout, startedAt + timeoutGraceMs),
+    ]);
+    restored = await restoreWithCommands(task, site, { ...options, signal });
   } catch (error) {
     return conclude(findings, reasonFor(error), startedAt);
+  }
+
+  await keepUp(restored, task, site, { ...options, scratchLimit });
+  return restored.evidence;
+}
+
+async function restoreWithCommands(task: Task, site: Site, options: LocalOptions): Promise<Restored> {
+  prepareSite(site);
+  await using commands = startCommands(commandsOf(task.assert), site, options);
+  const signal = AbortSignal.any([options.signal, commands.signal]);
+  return await restoreInProcess(task, { ...options, ...site, signal });
+}
+
+/** The restore ends its hold itself. The deadline is kept here too, for one that a hostile backup has taken over. */
+async function keepUp(
+  { evidence, hold }: Restored,
+  { keep }: Task,
+  site: Site,
+  options: LocalOptions & { scratchLimit: number },
+): Promise<void> {
+  if (!hold || !keep) return;
+  const until = Date.now() + durationMs(keep.for);
+
+  const over = new AbortController();
+  void hold.ended.finally(() => over.abort());
+  using watch = watchScratch(site.scratch, options.scratchLimit);
+  const signal = AbortSignal.any([options.signal, watch.signal, over.signal]);
+
+  try {
+    const shell = (shellOptions: ShellOptions) => shellAt(site, { ...shellOptions, signal });
+    await options.whileHeld?.({ evidence, site, until, ended: sleepUntil(until, signal), shell });
+  } finally {
+    await hold.end();
   }
 }

@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { basename } from 'node:path';
 import { Problem } from '../problem.ts';
+import { noteComplaint } from './complaints.ts';
 
 export interface ChildOptions {
   /** Added to this process's environment. */
@@ -8,6 +9,8 @@ export interface ChildOptions {
   cwd?: string;
   /** The signal that ends it at once and leaves nothing behind. */
   stopSignal?: NodeJS.Signals;
+  /** The dump that its input comes from, line for line. */
+  dump?: string;
 }
 
 export interface Exit {
@@ -41,7 +44,10 @@ export function startChild(program: string, args: string[], options: ChildOption
   });
 
   const exit = new Promise<Exit>((resolve, reject) => {
-    child.once('close', (code, signal) => resolve({ code, signal, stderr: first + last }));
+    child.once('close', (code, signal) => {
+      if (code !== 0 && !child.killed) noteComplaint({ program, text: first + last, dump: options.dump });
+      resolve({ code, signal, stderr: first + last });
+    });
     child.once('error', ({ message }) =>
       reject(new Problem('program_missing', `${basename(program)} could not be started: ${message}`)),
     );

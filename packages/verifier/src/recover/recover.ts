@@ -19,6 +19,7 @@ import { type Findings, timed } from '../evidence.ts';
 import { type Fetched, finishedFolder } from '../handover.ts';
 import { Problem } from '../problem.ts';
 import { endChildren } from '../programs/children.ts';
+import { takeComplaints } from '../programs/complaints.ts';
 import { becomeNobody, giveToNobody, isRoot } from '../programs/unprivileged.ts';
 import type { ProgressMeter } from '../progress.ts';
 import { backupTime } from './backup-time.ts';
@@ -48,12 +49,14 @@ export async function recover(fetched: Fetched, options: RecoveryOptions): Promi
   let endpoint: Endpoint | undefined;
   const listensAt = (announced: Endpoint) => {
     endpoint = announced;
+    takeComplaints();
   };
   try {
     const recovered = await unlessAborted(
       runEngine(fetched, options, { cleanup, listensAt }),
       options.signal,
     );
+    takeComplaints();
     return {
       endpoint,
       stop,

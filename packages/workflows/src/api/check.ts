@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { evidenceSchema, progressSchema, reasonSchema } from '../schemas/evidence.ts';
+import { entranceSchema, holdEndingSchema, keepSchema } from '../schemas/hold.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { acceptedPlanSchema } from '../schemas/plan.ts';
-import { timestampSchema } from '../schemas/quantities.ts';
+import { durationSchema, timestampSchema } from '../schemas/quantities.ts';
 import { backupNameSchema } from '../schemas/task.ts';
 
 export const verdictSchema = z.enum(['passed', 'failed', 'infrastructure_error', 'cancelled']);
@@ -22,6 +23,7 @@ export const executionStateSchema = z.enum([
   'started',
   'stopping',
   'report_stored',
+  'held',
   'cleanup_approved',
   'released',
 ]);
@@ -71,6 +73,14 @@ const executionViewSchema = z.object({
   waitsFor: z.string().nullable().describe('The step that must happen next, while it holds its slot.'),
   report: z.enum(['evidence', 'stopped', 'lost']).nullable(),
   reason: reasonSchema.nullable(),
+  hold: z
+    .object({
+      until: timestampSchema.describe('When it ends, or ended.'),
+      entrance: entranceSchema,
+      ending: holdEndingSchema.nullable(),
+    })
+    .nullable()
+    .describe('Set when its restored instance was kept after the verdict.'),
   reservedAt: timestampSchema,
   startedAt: timestampSchema.nullable(),
   releasedAt: timestampSchema.nullable(),
@@ -100,6 +110,7 @@ export type CheckSummary = z.infer<typeof checkSummarySchema>;
 export const checkListItemSchema = checkSummarySchema.extend({
   waiting: waitingSchema.nullable().describe('Why the check is not running now.'),
   progress: progressSchema.nullable(),
+  heldUntil: timestampSchema.nullable().describe('Set while its restored instance is kept up.'),
 });
 
 export type CheckListItem = z.infer<typeof checkListItemSchema>;
@@ -141,6 +152,12 @@ export type RequestedCheck = z.infer<typeof requestedCheckSchema>;
 export const checkRequestSchema = z.strictObject({
   plan: nameSchema,
   backup: backupNameSchema.optional().describe("One backup to verify. It must match the plan's source."),
+  keep: z
+    .union([durationSchema, keepSchema], {
+      error: 'Expected a duration such as 2h, or { for: 2h, when: failed }',
+    })
+    .optional()
+    .describe("Takes the place of the plan's `keep`. A duration alone holds the check whatever its verdict."),
 });
 
 export type CheckRequest = z.infer<typeof checkRequestSchema>;

@@ -2,13 +2,18 @@ import { assertEvent, assign, emit, setup } from 'xstate';
 import { z } from 'zod';
 import type { DesiredState } from '../messages/commands.ts';
 import type { Report } from '../messages/observations.ts';
+import { isRetryable } from '../reasons/catalogue.ts';
 import { type Handle, handleSchema } from '../schemas/assignment.ts';
 import { type Progress, progressSchema, reasonSchema } from '../schemas/evidence.ts';
+import { entranceSchema, type HoldEnding, holdEndingSchema } from '../schemas/hold.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { reasonOf } from './check.ts';
 
 /** How long stopping and cleaning up may take before people hear of it. */
-const slotHeldLimitMs = 10 * 60_000;
+const windUpLimitMs = 10 * 60_000;
+
+/** A hold is timed from when its report arrives, so on the worker it runs out a little sooner. */
+const holdLagMs = 10_000;
 
 export const executionContextSchema = z.object({
   id: idSchema,
@@ -18,10 +23,13 @@ export const executionContextSchema = z.object({
   progress: progressSchema.optional(),
   report: z.enum(['evidence', 'stopped', 'lost']).optional(),
   reason: reasonSchema.optional(),
+  hold: z
+    .object({ until: z.number(), entrance: entranceSchema, ending: holdEndingSchema.optional() })
+    .optional(),
   reservedAt: z.number(),
   startedAt: z.number().optional(),
   releasedAt: z.number().optional(),
-  /** When the slot counts as held too long. */
+  /** When stopping or cleaning up has taken too long. */
   overdueAt: z.number().optional(),
   heldTooLong: z.literal(true).optional(),
 });
@@ -34,17 +42,23 @@ export type ExecutionEvent = { at: number } & (
   | { type: 'PROGRESS'; progress: Progress }
   | { type: 'REPORTED'; report: Report }
   | { type: 'STOP' }
+  | { type: 'END_HOLD'; ending: HoldEnding }
   | { type: 'GONE' }
   | { type: 'DEADLINE' }
   | { type: 'WORKER_REMOVED' }
 );
 
 export type ExecutionEffect =
-  | { type: 'desiredState'; desiredState: Exclude<DesiredState, 'run'> }
+  | { type: 'desiredState'; desiredState: Exclude<DesiredState, 'run' | 'hold'> }
   | { type: 'started' }
   | { type: 'reported'; report: Report }
   | { type: 'heldTooLong' }
   | { type: 'released' };
+
+function endingOf(event: ExecutionEvent, until: number): HoldEnding {
+  const ending = event.type === 'END_HOLD' ? event.ending : 'lost';
+  return ending === 'lost' && event.at >= until - holdLagMs ? 'expired' : ending;
+}
 
 const execution = setup({
   types: {
@@ -55,6 +69,8 @@ const execution = setup({
   },
   guards: {
     overdue: ({ context, event }) => event.at >= (context.overdueAt ?? Infinity),
+    holding: ({ context }) => context.hold !== undefined,
+    holdOver: ({ context, event }) => event.at >= (context.hold?.until ?? 0),
     newerProgress: ({ context, event }) => {
       assertEvent(event, 'PROGRESS');
       return event.progress.elapsedMs > (context.progress?.elapsedMs ?? -1);
@@ -78,10 +94,21 @@ const execution = setup({
       const reason = reasonOf(event.report) ?? undefined;
       return { report: event.report.type, reason, waitingFor: undefined, progress: undefined };
     }),
-    expectRelease: assign(({ context, event }) => ({
-      overdueAt: context.heldTooLong ? undefined : (context.overdueAt ?? event.at + slotHeldLimitMs),
+    beginHold: assign(({ event }) => {
+      assertEvent(event, 'REPORTED');
+      if (event.report.type !== 'evidence') return {};
+      const { hold, evidence } = event.report;
+      // A retry waits for the release, and must not wait for a hold.
+      if (!hold || (evidence.reason && isRetryable(evidence.reason))) return {};
+      return { hold: { until: event.at + Math.round(hold.remainingMs), entrance: hold.entrance } };
+    }),
+    endHold: assign(({ context: { hold }, event }) => ({
+      hold: hold && { ...hold, until: Math.min(hold.until, event.at), ending: endingOf(event, hold.until) },
     })),
-    noteHeld: assign({ overdueAt: undefined, heldTooLong: true }),
+    expectRelease: assign(({ context, event }) => ({
+      overdueAt: context.heldTooLong ? undefined : (context.overdueAt ?? event.at + windUpLimitMs),
+    })),
+    noteOverdue: assign({ overdueAt: undefined, heldTooLong: true }),
     noteRelease: assign(({ event }) => ({ releasedAt: event.at, overdueAt: undefined, handle: undefined })),
     askToStop: emit({ type: 'desiredState', desiredState: 'stop' }),
     approveCleanup: emit({ type: 'desiredState', desiredState: 'clean_up' }),
@@ -90,14 +117,19 @@ const execution = setup({
       assertEvent(event, 'REPORTED');
       return { type: 'reported', report: event.report };
     }),
-    announceHeld: emit({ type: 'heldTooLong' }),
+    announceOverdue: emit({ type: 'heldTooLong' }),
     announceRelease: emit({ type: 'released' }),
   },
 });
 
-const whileHeld = { WORKER_REMOVED: 'released' } as const;
-const untilReported = { ...whileHeld, REPORTED: 'report_stored' } as const;
-const whileWindingUp = { DEADLINE: { guard: 'overdue', actions: ['noteHeld', 'announceHeld'] } } as const;
+const untilReleased = { WORKER_REMOVED: 'released' } as const;
+const whileRunning = {
+  ...untilReleased,
+  REPORTED: { target: 'report_stored', actions: 'beginHold' },
+} as const;
+const whileWindingUp = {
+  DEADLINE: { guard: 'overdue', actions: ['noteOverdue', 'announceOverdue'] },
+} as const;
 
 export const executionMachine = execution.createMachine({
   id: 'execution',
@@ -109,22 +141,36 @@ export const executionMachine = execution.createMachine({
         WAITING: { actions: 'noteWaiting' },
         STARTED: { target: 'started', actions: ['noteStart', 'announceStart'] },
         STOP: 'stopping',
-        ...untilReported,
+        ...whileRunning,
       },
     },
     started: {
       on: {
         PROGRESS: { guard: 'newerProgress', actions: 'noteProgress' },
         STOP: 'stopping',
-        ...untilReported,
+        ...whileRunning,
       },
     },
-    stopping: { entry: ['expectRelease', 'askToStop'], on: { ...untilReported, ...whileWindingUp } },
+    stopping: {
+      entry: ['expectRelease', 'askToStop'],
+      on: { REPORTED: 'report_stored', ...untilReleased, ...whileWindingUp },
+    },
     // The approval leaves through the outbox of the write that stores the report, so it cannot come first.
-    report_stored: { entry: ['storeReport', 'announceReport'], always: 'cleanup_approved' },
+    report_stored: {
+      entry: ['storeReport', 'announceReport'],
+      always: [{ guard: 'holding', target: 'held' }, { target: 'cleanup_approved' }],
+    },
+    held: {
+      exit: 'endHold',
+      on: {
+        END_HOLD: 'cleanup_approved',
+        DEADLINE: { guard: 'holdOver', target: 'cleanup_approved' },
+        ...untilReleased,
+      },
+    },
     cleanup_approved: {
       entry: ['expectRelease', 'approveCleanup'],
-      on: { GONE: 'released', REPORTED: { actions: 'approveCleanup' }, ...whileHeld, ...whileWindingUp },
+      on: { GONE: 'released', REPORTED: { actions: 'approveCleanup' }, ...untilReleased, ...whileWindingUp },
     },
     released: { type: 'final', entry: ['noteRelease', 'announceRelease'] },
   },

@@ -21,6 +21,11 @@ const reports = [
     type: 'evidence',
     evidence: evidenceOf(verdict),
   })),
+  ...['failed', 'infrastructure_error'].map((verdict) => ({
+    type: 'evidence',
+    evidence: evidenceOf(verdict),
+    hold: { remainingMs: 60_000, entrance: { runtime: 'local', host: 'east', folder: '/held' } },
+  })),
   { type: 'stopped', started: false, reason: reason('start_failed') },
   { type: 'lost', started: true, reason: reason('workload_lost') },
   { type: 'lost', started: true, reason: reason('out_of_memory') },
@@ -134,19 +139,22 @@ describe('an execution', () => {
     ({ context }) => [
       ...['STOP', 'GONE', 'WORKER_REMOVED', 'DEADLINE'].map((type) => ({ type, at: 0 })),
       { type: 'DEADLINE', at: context.overdueAt ?? 0 },
+      { type: 'DEADLINE', at: context.hold?.until ?? 0 },
+      { type: 'END_HOLD', at: 0, ending: 'released' },
       { type: 'WAITING', at: 0, waitingFor: 'its image' },
       { type: 'STARTED', at: 0, handle: { uid: '1' } },
       { type: 'PROGRESS', at: 0, progress: { phase: 'fetch', bytes: 1, elapsedMs: 1 } },
       ...reports.map((report) => ({ type: 'REPORTED', at: 0, report })),
     ],
-    ({ report, heldTooLong }) => [report, heldTooLong],
+    ({ report, heldTooLong, hold }) => [report, heldTooLong, hold],
   );
 
   test('moves only forwards', () => {
     expect(edgesOf(steps)).toEqual([
       'cleanup_approved > released',
-      ...['cleanup_approved', 'released', 'started', 'stopping'].map((to) => `reserved > ${to}`),
-      ...['cleanup_approved', 'released', 'stopping'].map((to) => `started > ${to}`),
+      ...['cleanup_approved', 'released'].map((to) => `held > ${to}`),
+      ...['cleanup_approved', 'held', 'released', 'started', 'stopping'].map((to) => `reserved > ${to}`),
+      ...['cleanup_approved', 'held', 'released', 'stopping'].map((to) => `started > ${to}`),
       ...['cleanup_approved', 'released'].map((to) => `stopping > ${to}`),
     ]);
   });
@@ -168,7 +176,20 @@ describe('an execution', () => {
     );
   });
 
-  test('raises its alarm for a held slot once', () => {
+  test('is held only on evidence that is final, until its time or a release, and then says which it was', () => {
+    for (const { from, event, to } of steps) {
+      if (from.value !== 'held' && to.value === 'held') expect(event.report.evidence.verdict).toBe('failed');
+      if (to.context.hold) expect(to.context.hold.ending === undefined).toBe(to.value === 'held');
+    }
+    const endings = steps
+      .filter(({ from, to }) => from.value === 'held' && to.value !== 'held')
+      .map(({ event, to }) => `${event.type} at ${event.at}: ${to.context.hold.ending}`);
+    expect(new Set(endings)).toEqual(
+      new Set(['DEADLINE at 60000: expired', 'END_HOLD at 0: released', 'WORKER_REMOVED at 0: lost']),
+    );
+  });
+
+  test('raises its alarm for a slot that is overdue once', () => {
     const alarms = steps.filter(({ effects }) => effects.some(({ type }) => type === 'heldTooLong'));
 
     expect(alarms.length).toBeGreaterThan(0);

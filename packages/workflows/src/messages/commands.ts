@@ -8,8 +8,11 @@ import { acceptedPlanSchema } from '../schemas/plan.ts';
 /** A worker that speaks another protocol is shown as "update required" and gets no work. */
 export const protocolVersion = 1;
 
-/** What the scheduler wants of an execution. It only ever moves forward, in this order. */
-const desiredStateSchema = z.enum(['run', 'stop', 'clean_up']);
+/**
+ * What the scheduler wants of an execution. It only ever moves forward, in this order.
+ * `hold` says that the report is stored, and goes only to a worker that reported a hold.
+ */
+const desiredStateSchema = z.enum(['run', 'stop', 'hold', 'clean_up']);
 
 export type DesiredState = z.infer<typeof desiredStateSchema>;
 

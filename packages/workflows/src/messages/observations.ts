@@ -3,6 +3,7 @@ import { capacitySchema } from '../api/worker.ts';
 import { maxReasonLength } from '../evidence-limits.ts';
 import { handleSchema } from '../schemas/assignment.ts';
 import { evidenceSchema, progressSchema, reasonSchema } from '../schemas/evidence.ts';
+import { holdSchema } from '../schemas/hold.ts';
 import { idSchema, labelsSchema, nameSchema } from '../schemas/names.ts';
 
 /** How an execution ended. `started` says whether it got past the start, which limits the retries. */
@@ -13,6 +14,7 @@ export const reportSchema = z.discriminatedUnion('type', [
       ({ verdict, reason }) => (verdict === 'passed') === (reason === null),
       'Expected a reason with every verdict but passed',
     ),
+    hold: holdSchema.optional(),
   }),
   z.object({ type: z.literal('stopped'), started: z.boolean(), reason: reasonSchema }),
   z.object({ type: z.literal('lost'), started: z.boolean(), reason: reasonSchema }),
@@ -49,6 +51,7 @@ const executionObservationSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('started'), executionId, handle: handleSchema }),
   z.object({ type: z.literal('progress'), executionId, progress: progressSchema }),
   z.object({ type: z.literal('report'), executionId, report: reportSchema }),
+  z.object({ type: z.literal('hold_ended'), executionId }),
   z.object({ type: z.literal('gone'), executionId }),
 ]);
 

@@ -15,6 +15,7 @@ export type CheckEffect =
 export type CheckInput =
   | { type: 'RESERVE'; at: number; executionId: string; worker: string }
   | Extract<CheckEvent, { type: 'CANCEL' | 'DEADLINE' | 'WORKER_REMOVED' }>
+  | Extract<ExecutionEvent, { type: 'END_HOLD' }>
   | { type: 'OBSERVED'; executionId: string; event: ExecutionEvent };
 
 export function advanceCheck(check: CheckRecord, input: CheckInput): Step<CheckRecord, CheckEffect> {
@@ -26,6 +27,9 @@ export function advanceCheck(check: CheckRecord, input: CheckInput): Step<CheckR
       break;
     case 'OBSERVED':
       if (unreleasedExecution(check)?.context.id === input.executionId) sendToExecution(step, input.event);
+      break;
+    case 'END_HOLD':
+      sendToExecution(step, input);
       break;
     case 'CANCEL':
       endFromOutside(step, input);

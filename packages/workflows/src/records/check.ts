@@ -66,6 +66,12 @@ export function planNameOf(check: CheckRecord): string {
   return check.renamedTo ?? check.context.plan.name;
 }
 
+/** When the check's hold ends, while it has one. */
+export function heldUntil(check: CheckRecord): number | undefined {
+  const latest = check.executions.at(-1);
+  return latest?.value === 'held' ? latest.context.hold?.until : undefined;
+}
+
 export function wantsWorker(check: CheckRecord): boolean {
   return check.value === 'queued' && check.context.backoffUntil === null;
 }
@@ -76,6 +82,7 @@ export function finishedAt(check: CheckRecord): number | null {
 
 export function desiredStateOf({ value }: ExecutionRecord): DesiredState {
   if (value === 'reserved' || value === 'started') return 'run';
+  if (value === 'held') return 'hold';
   return value === 'stopping' ? 'stop' : 'clean_up';
 }
 

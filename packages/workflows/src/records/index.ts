@@ -4,6 +4,7 @@ export * from './assignment-list.ts';
 export * from './check.ts';
 export * from './delivery.ts';
 export * from './passes.ts';
+export * from './give-way.ts';
 export * from './plan.ts';
 export * from './plan-history.ts';
 export * from './sighting.ts';

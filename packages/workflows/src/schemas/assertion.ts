@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { commandSchema } from './command.ts';
 import { durationSchema, percentageSchema, sizeSchema } from './quantities.ts';
 
 const identifierSchema = z.string().min(1).max(512);
@@ -55,6 +56,9 @@ const kinds = {
       sha256: z.string().regex(/^[0-9a-fA-F]{64}$/, 'Expected 64 hexadecimal digits'),
     })
     .describe("One file's SHA-256."),
+  command: commandSchema.describe(
+    'Your own program, run against the restored database. It must exit with 0.',
+  ),
 };
 
 /** One key, which names the kind of assertion: `{ tables: { min: 100 } }`. */

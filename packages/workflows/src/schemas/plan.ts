@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { scheduleProblem } from '../schedule.ts';
+import { keepSchema } from './hold.ts';
 import { labelsSchema, nameSchema } from './names.ts';
 import { durationSchema, sizeSchema } from './quantities.ts';
 import { verificationShape } from './task.ts';
@@ -49,6 +50,9 @@ export const planSchema = z.strictObject({
     })
     .optional()
     .describe("What one execution gets, where the worker's defaults do not fit."),
+  keep: keepSchema
+    .optional()
+    .describe('Leaves the restored instance up after the verdict, for `checks shell`.'),
   schedule: scheduleSchema
     .optional()
     .describe('A cron expression. Without one, checks start only on request.'),

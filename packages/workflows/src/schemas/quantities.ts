@@ -2,14 +2,17 @@ import { z } from 'zod';
 import { durationMs, millisecondsIn, sizePattern } from '../units.ts';
 
 const durationHelp = 'Expected a duration with a unit, such as 90s, 15m, 36h or 7d';
-const tenYears = 3660 * millisecondsIn.d;
+export const longestDurationMs = 3660 * millisecondsIn.d;
 
 export const durationSchema = z
   .string({ error: durationHelp })
   .max(40, { error: durationHelp, abort: true })
   .regex(/^(\d+(\.\d+)? ?(ms|s|m|h|d|w) ?)+$/, { error: durationHelp, abort: true })
   .refine((duration) => durationMs(duration) > 0, 'Expected a duration longer than zero')
-  .refine((duration) => durationMs(duration) <= tenYears, 'Expected a duration of ten years at most');
+  .refine(
+    (duration) => durationMs(duration) <= longestDurationMs,
+    'Expected a duration of ten years at most',
+  );
 
 const sizeHelp = 'Expected a number of bytes or a size such as 500MB or 10Gi';
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { engineNames } from '../catalogue/index.ts';
 import { assertionSchema } from './assertion.ts';
+import { keepSchema } from './hold.ts';
 import { durationSchema } from './quantities.ts';
 import { sourceSchema } from './source.ts';
 
@@ -41,6 +42,7 @@ export const taskSchema = z.object({
   backup: backupNameSchema.optional().describe('One backup of the source, named by the API call.'),
   baseline: baselineSchema.optional(),
   knownBackups: z.array(z.string()).optional().describe('Locations to look for in the listing.'),
+  keep: keepSchema.optional().describe("The plan's own, as far as the worker allows it."),
 });
 
 export type Task = z.infer<typeof taskSchema>;

@@ -26,6 +26,15 @@ export function neverStarted(startTimeout: string, cause: string | undefined): R
   };
 }
 
+export function overran(timeout: string): Reason {
+  return {
+    code: 'timeout',
+    message: `The verifier had not ended at the plan's timeout of ${timeout}, so the executor ended it.`,
+    remedy:
+      "Look at the worker's machine or node for a hung volume or a frozen process, or raise the plan's timeout.",
+  };
+}
+
 function bounded({ code, message, remedy }: Reason): Reason {
   return { code, message: message.slice(0, maxReasonLength), remedy: remedy.slice(0, maxReasonLength) };
 }

@@ -20,6 +20,7 @@ import type { Runtime } from '../runtime.ts';
 import { nextBeat } from './beat.ts';
 import { Outgoing } from './outgoing.ts';
 import { Supervisor } from './supervisor.ts';
+import { isDelivered } from './tracked-execution.ts';
 
 const helloPauseMs = 1000;
 /** The answer to a heartbeat makes up for lost messages, so a worker that holds work asks more often. */
@@ -282,9 +283,7 @@ export class Session {
     const before = clockAndIds.now() - undelivered.afterMs;
     const { length } = this.#supervisor
       .executions()
-      .filter(
-        ({ desiredState, reportedAt = Infinity }) => desiredState !== 'clean_up' && reportedAt < before,
-      );
+      .filter((execution) => !isDelivered(execution) && (execution.reportedAt ?? Infinity) < before);
 
     if (length >= undelivered.limit)
       return `Too many undelivered reports: the scheduler has yet to store ${length}.`;

@@ -3,6 +3,7 @@ import type { AssignmentList, ExecutionObservation } from '@restoreproof/workflo
 import { type Runtime, StartRefused } from '../runtime.ts';
 import {
   type Action,
+  holdIsOverdue,
   type Instruction,
   instruct,
   newsOf,
@@ -63,7 +64,8 @@ export class Supervisor {
       this.instruct({ executionId: assignment.executionId, desiredState, sequence, assignment });
     }
     for (const execution of this.executions()) {
-      if (listed.has(execution.executionId)) newsOf(execution).forEach(this.#options.tell);
+      if (listed.has(execution.executionId))
+        newsOf(execution, this.#options.now()).forEach(this.#options.tell);
     }
   }
 
@@ -126,28 +128,36 @@ export class Supervisor {
     const assignment = execution.assignment && { ...execution.assignment, handle: execution.handle };
 
     if (action === 'remove') {
-      if (await runtime.remove(executionId)) this.#update(executionId, (held) => ({ ...held, gone: true }));
+      if (await runtime.remove(executionId))
+        this.#update(executionId, (tracked) => ({ ...tracked, gone: true }));
       return;
     }
     if (action === 'start' && assignment) {
       await runtime.start(assignment, session);
-      this.#update(executionId, (held) => ({ ...held, created: true }));
+      this.#update(executionId, (tracked) => ({ ...tracked, created: true }));
+      return;
+    }
+    if (action === 'watch' && assignment) {
+      const hasEnded = holdIsOverdue(execution, now())
+        ? await runtime.stop(executionId)
+        : !(await runtime.isHolding(assignment));
+      if (hasEnded) this.#update(executionId, (tracked) => ({ ...tracked, holdEnded: true }));
       return;
     }
 
     const status = assignment && (await runtime.observe(assignment));
     // A workload that finished before it could be stopped still gives its evidence.
     if (status && (action === 'observe' || status.state === 'finished')) {
-      this.#update(executionId, (held) => observed(held, status, now()));
+      this.#update(executionId, (tracked) => observed(tracked, status, now()));
     } else if (await runtime.stop(executionId)) {
-      this.#update(executionId, (held) => stopped(held, now()));
+      this.#update(executionId, (tracked) => stopped(tracked, now()));
     }
   }
 
   #noteFailure(action: Action, executionId: string, error: Error): void {
     const { log, now } = this.#options;
     if (error instanceof StartRefused) {
-      this.#update(executionId, (held) => ({ ...held, givenUp: error.reason }));
+      this.#update(executionId, (tracked) => ({ ...tracked, givenUp: error.reason }));
       return;
     }
 
@@ -156,7 +166,8 @@ export class Supervisor {
     }
     this.#lastFailure.set(executionId, error.message);
     // Only a failed start counts towards the deadline: a workload that cannot be observed may well be running.
-    if (action === 'start') this.#update(executionId, (held) => stillWaiting(held, error.message, now()));
+    if (action === 'start')
+      this.#update(executionId, (tracked) => stillWaiting(tracked, error.message, now()));
   }
 
   /** Works on the execution as it is now, since a command may have come during the call. */
@@ -166,7 +177,7 @@ export class Supervisor {
     const after = change(before);
     this.#executions.set(executionId, after);
 
-    for (const observation of newsOf(after, before)) {
+    for (const observation of newsOf(after, this.#options.now(), before)) {
       this.#note(after, observation);
       this.#options.tell(observation);
     }
@@ -181,6 +192,7 @@ export class Supervisor {
     if (observation.type === 'waiting')
       log.info({ ...subject, cause: observation.waitingFor }, 'workload waits');
     if (observation.type === 'started') log.info(subject, 'workload started');
+    if (observation.type === 'hold_ended') log.info(subject, 'hold ended');
     if (observation.type === 'gone') log.info(subject, 'workload removed');
     if (observation.type === 'report') {
       const { report } = observation;

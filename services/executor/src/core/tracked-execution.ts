@@ -2,17 +2,21 @@
 
 import { maxReasonLength } from '@restoreproof/workflows/evidence-limits';
 import type { DesiredState, ExecutionObservation, Report } from '@restoreproof/workflows/messages';
-import type { Assignment, Handle, Progress, Reason } from '@restoreproof/workflows/schemas';
+import type { Assignment, Entrance, Handle, Progress, Reason } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import type { WorkloadStatus } from '../runtime.ts';
 import {
   evidenceReport,
   lostReport,
   neverStarted,
+  overran,
   stoppedOnRequest,
   stoppedReport,
   vanished,
 } from './reports.ts';
+
+/** A verifier ends itself at its deadlines, and says more than the executor can. It gets this long to do so. */
+const deadlineGraceMs = 10_000;
 
 /** An execution that this executor looks after. */
 export interface TrackedExecution {
@@ -28,10 +32,14 @@ export interface TrackedExecution {
   readonly handle?: Handle | undefined;
   readonly waitingFor?: string | undefined;
   readonly progress?: Progress | undefined;
-  /** Why the executor itself gives up on the start. */
+  /** The timeout counts from here, on this process's own clock. */
+  readonly startedAt?: number;
+  /** Why the executor itself gives up on the workload. */
   readonly givenUp?: Reason;
   readonly report?: Report;
   readonly reportedAt?: number;
+  readonly hold?: { endsAt: number; entrance: Entrance } | undefined;
+  readonly holdEnded?: boolean;
   readonly gone?: boolean;
 }
 
@@ -59,10 +67,11 @@ export function instruct(
   return { ...instructed, givenUp: vanished };
 }
 
-export type Action = 'start' | 'observe' | 'stop' | 'remove';
+export type Action = 'start' | 'observe' | 'stop' | 'watch' | 'remove';
 
 export function nextAction(execution: TrackedExecution): Action | undefined {
   if (execution.desiredState === 'clean_up') return execution.gone ? undefined : 'remove';
+  if (execution.desiredState === 'hold') return execution.holdEnded ? undefined : 'watch';
   if (execution.report) return undefined;
   if (execution.desiredState === 'stop' || execution.givenUp) return 'stop';
   return execution.created || execution.handle ? 'observe' : 'start';
@@ -77,12 +86,37 @@ export function observed(execution: TrackedExecution, status: WorkloadStatus, no
     case 'pending':
       return stillWaiting(execution, status.waitingFor ?? execution.waitingFor, now);
     case 'running':
-      return { ...execution, handle: status.handle, progress: status.progress ?? execution.progress };
-    case 'finished':
-      return reported({ ...execution, handle: status.handle }, evidenceReport(status.evidence), now);
+      return stillRunning({ ...execution, handle: status.handle }, status.progress, now);
+    case 'finished': {
+      const hold = status.hold && { endsAt: now + status.hold.remainingMs, entrance: status.hold.entrance };
+      return reported({ ...execution, handle: status.handle, hold }, evidenceReport(status.evidence), now);
+    }
     case 'lost':
       return reported(execution, lostReport(status.reason, execution.handle !== undefined), now);
   }
+}
+
+function stillRunning(
+  execution: TrackedExecution,
+  progress: Progress | undefined,
+  now: number,
+): TrackedExecution {
+  // The verifier's own count serves an executor that adopts it. It is never more than the truth.
+  const startedAt = Math.min(execution.startedAt ?? now, now - (progress?.elapsedMs ?? 0));
+  const running = { ...execution, startedAt, progress: progress ?? execution.progress };
+
+  const timeout = execution.assignment?.plan.timeout;
+  const isOverdue = timeout && now >= startedAt + durationMs(timeout) + deadlineGraceMs;
+  return isOverdue ? { ...running, givenUp: overran(timeout) } : running;
+}
+
+export function holdIsOverdue({ hold }: TrackedExecution, now: number): boolean {
+  return hold !== undefined && now >= hold.endsAt + deadlineGraceMs;
+}
+
+/** Whether the scheduler has said that it has the report. */
+export function isDelivered({ desiredState }: TrackedExecution): boolean {
+  return desiredState === 'hold' || desiredState === 'clean_up';
 }
 
 /** For a workload that has not started, whether the platform holds it back or cannot be asked. */
@@ -109,18 +143,30 @@ function reported(execution: TrackedExecution, report: Report, now: number): Tra
   return { ...execution, report, reportedAt: now };
 }
 
+/** A report can be sent again long after it was made, so the time left of its hold is taken each time. */
+function withHold(report: Report, { hold, holdEnded }: TrackedExecution, now: number): Report {
+  if (report.type !== 'evidence' || !hold || holdEnded || now >= hold.endsAt) return report;
+  return { ...report, hold: { remainingMs: hold.endsAt - now, entrance: hold.entrance } };
+}
+
 /** What the scheduler must hear, given what it has been told. With `told` left out, everything that it may lack. */
-export function newsOf(execution: TrackedExecution, told?: TrackedExecution): ExecutionObservation[] {
+export function newsOf(
+  execution: TrackedExecution,
+  now: number,
+  told?: TrackedExecution,
+): ExecutionObservation[] {
   const { executionId, desiredState, handle, report, progress, waitingFor } = execution;
   if (desiredState === 'clean_up')
     return execution.gone && !told?.gone ? [{ type: 'gone', executionId }] : [];
+  if (desiredState === 'hold')
+    return execution.holdEnded && !told?.holdEnded ? [{ type: 'hold_ended', executionId }] : [];
 
   const news: ExecutionObservation[] = [];
   if (handle && !(told?.handle ?? execution.assignment?.handle))
     news.push({ type: 'started', executionId, handle });
 
   if (report) {
-    if (!told?.report) news.push({ type: 'report', executionId, report });
+    if (!told?.report) news.push({ type: 'report', executionId, report: withHold(report, execution, now) });
   } else if (progress) {
     if (progress.elapsedMs !== told?.progress?.elapsedMs)
       news.push({ type: 'progress', executionId, progress });

@@ -1,14 +1,18 @@
 // What a plan gets from this worker, within what the worker's own configuration allows.
 import { posix } from 'node:path';
 import { addressesOf, engineCatalogue, httpPortOf, routeOf } from '@restoreproof/workflows/catalogue';
+import { commandsOf, type PlannedCommand } from '@restoreproof/workflows/commands';
 import type { Plan, Source } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
 import { liesUnder, refuse } from '../admission.ts';
+import { requireAllowedCommands } from '../limits.ts';
 import type { KubernetesSettings } from './settings.ts';
 
 export interface Grant {
   image: string;
   resources: { cpu: string; memory: string; scratch: string };
+  /** By the image that they run in. */
+  commands: Map<string, PlannedCommand[]>;
   secret?: string;
   volume?: { claim: string; mountPath: string };
   remote?: { port: number; usesWorkloadIdentity: boolean };
@@ -19,6 +23,14 @@ function matchesAny(name: string, globs: string[]): boolean {
   return globs.some((glob) => posix.matchesGlob(name.replaceAll('/', ' '), glob.replaceAll('/', ' ')));
 }
 
+function allowedImage(image: string, { allowedImages }: KubernetesSettings): string {
+  if (matchesAny(image, allowedImages)) return image;
+  refuse(
+    `This worker does not run the image ${image}.`,
+    "Add it to kubernetes.allowedImages in the worker's configuration.",
+  );
+}
+
 function imageFor({ engine, engineVersion, image }: Plan, settings: KubernetesSettings): string {
   if (!engine) {
     refuse(
@@ -26,13 +38,7 @@ function imageFor({ engine, engineVersion, image }: Plan, settings: KubernetesSe
       'Give the plan an engine, with an engineVersion or an image.',
     );
   }
-  if (image) {
-    if (matchesAny(image, settings.allowedImages)) return image;
-    refuse(
-      `This worker does not run the image ${image}.`,
-      "Add it to kubernetes.allowedImages in the worker's configuration.",
-    );
-  }
+  if (image) return allowedImage(image, settings);
 
   const template = settings.engineImages[engine] ?? engineCatalogue[engine].image ?? settings.image;
   if (template.includes('{version}') && engineVersion === undefined) {
@@ -42,6 +48,13 @@ function imageFor({ engine, engineVersion, image }: Plan, settings: KubernetesSe
     );
   }
   return template.replaceAll('{version}', String(engineVersion));
+}
+
+function commandsFor(plan: Plan, databaseImage: string, settings: KubernetesSettings): Grant['commands'] {
+  requireAllowedCommands(plan, settings, "Set kubernetes.allowCommands in the worker's configuration.");
+  // A folder of another machine means nothing here: a command runs where its image says.
+  const commands = commandsOf(plan.assert).map((command) => ({ ...command, directory: undefined }));
+  return Map.groupBy(commands, ({ image }) => (image ? allowedImage(image, settings) : databaseImage));
 }
 
 function secretFor({ secret }: Source, { allowedSecrets }: KubernetesSettings): string | undefined {
@@ -111,8 +124,10 @@ export function resourcesFor(
 
 /** Throws `StartRefused`. */
 export function admit(plan: Plan, settings: KubernetesSettings): Grant {
+  const image = imageFor(plan, settings);
   return {
-    image: imageFor(plan, settings),
+    image,
+    commands: commandsFor(plan, image, settings),
     resources: resourcesFor(plan.resources, settings),
     secret: secretFor(plan.source, settings),
     ...accessTo(plan.source, settings),

@@ -1,15 +1,18 @@
+import { posix } from 'node:path';
 import type { V1Container, V1EnvVar, V1Volume } from '@kubernetes/client-node';
 import type { Task } from '@restoreproof/workflows/schemas';
 import { type Assignment, taskOf } from '@restoreproof/workflows/schemas';
 import { durationMs, formatSize } from '@restoreproof/workflows/units';
 import { refuse } from '../admission.ts';
+import { allowedKeep } from '../limits.ts';
 import { admit, type Grant } from './admission.ts';
 import { egressFor } from './egress.ts';
 import type { Context, Workload } from './manifests.ts';
-import { labels, labelsOf } from './names.ts';
+import { annotations, labels, labelsOf } from './names.ts';
 import {
   distInImage,
-  program,
+  networkClosedFile,
+  podProgram,
   programFolder,
   scratchFolder,
   secretFolder,
@@ -47,9 +50,9 @@ export function ownContainer(name: string, args: string[], memory: string, setti
   } satisfies V1Container;
 }
 
-function environmentWith(task: Partial<Task>): V1EnvVar[] {
+function environmentWith(name: string, content: object): V1EnvVar[] {
   // Kubernetes replaces $(NAME) in a value, with a Secret's variables too, and turns $$ into $.
-  const value = JSON.stringify(task).replaceAll('$', '\\u0024');
+  const value = JSON.stringify(content).replaceAll('$', '\\u0024');
   if (Buffer.byteLength(value) > maxTaskBytes) {
     refuse(
       `The plan's source and assertions take more than the ${formatSize(maxTaskBytes)} that a Pod can be given.`,
@@ -57,7 +60,7 @@ function environmentWith(task: Partial<Task>): V1EnvVar[] {
     );
   }
   return [
-    { name: 'RESTOREPROOF_TASK', value },
+    { name, value },
     { name: 'HOME', value: '/tmp' },
   ];
 }
@@ -90,10 +93,17 @@ function installContainer(settings: KubernetesSettings): V1Container {
 /** The only container that sees the credentials and the source's volume. */
 function fetchContainer(task: Task, grant: Grant, settings: KubernetesSettings): V1Container {
   const { secret, volume, resources } = grant;
+  const awaited = commandContainers(grant)
+    .map(({ name }) => name)
+    .join(' ');
   return {
     ...ownContainer('fetch', ['fetch', '--scratch', scratchFolder], resources.memory, settings),
     workingDir: volume?.mountPath,
-    env: [...environmentWith(task), ...proxyEnvironment(grant, settings)],
+    env: [
+      ...environmentWith('RESTOREPROOF_TASK', task),
+      ...proxyEnvironment(grant, settings),
+      ...(awaited ? [{ name: 'RESTOREPROOF_AWAITED', value: awaited }] : []),
+    ],
     envFrom: secret ? [{ secretRef: { name: secret } }] : [],
     volumeMounts: [
       ...sharedMounts,
@@ -108,11 +118,11 @@ function restoreContainer(task: Task, { image, resources: { cpu, memory } }: Gra
   return {
     name: 'restore',
     image,
-    command: [program.loader, '--library-path', program.libraries, program.node, `${program.dist}/pod.js`],
+    command: podProgram,
     args: ['restore', '--scratch', scratchFolder, '--summary', summaryFile],
     workingDir: '/tmp',
     // A source's URL can hold a password or a signature.
-    env: environmentWith({ ...task, source: undefined, backup: undefined, knownBackups: undefined }),
+    env: environmentWith('RESTOREPROOF_TASK', { ...task, source: undefined, backup: undefined, knownBackups: undefined }),
     resources: { requests: { cpu, memory }, limits: { memory } },
     terminationMessagePath: summaryFile,
     volumeMounts: [
@@ -121,6 +131,46 @@ function restoreContainer(task: Task, { image, resources: { cpu, memory } }: Gra
       { name: 'restore-tmp', mountPath: '/tmp' },
       { name: 'shared-memory', mountPath: '/dev/shm' },
     ],
+  };
+}
+
+/** One for each image. They see the scratch folder, where the database's socket is, and no more. */
+function commandContainers({ commands, remote, resources: { memory } }: Grant): V1Container[] {
+  return [...commands].map(([image, own], position) => {
+    const name = `command-${position + 1}`;
+    return {
+      name,
+      image,
+      command: podProgram,
+      args: ['commands', name],
+      env: environmentWith('RESTOREPROOF_COMMANDS', own),
+      resources: { requests: { cpu: '10m', memory: '16Mi' }, limits: { memory } },
+      volumeMounts: [
+        ...sharedMounts,
+        { name: 'program', mountPath: programFolder, readOnly: true },
+        { name: 'command-tmp', mountPath: '/tmp' },
+        ...(remote ? [{ name: 'pod', mountPath: posix.dirname(networkClosedFile) }] : []),
+      ],
+    };
+  });
+}
+
+function commandVolumes({ commands, remote }: Grant): V1Volume[] {
+  if (commands.size === 0) return [];
+  const fieldRef = { fieldPath: `metadata.annotations['${annotations.networkClosed}']` };
+  const items = [{ path: posix.basename(networkClosedFile), fieldRef }];
+  return [
+    { name: 'command-tmp', emptyDir: {} },
+    ...(remote ? [{ name: 'pod', downwardAPI: { items } }] : []),
+  ];
+}
+
+/** These webhooks would otherwise give a workload identity's token to every container. */
+function withoutIdentity(containers: V1Container[]): Record<string, string> {
+  const names = containers.map(({ name }) => name).filter((name) => name !== 'fetch');
+  return {
+    'eks.amazonaws.com/skip-containers': names.join(','),
+    'azure.workload.identity/skip-containers': names.join(';'),
   };
 }
 
@@ -143,23 +193,31 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
   const { settings } = context;
   const grant = admit(plan, settings);
   const { secret, volume, remote, resources } = grant;
-  const task = taskOf(assignment);
+  const task = { ...taskOf(assignment), keep: allowedKeep(plan, settings) };
+  const containers = [
+    installContainer(settings),
+    restoreContainer(task, grant),
+    ...commandContainers(grant),
+    fetchContainer(task, grant, settings),
+  ];
+  const lifetimeMs = [plan.startTimeout, plan.timeout, task.keep?.for ?? ''].reduce(
+    (sum, part) => sum + durationMs(part),
+    0,
+  );
 
   return {
     id,
     labels: { [labels.check]: checkId, [labels.plan]: plan.name },
+    podAnnotations: withoutIdentity(containers),
     pod: {
       serviceAccountName: remote?.usesWorkloadIdentity
         ? settings.workloadIdentity?.serviceAccount
         : undefined,
-      containers: [
-        installContainer(settings),
-        restoreContainer(task, grant),
-        fetchContainer(task, grant, settings),
-      ],
+      containers,
       volumes: [
         ...['program', 'turns', 'fetch-tmp', 'restore-tmp'].map((name) => ({ name, emptyDir: {} })),
         { name: 'shared-memory', emptyDir: { medium: 'Memory' } },
+        ...commandVolumes(grant),
         scratchVolume(id, resources.scratch, context),
         // Optional, so that a missing one shows in the container's status at once, and not as a mount that hangs.
         ...(secret ? [{ name: 'secret', secret: { secretName: secret, optional: true } }] : []),
@@ -169,6 +227,6 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
       ],
     },
     egress: egressFor(grant, settings),
-    deadlineMs: durationMs(plan.startTimeout) + durationMs(plan.timeout) + deadlineGraceMs,
+    deadlineMs: lifetimeMs + deadlineGraceMs,
   };
 }

@@ -12,6 +12,7 @@ import type { KubernetesSettings } from './settings.ts';
 export interface Workload {
   id: string;
   labels?: Record<string, string>;
+  podAnnotations?: Record<string, string>;
   pod: Pick<V1PodSpec, 'containers' | 'volumes' | 'serviceAccountName'>;
   egress: V1NetworkPolicyEgressRule[];
   ingress?: object[];
@@ -32,9 +33,6 @@ const podAnnotations = {
   // A restore that is moved starts again from nothing.
   'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false',
   'karpenter.sh/do-not-disrupt': 'true',
-  // These webhooks would otherwise give a workload identity's token to every container.
-  'eks.amazonaws.com/skip-containers': 'install,restore',
-  'azure.workload.identity/skip-containers': 'install;restore',
 };
 
 function restricted(container: V1Container, { imagePullPolicy }: KubernetesSettings): V1Container {
@@ -97,7 +95,12 @@ export function jobOf(workload: Workload, { owner, settings }: Context, createdA
       template: {
         metadata: {
           labels: { ...podLabels, ...settings.podLabels, ...labels },
-          annotations: { ...podAnnotations, ...settings.podAnnotations, ...created },
+          annotations: {
+            ...podAnnotations,
+            ...workload.podAnnotations,
+            ...settings.podAnnotations,
+            ...created,
+          },
           finalizers,
         },
         spec: podSpec(workload.pod, settings),

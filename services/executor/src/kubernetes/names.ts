@@ -13,6 +13,8 @@ export const annotations = {
   createdAt: `${domain}/created-at`,
   /** A Job's `Gate`. */
   gate: `${domain}/gate`,
+  /** On a Pod: its policy has been deleted, so that only the floor policy is left. */
+  networkClosed: `${domain}/network-closed`,
   /** On the floor policy: what the last probe found. */
   enforced: `${domain}/enforced`,
 };

@@ -1,7 +1,9 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { evidenceFrom, progressIn } from '@restoreproof/verifier/report-format';
-import type { Evidence, Handle, Progress } from '@restoreproof/workflows/schemas';
+import { evidenceFrom, holdIn, progressIn } from '@restoreproof/verifier/report-format';
+import type { Assignment, Evidence, Handle, Keep } from '@restoreproof/workflows/schemas';
+import { durationMs } from '@restoreproof/workflows/units';
 import type { WorkloadStatus } from '../runtime.ts';
+import { podProgram } from './pod/layout.ts';
 import {
   failedContainer,
   handleOf,
@@ -23,12 +25,13 @@ const logPatienceMs = 30_000;
 export class Observer {
   readonly #workloads: Workloads;
   readonly #logFailingSince = new Map<string, number>();
+  readonly #withClosedNetwork = new Set<string>();
 
   constructor(workloads: Workloads) {
     this.#workloads = workloads;
   }
 
-  async observe(id: string, handle: Handle | undefined): Promise<WorkloadStatus> {
+  async observe({ executionId: id, handle, plan }: Assignment): Promise<WorkloadStatus> {
     const pod = podOf(await this.#workloads.find('pods', id), handle);
     if (!pod) return this.#withoutPod(id, handle);
 
@@ -40,15 +43,25 @@ export class Observer {
       const [job] = await this.#workloads.find('jobs', id);
       return { state: 'lost', reason: podLoss(pod, job) };
     }
-    if (hasStarted(pod))
-      return { state: 'running', handle: handleOf(pod), progress: await this.#progressIn(pod) };
+    if (hasStarted(pod)) {
+      if (plan.keep || plan.assert.some(({ command }) => command)) await this.#closeNetwork(id, pod);
+      const tail = await this.#tailOf(pod);
+      const held = plan.keep && (await this.#heldIn(pod, tail, plan.keep));
+      return held ?? { state: 'running', handle: handleOf(pod), progress: progressIn(tail) };
+    }
     return {
       state: 'pending',
       waitingFor: await whyPodWaits(this.#workloads, id, pod),
     };
   }
 
+  async isHolding({ executionId, handle }: Assignment): Promise<boolean> {
+    const pod = podOf(await this.#workloads.find('pods', executionId), handle);
+    return pod !== undefined && !hasEnded(pod);
+  }
+
   forget(id: string): void {
+    this.#withClosedNetwork.delete(id);
     this.#logFailingSince.delete(id);
   }
 
@@ -78,10 +91,35 @@ export class Observer {
     return evidenceFrom(summary, log);
   }
 
-  /** Progress is a courtesy: a log that cannot be read holds nothing up. */
-  #progressIn(pod: V1Pod): Promise<Progress | undefined> {
+  /** The user's commands and shells are to have no network, and once the backup is fetched nothing else needs one. */
+  async #closeNetwork(id: string, pod: V1Pod): Promise<void> {
+    if (this.#withClosedNetwork.has(id) || !stateOf(pod, 'fetch').terminated) return;
+    await this.#workloads.closeNetwork(id, pod);
+    this.#withClosedNetwork.add(id);
+  }
+
+  /** A container that still runs has no termination message, so a hold puts that summary at the end of its log. */
+  async #heldIn(pod: V1Pod, tail: string, keep: Keep): Promise<WorkloadStatus | undefined> {
+    const announced = holdIn(tail);
+    const evidence = announced && evidenceFrom(announced.summary, await this.#workloads.log(pod, 'restore'));
+    if (!evidence || (evidence.verdict !== 'passed' && outOfMemory(pod))) return undefined;
+
+    const { namespace = '', name = '' } = pod.metadata ?? {};
+    const entrance = {
+      runtime: 'kubernetes' as const,
+      namespace,
+      pod: name,
+      container: 'restore',
+      command: [...podProgram, 'enter'],
+    };
+    const remainingMs = Math.min(Math.max(0, announced.until - Date.now()), durationMs(keep.for));
+    return { state: 'finished', handle: handleOf(pod), evidence, hold: { remainingMs, entrance } };
+  }
+
+  /** A log that cannot be read holds nothing up: progress is a courtesy, and the evidence also comes at the exit. */
+  #tailOf(pod: V1Pod): Promise<string> {
     const container = stateOf(pod, 'fetch').terminated ? 'restore' : 'fetch';
-    return this.#workloads.log(pod, container, 5).then(progressIn, () => undefined);
+    return this.#workloads.log(pod, container, 5).catch(() => '');
   }
 }
 

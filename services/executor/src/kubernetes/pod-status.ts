@@ -4,13 +4,13 @@ import type { CoreV1Event, V1ContainerState, V1ContainerStatus, V1Job, V1Pod } f
 import type { Handle, Reason } from '@restoreproof/workflows/schemas';
 import { annotations, type Gate } from './names.ts';
 
-const ownContainers = ['install', 'fetch', 'restore', 'probe'];
+const ownContainers = /^(install|fetch|restore|command-\d+|probe)$/;
 
 /** What a healthy start shows too. */
 const ordinaryWaits = ['PodInitializing', 'ContainerCreating'];
 
 function containersOf({ status }: V1Pod): V1ContainerStatus[] {
-  return status?.containerStatuses?.filter(({ name }) => ownContainers.includes(name)) ?? [];
+  return status?.containerStatuses?.filter(({ name }) => ownContainers.test(name)) ?? [];
 }
 
 export function stateOf(pod: V1Pod, container: string): V1ContainerState {
@@ -52,7 +52,12 @@ export function createsNoMorePods(job: V1Job): boolean {
 }
 
 export function hasStarted(pod: V1Pod): boolean {
-  return ['fetch', 'restore'].every((name) => stateOf(pod, name).running ?? stateOf(pod, name).terminated);
+  const commands = containersOf(pod)
+    .map(({ name }) => name)
+    .filter((name) => name.startsWith('command-'));
+  return ['fetch', 'restore', ...commands].every(
+    (name) => stateOf(pod, name).running ?? stateOf(pod, name).terminated,
+  );
 }
 
 export function hasEnded(pod: V1Pod): boolean {

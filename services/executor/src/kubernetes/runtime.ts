@@ -22,6 +22,12 @@ const refreshMs = 10_000;
 /** A restore runs for hours. Unless a watch says that it changed, it is read again only this often. */
 const runningIsKnownMs = 5000;
 
+interface Reading {
+  readAt: number;
+  status?: WorkloadStatus;
+  isHolding?: boolean;
+}
+
 /** Runs each execution as one Job with one Pod. */
 export class KubernetesRuntime implements Runtime {
   readonly name = 'kubernetes';
@@ -32,7 +38,7 @@ export class KubernetesRuntime implements Runtime {
   readonly #workloads: Workloads;
   readonly #observer: Observer;
   readonly #probes: Probes;
-  readonly #running = new Map<string, { readAt: number; status?: WorkloadStatus }>();
+  readonly #running = new Map<string, Reading>();
   readonly #closing = new AbortController();
   #duties: Service[] = [];
 
@@ -78,16 +84,28 @@ export class KubernetesRuntime implements Runtime {
     await this.#workloads.create(executionWorkload(assignment, this.#context), signal);
   }
 
-  async observe({ executionId, handle }: Assignment): Promise<WorkloadStatus> {
+  async observe(assignment: Assignment): Promise<WorkloadStatus> {
+    const { executionId } = assignment;
     const known = this.#running.get(executionId);
     if (known?.status && Date.now() - known.readAt < runningIsKnownMs) return known.status;
 
     // Entered before the read, so that a hint during the read discards it.
-    const entry: { readAt: number; status?: WorkloadStatus } = { readAt: Date.now() };
+    const entry: Reading = { readAt: Date.now() };
     this.#running.set(executionId, entry);
-    const status = await this.#observer.observe(executionId, handle);
+    const status = await this.#observer.observe(assignment);
     if (status.state === 'running' && status.progress) entry.status = status;
     return status.state === 'finished' ? { ...status, evidence: this.#withCaveat(status.evidence) } : status;
+  }
+
+  async isHolding(assignment: Assignment): Promise<boolean> {
+    const { executionId } = assignment;
+    const known = this.#running.get(executionId);
+    if (known?.isHolding && Date.now() - known.readAt < runningIsKnownMs) return true;
+
+    const entry: Reading = { readAt: Date.now() };
+    this.#running.set(executionId, entry);
+    entry.isHolding = await this.#observer.isHolding(assignment);
+    return entry.isHolding;
   }
 
   stop(executionId: string): Promise<boolean> {

@@ -1,5 +1,6 @@
 import { cpuSchema, engineNameSchema, nameSchema, sizeSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
+import { limitsShape } from '../limits.ts';
 
 const objectNameSchema = z
   .string()
@@ -112,6 +113,7 @@ export const kubernetesSettingsSchema = z.strictObject({
     .describe(
       'The URLs under which remote sources and S3 endpoints must lie, such as `s3://backups`. Any by default.',
     ),
+  ...limitsShape,
   volumes: z
     .record(nameSchema, volumeSchema)
     .default({})

@@ -71,6 +71,14 @@ export class Workloads {
     await this.#api.patch('jobs', job, resume, signal);
   }
 
+  /** Leaves the Pod to the floor policy, and then tells its containers. */
+  async closeNetwork(id: string, pod: V1Pod): Promise<void> {
+    for (const policy of await this.find('networkpolicies', id))
+      await this.#delete('networkpolicies', policy);
+    const metadata = { annotations: { [annotations.networkClosed]: 'true' } };
+    await this.#api.merge('pods', pod, { metadata }).catch(tolerate('NotFound'));
+  }
+
   async stop(id: string): Promise<boolean> {
     // The Job is read first: once it creates no more Pods, the later list of them is complete.
     const [job] = await this.find('jobs', id);

@@ -3,9 +3,11 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '@restoreproof/service-kit/environment';
 import { addressesOf } from '@restoreproof/workflows/catalogue';
+import { commandsOf } from '@restoreproof/workflows/commands';
 import type { Plan, Source } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
 import { liesUnder, refuse } from '../admission.ts';
+import { requireAllowedCommands } from '../limits.ts';
 import type { LocalSettings } from './settings.ts';
 
 export function requireAllowedSource(source: Source, { sources }: LocalSettings): void {
@@ -16,6 +18,21 @@ export function requireAllowedSource(source: Source, { sources }: LocalSettings)
     `This worker does not read ${outside}.`,
     "Add its folder or URL to local.sources in the worker's configuration, or send the plan to another worker.",
   );
+}
+
+export function admitCommands(plan: Plan, settings: LocalSettings): void {
+  requireAllowedCommands(
+    plan,
+    settings,
+    "Set local.allowCommands in the worker's configuration, or start `restoreproof up` with --allow-commands.",
+  );
+  for (const { directory } of commandsOf(plan.assert)) {
+    if (!directory || settings.commandFolders.some((root) => liesUnder(directory, root))) continue;
+    refuse(
+      `This worker does not show the folder ${directory} to commands.`,
+      "Add it to local.commandFolders in the worker's configuration, or to --allow-commands of `restoreproof up`.",
+    );
+  }
 }
 
 export function scratchLimitOf({ resources }: Plan, { scratchLimit }: LocalSettings): number | undefined {

@@ -3,7 +3,7 @@ import { access, constants, glob } from 'node:fs/promises';
 import type { Finding } from '@restoreproof/workflows/api';
 import type { Plan, Source } from '@restoreproof/workflows/schemas';
 import { StartRefused } from '../runtime.ts';
-import { environmentFor, requireAllowedSource } from './admission.ts';
+import { admitCommands, environmentFor, requireAllowedSource } from './admission.ts';
 import type { LocalSettings } from './settings.ts';
 
 export function diagnoseSandbox({ sandbox }: LocalSettings, problem: string | undefined): Finding {
@@ -18,10 +18,12 @@ export function diagnoseSandbox({ sandbox }: LocalSettings, problem: string | un
   };
 }
 
-export async function diagnoseSource({ name, source }: Plan, settings: LocalSettings): Promise<Finding> {
+export async function diagnoseSource(plan: Plan, settings: LocalSettings): Promise<Finding> {
+  const { name, source } = plan;
   const link = `source of ${name}`;
   try {
     requireAllowedSource(source, settings);
+    admitCommands(plan, settings);
     await environmentFor(source, settings, {});
   } catch (error) {
     if (!(error instanceof StartRefused)) throw error;

@@ -1,20 +1,24 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { hostname } from 'node:os';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { holdFile } from '@restoreproof/verifier/held';
 import type { Diagnosis, SourceListing } from '@restoreproof/workflows/api';
 import type { Plan } from '@restoreproof/workflows/schemas';
 import {
   type Assignment,
   evidenceSchema,
+  type Hold,
   idSchema,
   progressSchema,
   taskOf,
 } from '@restoreproof/workflows/schemas';
-import type { z } from 'zod';
+import { z } from 'zod';
+import { allowedKeep } from '../limits.ts';
 import type { Runtime, RuntimeStatus, WorkloadStatus } from '../runtime.ts';
-import { environmentFor, requireAllowedSource, scratchLimitOf } from './admission.ts';
+import { admitCommands, environmentFor, requireAllowedSource, scratchLimitOf } from './admission.ts';
 import { diagnoseSandbox, diagnoseSource } from './diagnosis.ts';
 import { listLocally } from './listing.ts';
 import { isAlive, launch, processRecordSchema, sendSignal } from './process.ts';
@@ -22,12 +26,16 @@ import type { LocalSettings } from './settings.ts';
 
 const killAfterMs = 5000;
 
+const holdRecordSchema = z.object({ until: z.number() });
+
 interface Options {
   settings: LocalSettings;
   /** This worker's own folder, which holds one folder for each execution. */
   directory: string;
   /** The verifier's bundle. */
   verifier: string;
+  /** The worker's identity file. */
+  identity?: string | undefined;
   /** Why no sandbox can be made here. */
   sandboxProblem?: string | undefined;
 }
@@ -68,6 +76,8 @@ export class LocalRuntime implements Runtime {
     if (existsSync(record)) return;
 
     requireAllowedSource(plan.source, settings);
+    admitCommands(plan, settings);
+    const task = { ...taskOf(assignment), keep: allowedKeep(plan, settings) };
     const environment = await environmentFor(plan.source, settings, process.env);
     const scratchLimit = scratchLimitOf(plan, settings);
 
@@ -79,8 +89,10 @@ export class LocalRuntime implements Runtime {
         ...[process.execPath, verifier, 'local', '--dir', folder],
         ...(settings.sandbox ? [] : ['--no-sandbox']),
         ...(scratchLimit ? ['--scratch-limit', String(scratchLimit)] : []),
+        ...settings.commandFolders.flatMap((shown) => ['--show', shown]),
+        ...this.#privatePaths().flatMap((hidden) => ['--hide', hidden]),
       ],
-      environment: { ...environment, RESTOREPROOF_TASK: JSON.stringify(taskOf(assignment)) },
+      environment: { ...environment, RESTOREPROOF_TASK: JSON.stringify(task) },
       errors: errors.fd,
       async record(started) {
         await writeFile(`${record}.new`, JSON.stringify(started));
@@ -98,7 +110,14 @@ export class LocalRuntime implements Runtime {
     // In this order, since a verifier that has ended has already written whatever it will.
     const alive = await isAlive(handle);
     const evidence = await this.#read(executionId, 'evidence.json', evidenceSchema);
-    if (evidence) return { state: 'finished', handle, evidence };
+    if (evidence) {
+      return {
+        state: 'finished',
+        handle,
+        evidence,
+        hold: alive ? await this.#holdOf(executionId) : undefined,
+      };
+    }
     if (alive) {
       return {
         state: 'running',
@@ -117,6 +136,11 @@ export class LocalRuntime implements Runtime {
         remedy: 'Look for what killed it: a restart of the machine, or a lack of memory in the kernel log.',
       },
     };
+  }
+
+  async isHolding({ executionId }: Assignment): Promise<boolean> {
+    const verifier = await this.#read(executionId, 'process.json', processRecordSchema);
+    return verifier !== undefined && isAlive(verifier);
   }
 
   async stop(executionId: string): Promise<boolean> {
@@ -159,6 +183,22 @@ export class LocalRuntime implements Runtime {
 
   async close(): Promise<void> {
     this.#onChange = () => {};
+  }
+
+  /** What no command may read, though it lie in one of their folders. */
+  #privatePaths(): string[] {
+    const { directory, settings, identity } = this.#options;
+    return [settings.directory, directory, settings.secrets, identity].filter((path) => path !== undefined);
+  }
+
+  async #holdOf(executionId: string): Promise<Hold | undefined> {
+    const record = await this.#read(executionId, holdFile, holdRecordSchema);
+    const entrance = {
+      runtime: 'local',
+      host: hostname(),
+      folder: resolve(this.#folderOf(executionId)),
+    } as const;
+    return record && { remainingMs: Math.max(0, record.until - Date.now()), entrance };
   }
 
   #folderOf(executionId: string): string {

@@ -1,5 +1,6 @@
 import { sizeSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
+import { limitsShape } from '../limits.ts';
 
 export const localSettingsSchema = z.strictObject({
   directory: z
@@ -31,6 +32,11 @@ export const localSettingsSchema = z.strictObject({
     .describe(
       'The folders and URLs under which sources must lie, such as `/backups` or `s3://backups`. Any by default.',
     ),
+  ...limitsShape,
+  commandFolders: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("The folders that commands may read and run in, such as your application's."),
 });
 
 export type LocalSettings = z.infer<typeof localSettingsSchema>;

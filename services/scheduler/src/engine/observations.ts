@@ -97,6 +97,8 @@ function eventFor(observation: ExecutionObservation, at: number): ExecutionEvent
       return { type: 'PROGRESS', at, progress: observation.progress };
     case 'report':
       return { type: 'REPORTED', at, report: observation.report };
+    case 'hold_ended':
+      return { type: 'END_HOLD', at, ending: 'lost' };
     case 'gone':
       return { type: 'GONE', at };
   }

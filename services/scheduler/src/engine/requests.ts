@@ -1,7 +1,8 @@
 // What people and backup jobs ask of checks.
 import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { type CheckRequest, isVerdict } from '@restoreproof/workflows/api';
-import { type CheckRecord, newCheck, planNameOf } from '@restoreproof/workflows/records';
+import { type CheckRecord, heldUntil, newCheck, planNameOf } from '@restoreproof/workflows/records';
 import { checks, idempotencyKeys, plans } from '../state/tables.ts';
 import { requireBackupOfSource } from './backup-name.ts';
 import { addCheck, sendToCheck } from './checks.ts';
@@ -26,18 +27,21 @@ export interface Requested {
 export async function requestCheck(tx: SchedulerTransaction, request: Request): Promise<Requested> {
   const { by, graceMs, idempotencyKey } = request;
   const backup = request.backup ?? null;
+  const keep = typeof request.keep === 'string' ? { for: request.keep } : request.keep;
   const sha256 = idempotencyKey && createHash('sha256').update(idempotencyKey).digest('hex');
 
   const key = sha256 ? await tx.get(idempotencyKeys, sha256) : undefined;
   const earlier = key && (await tx.get(checks, key.checkId));
   if (earlier) {
-    if (planNameOf(earlier) === request.plan && earlier.context.backup === backup) {
+    const keepsAlike = !keep || isDeepStrictEqual(earlier.context.plan.keep, keep);
+    if (planNameOf(earlier) === request.plan && earlier.context.backup === backup && keepsAlike) {
       return { check: earlier, replayed: true };
     }
     throw new Refusal('conflict', 'This Idempotency-Key was used for another request. Send a new key.');
   }
 
-  const { definition: plan } = await mustGet(tx, plans, request.plan);
+  const { definition } = await mustGet(tx, plans, request.plan);
+  const plan = keep ? { ...definition, keep } : definition;
   if (backup !== null) requireBackupOfSource(plan.source, backup);
 
   const id = tx.newId();
@@ -50,9 +54,10 @@ export async function requestCheck(tx: SchedulerTransaction, request: Request): 
 export async function cancelCheck(tx: SchedulerTransaction, id: string, by: string): Promise<CheckRecord> {
   const check = await mustGet(tx, checks, id);
   if (isVerdict(check.value) && check.value !== 'cancelled') {
+    const remedy = heldUntil(check) ? ` \`restoreproof checks release ${id}\` ends its hold.` : '';
     throw new Refusal(
       'conflict',
-      `Check ${id} has already ended as ${check.value}, and a verdict never changes.`,
+      `Check ${id} has already ended as ${check.value}, and a verdict never changes.${remedy}`,
     );
   }
   return sendToCheck(tx, check, { type: 'CANCEL', at: tx.now, by });

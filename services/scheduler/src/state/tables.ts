@@ -13,6 +13,7 @@ import {
   checkRecordSchema,
   type HistoryRow,
   historyRowSchema,
+  heldUntil,
   type PlanRecord,
   planDeadline,
   planNameOf,
@@ -48,6 +49,8 @@ export const index = {
   unfinishedChecks: 'unfinished-checks',
   /** Lane, time of creation. Checks that want a worker now. */
   waitingChecks: 'waiting-checks',
+  /** Time of creation. Checks whose instance is kept up. */
+  heldChecks: 'held-checks',
   /** `healthKey`. */
   plansByHealth: 'plans-by-health',
   /** `formatLabels`. Plans that have labels. */
@@ -96,7 +99,8 @@ export const checks: Table<CheckRecord> = {
       [index.waitingChecks]: wantsWorker(check)
         ? `${laneOf(requirementsOf(context.plan))} ${created}`
         : undefined,
-      [index.deadlines]: execution ? undefined : timed(deadline, 'checks'),
+      [index.heldChecks]: execution?.value === 'held' ? created : undefined,
+      [index.deadlines]: timed(execution ? heldUntil(check) : deadline, 'checks'),
       [index.overdue]: execution && silence < Infinity ? timed(silence, 'checks') : undefined,
       [index.history]: isSettled(check) ? timed(check.keptAt ?? context.since, 'checks') : undefined,
     };

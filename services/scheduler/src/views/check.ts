@@ -6,6 +6,7 @@ import {
   type ExecutionRecord,
   finishedAt,
   planNameOf,
+  heldUntil,
   unreleasedExecution,
 } from '@restoreproof/workflows/records';
 import type { Evidence } from '@restoreproof/workflows/schemas';
@@ -36,6 +37,7 @@ export function checkListItem(project: string, check: CheckRecord, workers: Work
     ...checkSummary(project, check),
     waiting: waitingOf(check, workers),
     progress: unreleasedExecution(check)?.context.progress ?? null,
+    heldUntil: optionalTimestamp(heldUntil(check)),
   };
 }
 
@@ -68,7 +70,7 @@ function earlierPassOf({ lastPassCheckId, baseline = {}, measures }: CheckRecord
 }
 
 function executionView(execution: ExecutionRecord, position: number): ExecutionView {
-  const { id, worker, report, reason, reservedAt, startedAt, releasedAt } = execution.context;
+  const { id, worker, report, reason, hold, reservedAt, startedAt, releasedAt } = execution.context;
   return {
     id,
     attempt: position + 1,
@@ -77,6 +79,9 @@ function executionView(execution: ExecutionRecord, position: number): ExecutionV
     waitsFor: nextStepOf(execution),
     report: report ?? null,
     reason: reason ?? null,
+    hold: hold
+      ? { until: timestamp(hold.until), entrance: hold.entrance, ending: hold.ending ?? null }
+      : null,
     reservedAt: timestamp(reservedAt),
     startedAt: optionalTimestamp(startedAt),
     releasedAt: optionalTimestamp(releasedAt),

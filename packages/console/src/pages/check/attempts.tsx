@@ -27,7 +27,7 @@ export function Attempts({ check: { executions, attempts, definition } }: { chec
             },
             { title: 'Outcome', kind: 'wide', cell: (execution) => <Prose text={outcomeOf(execution)} /> },
             {
-              title: 'Slot held',
+              title: 'Slot used',
               kind: 'number',
               cell: ({ reservedAt, releasedAt }) =>
                 releasedAt ? (
@@ -53,6 +53,7 @@ function outcomeOf({ reason, report, waitsFor }: ExecutionView): string {
 const executionSteps: Record<string, string> = {
   reserved: 'slot reserved',
   started: 'workload started',
+  held: 'held for a look inside',
   released: 'slot released',
 };
 

@@ -14,11 +14,13 @@ import { Banner, checkLooks } from '../../ui/status.tsx';
 import { Moment } from '../../ui/time.tsx';
 import { Attempts, Timeline } from './attempts.tsx';
 import { BackupFacts, Findings } from './evidence.tsx';
+import { Hold } from './hold.tsx';
 import { RunCheck } from './run-check.tsx';
 import { Verdict } from './verdict.tsx';
 
 /** Evidence can be megabytes, so a check with nothing left to happen is read seldom. */
-function refreshMsOf({ finishedAt, executions }: CheckView): number {
+function refreshMsOf({ finishedAt, executions, heldUntil }: CheckView): number {
+  if (heldUntil) return 5000;
   return finishedAt && executions.every(({ releasedAt }) => releasedAt) ? 60_000 : 1000;
 }
 
@@ -54,6 +56,7 @@ function Check({ check }: { check: CheckView }) {
 
       <div className="columns">
         <div className="stack">
+          <Hold check={check} />
           {evidence && <Findings evidence={evidence} lastPassCheckId={check.lastPassCheckId} />}
           <Attempts check={check} />
         </div>

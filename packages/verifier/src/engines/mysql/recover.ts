@@ -105,7 +105,7 @@ async function load(
 
   await server.announce(database);
   const input = tap(readEdited(path, dump.edits), (chunk) => advance(chunk.length));
-  const { ok, stderr } = await server.client([`--database=${database}`], { input, maxOutput: 0 });
+  const { ok, stderr } = await server.client([`--database=${database}`], { input, dump: path, maxOutput: 0 });
   return ok ? undefined : clientError(stderr);
 }
 

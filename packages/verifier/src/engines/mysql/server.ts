@@ -101,7 +101,8 @@ export class Server {
     ];
     await writeFile(join(workFolder, '.my.cnf'), `${defaults.join('\n')}\n`);
     listensAt({
-      url: `mysql://root@localhost/${encodeURIComponent(database)}?socket=${encodeURIComponent(this.#socket)}`,
+      url: `mysql://root@127.0.0.1/${encodeURIComponent(database)}`,
+      socket: this.#socket,
       environment: { MYSQL_UNIX_PORT: this.#socket, MYSQL_USER: 'root', MYSQL_DATABASE: database },
       client: [this.#client.path],
     });

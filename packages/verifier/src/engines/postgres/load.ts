@@ -51,6 +51,7 @@ export async function loadScript(dump: Dump, server: Server, job: RecoveryJob): 
   const { ok, stderr, error } = await server.attempt('psql', [...psqlOptions, '--file=-'], {
     env: { PGDATABASE: database, PGCLIENTENCODING: 'UTF8', PGOPTIONS: loadSettings },
     input: tap(readEdited(dump.path, edits), (chunk) => job.advance(chunk.length)),
+    dump: dump.path,
     maxOutput: 0,
   });
   if (ok) return;

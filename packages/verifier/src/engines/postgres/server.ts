@@ -157,7 +157,8 @@ export class Server {
   announce(database: string): void {
     const [socket, user] = [this.#socket, this.user];
     this.#job.listensAt({
-      url: `postgresql://${user}@localhost/${encodeURIComponent(database)}?host=${encodeURIComponent(socket)}`,
+      url: `postgresql://${encodeURIComponent(user)}@127.0.0.1/${encodeURIComponent(database)}`,
+      socket: join(socket, '.s.PGSQL.5432'),
       environment: { PGHOST: socket, PGUSER: user, PGDATABASE: database, ...this.#passwdEntry },
       client: [this.installation.program('psql')],
     });

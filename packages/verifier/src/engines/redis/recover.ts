@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { readAt, readHead } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
 import { startChild } from '../../programs/children.ts';
+import { noteComplaint } from '../../programs/complaints.ts';
 import { findPrograms, requireProgram } from '../../programs/find.ts';
 import { blameMachine, lastLine, run } from '../../programs/run.ts';
 import { exitBeforeReady, socketFolder } from '../../programs/server.ts';
@@ -125,12 +126,14 @@ async function loadInto(
     existsSync(unixsocket) ? (await run(cli, ['-s', unixsocket, 'info'])).stdout : '';
   const exit = await exitBeforeReady(server, async () => /^loading:0/m.test(await info()));
   if (exit) {
+    noteComplaint({ program, text: log });
     blameMachine(program, exit);
     throw explain(log + exit.stderr, header, `${product.title} ${version}`);
   }
-  const url = `unix://${unixsocket}`;
+  const url = 'redis://127.0.0.1';
   job.listensAt({
     url,
+    socket: unixsocket,
     environment: { REDIS_URL: url, REDIS_SOCKET: unixsocket },
     client: [cli, '-s', unixsocket],
   });

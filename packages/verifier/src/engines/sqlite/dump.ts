@@ -21,7 +21,7 @@ export async function loadDump({ path, format, notes, advance }: RecoveryJob, sh
   if (format === 'sqlite-script') notes.notProved.push(noFooterNote);
 
   const input = tap(readEdited(path, []), (chunk) => advance(chunk.length));
-  const { ok, stderr } = await shell.run([], { input, maxOutput: 0 });
+  const { ok, stderr } = await shell.run([], { input, dump: path, maxOutput: 0 });
   if (!ok) throw explain(stderr);
 }
 

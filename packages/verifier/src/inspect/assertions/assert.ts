@@ -2,12 +2,13 @@ import type { Assertion, AssertionResult } from '@restoreproof/workflows/schemas
 import { QueryError } from '../../engines/instance.ts';
 import { Problem } from '../../problem.ts';
 import { backupAge, restoreTime, shrinkage } from './backup.ts';
+import { command } from './command.ts';
 import { checksum, exists, files, size } from './files.ts';
 import { type Question, type Settings, type Subject, Unanswerable } from './outcome.ts';
 import { newestRow, sql } from './queries.ts';
 import { rows, tables } from './tables.ts';
 
-const kinds: { [Kind in keyof Assertion]-?: (settings: Settings<Kind>) => Question } = {
+const kinds: { [Kind in keyof Assertion]-?: (settings: Settings<Kind>, position: number) => Question } = {
   tables,
   rows,
   sql,
@@ -19,13 +20,20 @@ const kinds: { [Kind in keyof Assertion]-?: (settings: Settings<Kind>) => Questi
   size,
   exists,
   checksum,
+  command,
 };
 
 /** Records every result, then throws unless all passed. */
 export async function assertAll(assertions: Assertion[], subject: Subject): Promise<void> {
   const results = subject.findings.assertions;
-  for (const [kind, settings] of assertions.flatMap((assertion) => Object.entries(assertion))) {
-    results.push(await evaluate(kinds[kind as keyof Assertion](settings as never), subject));
+  // Commands come last, since they may write.
+  const inTurn = [...assertions.entries()].sort(
+    ([, one], [, other]) => Number('command' in one) - Number('command' in other),
+  );
+  for (const [position, assertion] of inTurn) {
+    for (const [kind, settings] of Object.entries(assertion)) {
+      results.push(await evaluate(kinds[kind as keyof Assertion](settings as never, position), subject));
+    }
   }
 
   const failed = results.filter(({ status }) => status === 'failed');

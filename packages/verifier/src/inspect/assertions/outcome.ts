@@ -1,4 +1,5 @@
 import type { Assertion, Baseline } from '@restoreproof/workflows/schemas';
+import type { Exchange } from '../../clients/exchange.ts';
 import type { Contents } from '../../engines/instance.ts';
 import type { Findings } from '../../evidence.ts';
 
@@ -8,6 +9,7 @@ export type Settings<Kind extends keyof Assertion> = NonNullable<Assertion[Kind]
 export interface Subject {
   contents: Contents;
   findings: Findings;
+  exchange: Exchange;
   baseline?: Baseline;
 }
 

@@ -12,7 +12,19 @@ export const program = {
   passwd: `${programFolder}/passwd`,
 };
 
-/** Where the two containers leave each other marks. */
+/** Starts pod.js in an image that has no Node. */
+export const podProgram = [
+  program.loader,
+  '--library-path',
+  program.libraries,
+  program.node,
+  `${program.dist}/pod.js`,
+];
+
+/** Holds the Pod's `network-closed` annotation, once it has one. */
+export const networkClosedFile = '/restoreproof/pod/network-closed';
+
+/** Where the containers leave each other marks. */
 export const turnsFolder = '/restoreproof/turns';
 
 export const scratchFolder = '/restoreproof/scratch';

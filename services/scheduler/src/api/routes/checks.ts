@@ -16,6 +16,7 @@ import { type CheckRecord, unreleasedExecution, wantsWorker } from '@restoreproo
 import { durationSchema } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
+import { releaseCheck } from '../../engine/holds.ts';
 import { mustGet } from '../../engine/lookup.ts';
 import { cancelCheck, requestCheck } from '../../engine/requests.ts';
 import { exactNames, selectPlans } from '../../engine/selection.ts';
@@ -167,6 +168,21 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
       const check = await store.transact(project, async (tx) => {
         recordChange(tx, caller, 'check.cancel', id);
         return cancelCheck(tx, id, actorName(caller));
+      });
+      return viewOf(store.read(project), check);
+    },
+  );
+
+  api.post(
+    `${inProject}/checks/:id/release`,
+    {
+      config: { permission: 'operate' },
+      schema: { summary: "End a check's hold early", params: idParams, response: { 200: checkViewSchema } },
+    },
+    async ({ params: { project, id }, caller }) => {
+      const check = await store.transact(project, async (tx) => {
+        recordChange(tx, caller, 'check.release', id);
+        return releaseCheck(tx, id);
       });
       return viewOf(store.read(project), check);
     },

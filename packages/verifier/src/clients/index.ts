@@ -1,0 +1,2 @@
+export { runCommands } from './run-commands.ts';
+export { openShell } from './shell.ts';
