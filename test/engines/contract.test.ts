@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { engines } from '../../packages/verifier/src/engines/registry.ts';
 import { folderWith } from '../support/folder.ts';
 import { backup, changed, cutInHalf, lacksEngine } from './backups.ts';
+import { asking, leavesNothing, restored, serving } from './recovery.ts';
 import { cannotTell, fails, passes } from './verify.ts';
 
 const shop = (prefix) => ({
@@ -25,8 +26,24 @@ const samples = {
   files: { good: 'site.tar', empty: 'empty.tar', facts: { files: 22, bytes: 350 } },
 };
 
+const countRows = ({ connect }) => asking(connect, 'SELECT count(*) FROM customers; SELECT count(*) FROM orders;');
+const countKeys = ({ connect }) => `${connect} -n 0 dbsize; ${connect} -n 3 dbsize`;
+
+/** Commands that count a restored backup with the engine's own client, and print numbers that add up to its total. */
+const recounts = {
+  postgres: countRows,
+  mysql: countRows,
+  mariadb: countRows,
+  sqlite: countRows,
+  redis: countKeys,
+  valkey: countKeys,
+  etcd: () => "etcdctl put written yes >&2; etcdctl del written >&2; etcdctl get '' --prefix --keys-only | grep -c .",
+  files: ({ location }) => `find "${location}" -type f -printf x | wc -c`,
+};
+
 test('every registered engine has samples', () => {
   expect(Object.keys(samples).sort()).toEqual(engines.map(({ name }) => name).sort());
+  expect(Object.keys(recounts).sort()).toEqual(Object.keys(samples).sort());
 });
 
 for (const [engine, { good, empty, facts }] of Object.entries(samples)) {
@@ -48,6 +65,21 @@ for (const [engine, { good, empty, facts }] of Object.entries(samples)) {
         warnings: [],
       });
       expect(readFileSync(path).equals(bytes)).toBe(true);
+    });
+
+    test('restores to a folder that the printed command starts, with the same counts', async () => {
+      const result = await restored(await backup(engine, good));
+      expect(result.evidence.facts).toMatchObject(facts);
+
+      const shell = await serving(result);
+      const counts = (await shell.run(recounts[engine](result))).split('\n').map(Number);
+      const { totalRows, files } = result.evidence.facts;
+      expect(counts.reduce((sum, count) => sum + count)).toBe(totalRows ?? files);
+    });
+
+    test('leaves nothing of a restore that fails', async () => {
+      const evidence = await leavesNothing(changed(await backup(engine, good), cutInHalf));
+      expect(evidence.reason.code).toBe('backup_truncated');
     });
 
     test('fails half a backup, even where an empty one may pass', async () => {

@@ -12,6 +12,7 @@ type Entry = [summary: string, load: () => Promise<CommandFile>];
 export const commandList: Record<string, Record<string, Entry>> = {
   'Without a server:': {
     verify: ['restore one backup here, and check what came back', () => import('./commands/verify.ts')],
+    restore: ['restore one backup for real, to a folder or into a server', () => import('./commands/restore.ts')],
     init: ['verify one backup, and write a plan from what it holds', () => import('./commands/init.ts')],
     validate: ['check configuration files', () => import('./commands/validate.ts')],
   },

@@ -26,6 +26,8 @@ sql shop --tuples-only --no-align --command="SELECT pg_relation_filepath('custom
 createdb wiki
 sql wiki --command="CREATE TABLE orders (title text); INSERT INTO orders VALUES ('$marker')"
 sql --command="CREATE ROLE editor LOGIN PASSWORD '$marker'; ALTER DATABASE wiki OWNER TO editor"
+sql --command="ALTER DATABASE wiki SET work_mem = '5MB'"
+pg_dump wiki --format=custom --file=wiki.dump
 pg_dumpall --file=cluster.sql
 pg_dumpall --clean --file=cluster-clean.sql
 mkdir nightly

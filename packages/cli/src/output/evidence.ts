@@ -19,7 +19,7 @@ export function evidenceLines(evidence: Evidence): Text[] {
     ...overview(evidence),
     ...section('Rows', rowCounts(evidence.facts)),
     ...section('Assertions', assertionLines(evidence)),
-    ...section('A real recovery will also need', bullets(evidence.repairs)),
+    ...section(evidence.destination ? 'Repairs' : 'A real recovery will also need', bullets(evidence.repairs)),
     ...section('Warnings', bullets(evidence.warnings)),
     ...section('Not proved', bullets(evidence.notProved)),
     '',
@@ -32,7 +32,7 @@ export function reasonLines({ code, message, remedy }: Reason): Text[] {
   return details({ Cause: [message, toned('faint', ` (${code})`)], Remedy: remedy });
 }
 
-function overview({ backup, listing, engine, sandbox, facts, timings }: Evidence): Text[] {
+function overview({ backup, listing, engine, sandbox, durable, facts, timings }: Evidence): Text[] {
   const { fetchMs, restoreMs, assertMs, totalMs } = timings;
   const phases = `fetch ${formatDuration(fetchMs)}, restore ${formatDuration(restoreMs)}, assert ${formatDuration(assertMs)}`;
   return details({
@@ -46,6 +46,7 @@ function overview({ backup, listing, engine, sandbox, facts, timings }: Evidence
     Sandbox: sandbox === 'none' ? toned('warning', sandbox) : sandbox,
     Restored: totals(facts),
     Took: `${formatDuration(totalMs)} (${phases})`,
+    Syncs: facts.complete && (durable ? 'on, as in a real recovery' : 'off, so a real recovery takes longer'),
   });
 }
 

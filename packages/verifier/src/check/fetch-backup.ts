@@ -1,8 +1,9 @@
 import { mkdir, statfs } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Task } from '@restoreproof/workflows/schemas';
 import { deadline, unlessAborted } from '../deadline.ts';
 import { discover } from '../discover/discover.ts';
-import { noFindings } from '../evidence.ts';
+import { type Findings, noFindings } from '../evidence.ts';
 import { fetch } from '../fetch/fetch.ts';
 import type { Handover } from '../handover.ts';
 import { reasonFor } from '../problem.ts';
@@ -16,6 +17,8 @@ export interface FetchOptions {
   scratch: string;
   /** In bytes. Most of the disk's free space by default. */
   scratchLimit?: number;
+  /** Where a durable task puts a backup of plain files. In the scratch folder by default. */
+  filesFolder?: string;
   onProgress: OnProgress;
   signal?: AbortSignal;
 }
@@ -30,7 +33,7 @@ export async function defaultScratchLimit(folder: string): Promise<number> {
 export async function fetchBackup(task: Task, options: FetchOptions): Promise<Handover> {
   const { scratch } = options;
   const startedAt = Date.now();
-  const findings = noFindings();
+  const findings: Findings = { ...noFindings(), durable: task.durable === true };
   using meter = new ProgressMeter(startedAt, options.onProgress);
   const signal = AbortSignal.any([deadline(task.timeout, startedAt, meter), options.signal ?? []].flat());
 
@@ -46,7 +49,8 @@ export async function fetchBackup(task: Task, options: FetchOptions): Promise<Ha
       signal,
     });
     const discovered = await unlessAborted(discover(task, { workspace, findings, meter }), signal);
-    const fetched = await unlessAborted(fetch(discovered, workspace), signal);
+    const filesFolder = task.durable ? (options.filesFolder ?? join(scratch, 'files')) : undefined;
+    const fetched = await unlessAborted(fetch(discovered, workspace, filesFolder), signal);
     findings.engine = { name: fetched.engine, version: null };
     return { startedAt, findings, fetched };
   } catch (error) {

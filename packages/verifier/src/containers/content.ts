@@ -29,12 +29,24 @@ export interface TreeContent extends Watched {
   isSequential: boolean;
   /** From the first entry, at each call. It may leave out those that do not lie at or below `within`. */
   entries(within: string): AsyncIterable<Entry>;
+  /** The same tree by a slower way, where only that one gives attributes. */
+  withAttributes?: TreeContent;
 }
 
 export type Content = FileContent | TreeContent;
 
+/** What only putting an entry in place needs. */
+export interface Attributes {
+  mode: number;
+  modifiedAt?: Date;
+  uid?: number;
+  gid?: number;
+  /** For a symbolic link. */
+  linkTarget?: string;
+}
+
 /** A sparse file's chunks leave out its holes. */
-export type Entry = { path: string } & (
+export type Entry = { path: string; attributes?(): Promise<Attributes | undefined> } & (
   | { type: 'file'; read(): Chunks; sparse?: boolean }
   | { type: 'hardlink'; target: string }
   | { type: 'folder' | 'other' }

@@ -26,12 +26,16 @@ async function* entriesIn(input: Reading): AsyncIterable<Entry> {
   try {
     for await (const entry of reader) {
       const { path, type } = entry;
-      if (type === 'Directory' || type === 'GNUDumpDir') yield { path, type: 'folder' };
+      const attributes = async () => {
+        const { mode = 0o644, mtime, uid, gid, linkpath } = entry;
+        return { mode, modifiedAt: mtime, uid, gid, linkTarget: type === 'SymbolicLink' ? linkpath : undefined };
+      };
+      if (type === 'Directory' || type === 'GNUDumpDir') yield { path, type: 'folder', attributes };
       else if (type === 'Link') yield { path, type: 'hardlink', target: entry.linkpath ?? '' };
-      else if (!type.endsWith('File')) yield { path, type: 'other' };
+      else if (!type.endsWith('File')) yield { path, type: 'other', attributes };
       else {
         const unread = body(entry.body);
-        yield { path, type: 'file', read: () => unread, sparse: type === 'SparseFile' };
+        yield { path, type: 'file', read: () => unread, sparse: type === 'SparseFile', attributes };
         await drain(unread);
       }
     }

@@ -1,9 +1,10 @@
 import { stat } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
 import * as zip from '@zip.js/zip.js/lib/zip-core-native.js';
 import { type Chunks, drain, readAt } from '../bytes.ts';
 import { errorCode, Problem } from '../problem.ts';
 import { archivePassword, passwordProblem } from './archive-password.ts';
-import type { Entry, TreeContent } from './content.ts';
+import type { Attributes, Entry, TreeContent } from './content.ts';
 
 class FileReader extends zip.Reader<string> {
   readonly #file: string;
@@ -27,6 +28,8 @@ const unlistedData = [
   zip.WARNING_PREPENDED_CENTRAL_DIRECTORY,
   zip.WARNING_TRAILING_CENTRAL_DIRECTORY_DATA,
 ];
+
+const maxLinkLength = 4096;
 
 export async function openZip(file: string): Promise<TreeContent['entries']> {
   const reader = new zip.ZipReader(new FileReader(file, (await stat(file)).size), {
@@ -60,15 +63,23 @@ export async function openZip(file: string): Promise<TreeContent['entries']> {
     checked.add(member);
   }
 
+  async function attributesOf(member: zip.Entry): Promise<Attributes> {
+    // Windows gives no mode.
+    const mode = member.externalFileAttributes >>> 16 || (member.directory ? 0o755 : 0o644);
+    const isLink = !member.directory && member.symlink && member.uncompressedSize <= maxLinkLength;
+    return { mode, modifiedAt: member.lastModDate, linkTarget: isLink ? await text(read(member)) : undefined };
+  }
+
   return async function* entries(): AsyncIterable<Entry> {
     for (const member of members) {
       // Windows PowerShell writes its own separator.
       const path = member.msDosCompatible ? member.filename.replaceAll('\\', '/') : member.filename;
       // The Finder adds a folder with each file's attributes.
       if (!path.startsWith('__MACOSX/')) {
-        if (member.directory || path.endsWith('/')) yield { path, type: 'folder' };
-        else if (member.symlink) yield { path, type: 'other' };
-        else yield { path, type: 'file', read: () => read(member) };
+        const attributes = () => attributesOf(member);
+        if (member.directory || path.endsWith('/')) yield { path, type: 'folder', attributes };
+        else if (member.symlink) yield { path, type: 'other', attributes };
+        else yield { path, type: 'file', read: () => read(member), attributes };
       }
       if (!member.directory && !checked.has(member)) await drain(read(member));
     }

@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { rename, writeFile } from 'node:fs/promises';
 import { type Chunks, tap } from '../bytes.ts';
 import { Problem } from '../problem.ts';
 
@@ -20,6 +21,13 @@ export function readEdited(file: string, edits: Edit[]): Chunks {
     if (!chunk.includes(lostBlock)) return;
     throw new Problem('backup_corrupt', 'The dump holds a block of zeros where there should be text.');
   });
+}
+
+/** Changes the file itself, for when what is sent must be exactly what was read beforehand. */
+export async function applyEdits(file: string, edits: Edit[]): Promise<void> {
+  if (edits.length === 0) return;
+  await writeFile(`${file}.edited`, readEdited(file, edits));
+  await rename(`${file}.edited`, file);
 }
 
 async function* withEdits(file: string, edits: Edit[]): Chunks {

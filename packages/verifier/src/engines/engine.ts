@@ -2,6 +2,7 @@
 import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import type { Notes } from '../evidence.ts';
 import type { Destination, Endpoint, Recovered } from './instance.ts';
+import type { UserServer } from './user-server.ts';
 
 export interface Engine {
   name: EngineName;
@@ -23,6 +24,17 @@ export interface Engine {
   findPrograms?(): string[];
   /** Imports its code when it is called, so that no check waits for that of other engines to load. */
   recover(job: RecoveryJob): Promise<Recovered>;
+  /** For an engine whose dumps can be loaded into a server of the user's. */
+  loader?(): Promise<ServerLoader>;
+}
+
+export interface ServerLoader {
+  /** The clients that it may run. */
+  programs(): string[];
+  /** Throws unless it can connect, and finds the database empty. It runs nothing of a backup. */
+  requireEmpty(server: UserServer): Promise<void>;
+  /** Never drops or overwrites anything. */
+  load(job: RecoveryJob, server: UserServer): Promise<Pick<Recovered, 'contents'>>;
 }
 
 export interface Member {

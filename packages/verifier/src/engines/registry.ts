@@ -1,7 +1,7 @@
 import { type EngineName, engineCatalogue } from '@restoreproof/workflows/catalogue';
 import { Problem } from '../problem.ts';
 import { findPrograms } from '../programs/find.ts';
-import type { Engine } from './engine.ts';
+import type { Engine, ServerLoader } from './engine.ts';
 import { etcd } from './etcd/etcd.ts';
 import { files } from './files/files.ts';
 import { mariadb, mysql } from './mysql/mysql.ts';
@@ -16,6 +16,12 @@ export function engineNamed(name: EngineName): Engine {
   const engine = engines.find((candidate) => candidate.name === name);
   if (!engine) throw new Problem('engine_unknown', `This version has no engine named ${name}.`);
   return engine;
+}
+
+export function loaderOf(name: EngineName): Promise<ServerLoader> {
+  const { loader } = engineNamed(name);
+  if (!loader) throw new Problem('destination_refused', `A backup of ${name} cannot be loaded into a server.`);
+  return loader();
 }
 
 /** The engine that a plan names, or else all of them. */

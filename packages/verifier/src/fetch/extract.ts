@@ -5,9 +5,9 @@ import { errorCode, Problem } from '../problem.ts';
 import type { Workspace } from '../workspace.ts';
 
 /** What even an empty file or folder takes on disk. */
-const entryBytes = 4096;
+export const entryBytes = 4096;
 
-const pathErrors = ['EEXIST', 'EISDIR', 'ENOTDIR', 'ERR_FS_EISDIR', 'ENAMETOOLONG'];
+export const pathErrors = ['EEXIST', 'EISDIR', 'ENOTDIR', 'ERR_FS_EISDIR', 'ENAMETOOLONG'];
 
 /** Writes folders and files. Symbolic links and devices are never made, so no path can lead out of `target`. */
 export async function extract(

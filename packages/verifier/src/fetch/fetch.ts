@@ -5,9 +5,11 @@ import { Inventory } from '../containers/inventory.ts';
 import type { Discovered } from '../discover/discover.ts';
 import { engineNamed } from '../engines/registry.ts';
 import type { Fetched } from '../handover.ts';
+import { syncFileSystem } from '../programs/sync.ts';
 import type { Workspace } from '../workspace.ts';
 import { extract } from './extract.ts';
 import { Folder } from './folder.ts';
+import { Placement } from './place.ts';
 
 type Of<Kind> = Extract<Discovered, { kind: Kind }>;
 
@@ -16,9 +18,10 @@ interface Parts {
   logs: string[];
 }
 
-export async function fetch(discovered: Discovered, workspace: Workspace): Promise<Fetched> {
+/** With `filesFolder`, a backup of plain files is put in place there. */
+export async function fetch(discovered: Discovered, workspace: Workspace, filesFolder?: string): Promise<Fetched> {
   try {
-    const { base, logs } = await fetchParts(discovered, workspace);
+    const { base, logs } = await fetchParts(discovered, workspace, filesFolder);
     const inScratch = (path: string) => relative(workspace.scratch, path);
     const { engine, format } = discovered;
     return { engine, format, base: inScratch(base), logs: logs.map(inScratch) };
@@ -28,14 +31,14 @@ export async function fetch(discovered: Discovered, workspace: Workspace): Promi
   }
 }
 
-function fetchParts(discovered: Discovered, workspace: Workspace): Promise<Parts> {
+function fetchParts(discovered: Discovered, workspace: Workspace, filesFolder?: string): Promise<Parts> {
   switch (discovered.kind) {
     case 'file':
       return fetchFile(discovered, workspace);
     case 'folder':
       return fetchFolder(discovered, workspace);
     case 'files':
-      return readFiles(discovered, workspace);
+      return filesFolder ? placeFiles(discovered, filesFolder, workspace) : readFiles(discovered, workspace);
   }
 }
 
@@ -73,5 +76,15 @@ async function readFiles(
 
   const inventory = new Inventory(workspace);
   for await (const entry of entriesAt(tree, path)) await inventory.read(entry);
+  return { base: await inventory.save(), logs: [] };
+}
+
+async function placeFiles({ tree, path }: Of<'files'>, folder: string, workspace: Workspace): Promise<Parts> {
+  const inventory = new Inventory(workspace);
+  const placement = new Placement(folder, path, workspace);
+  for await (const entry of entriesAt(tree.withAttributes ?? tree, path))
+    await placement.add(entry, (written) => inventory.read(written));
+  await placement.finish();
+  await syncFileSystem(folder);
   return { base: await inventory.save(), logs: [] };
 }

@@ -51,7 +51,8 @@ function asTar({ format, tar }: Snapshot, folder: string): TreeContent {
 }
 
 /** Undefined unless the snapshot holds very few files. */
-async function fileByFile({ format, paths, file }: Snapshot): Promise<TreeContent | undefined> {
+async function fileByFile(snapshot: Snapshot): Promise<TreeContent | undefined> {
+  const { format, paths, file } = snapshot;
   const listed: Entry[] = [];
   let files = 0;
   for await (const { path, type } of paths()) {
@@ -62,5 +63,5 @@ async function fileByFile({ format, paths, file }: Snapshot): Promise<TreeConten
   async function* entries() {
     yield* listed;
   }
-  return { kind: 'tree', format, isSequential: false, entries };
+  return { kind: 'tree', format, isSequential: false, entries, withAttributes: asTar(snapshot, '') };
 }

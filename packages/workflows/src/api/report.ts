@@ -29,6 +29,7 @@ const reportedCheckSchema = z.object({
   verdict: verdictSchema,
   reason: reasonSchema.nullable(),
   restoreMs: z.number().nullable().describe('With fetching. Null unless the restore finished.'),
+  durable: z.boolean().optional().describe('Whether the restore ran with syncs on, as a real recovery does.'),
   backupAgeMs: z.number().nullable().describe("At the verdict. Null unless it was the source's newest."),
   backup: z.string().nullable().describe('Its location.'),
 });

@@ -8,6 +8,8 @@ export interface EngineDescription {
   programs: string[];
   /** The official one. An engine without a server is restored in Restoreproof's own image. */
   image?: string;
+  /** The account that distributions run its server as, where that is not the engine's name. */
+  account?: string;
   /** What its clients are given beside `DATABASE_URL`, to find the restored instance. */
   variables: string[];
 }
@@ -42,6 +44,7 @@ const descriptions = {
     formats: { 'mariadb-dump': '`mariadb-dump`', 'mariadb-script': 'SQL without a header' },
     programs: ['mariadbd', 'mysqld', 'mariadb', 'mysql'],
     image: 'mariadb:{version}',
+    account: 'mysql',
     variables: ['MYSQL_UNIX_PORT', 'MYSQL_USER', 'MYSQL_DATABASE'],
   },
   sqlite: {

@@ -84,5 +84,9 @@ export const verifierReasons = {
   },
   timeout: { verdict: 'infrastructure_error', meaning: "The attempt ran past the plan's `timeout`." },
   scratch_full: { verdict: 'infrastructure_error', meaning: 'The scratch space ran out.' },
+  destination_refused: {
+    verdict: 'infrastructure_error',
+    meaning: 'The folder or the server that `restore` was given cannot safely take this backup.',
+  },
   verifier_error: { verdict: 'infrastructure_error', meaning: 'The verifier met an error of its own.' },
 } as const satisfies Record<string, ReasonDefinition>;

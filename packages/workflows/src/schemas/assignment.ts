@@ -28,6 +28,6 @@ export function taskOf({
   baseline,
   knownBackups,
 }: Pick<Assignment, 'plan' | 'backup' | 'baseline' | 'knownBackups'>): Task {
-  const { source, engine, engineVersion, timeout, allowEmpty, assert } = plan;
-  return { source, engine, engineVersion, timeout, allowEmpty, assert, backup, baseline, knownBackups };
+  const { source, engine, engineVersion, timeout, durable, allowEmpty, assert } = plan;
+  return { source, engine, engineVersion, timeout, durable, allowEmpty, assert, backup, baseline, knownBackups };
 }

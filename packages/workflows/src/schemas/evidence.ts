@@ -77,6 +77,18 @@ export const evidenceSchema = z.object({
     .describe('What the source held when the backup was chosen.'),
   engine: z.object({ name: z.string().max(100), version: z.string().max(100).nullable() }).nullable(),
   sandbox: z.enum(['bubblewrap', 'container', 'none']).optional().describe('What contained the restore.'),
+  durable: z
+    .boolean()
+    .optional()
+    .describe('Whether the restore ran with syncs on. If not, its time understates a real recovery.'),
+  destination: z
+    .object({
+      location: z.string().describe('The folder, or the URL without its password.'),
+      start: z.string().optional().describe('The shell command that starts a server on the data.'),
+      connect: z.string().optional().describe("The shell command that opens the engine's client."),
+    })
+    .optional()
+    .describe('Where `restore` left the data.'),
   facts: factsSchema,
   assertions: z.array(assertionResultSchema),
   repairs: z.array(z.string()).describe('What it took beyond the stock restore command.'),

@@ -20,6 +20,10 @@ export const verificationShape = {
     .optional()
     .describe("The engine's version. In Kubernetes it selects the official image."),
   timeout: durationSchema.default('2h').describe('The limit for each attempt.'),
+  durable: z
+    .boolean()
+    .optional()
+    .describe('Restores with syncs on, as a real recovery does, so that the time is a true one.'),
   allowEmpty: z.boolean().default(false).describe('Lets a backup with no rows or files pass.'),
   assert: z.array(assertionSchema).max(100).default([]).describe('What must hold after the restore.'),
 };

@@ -1,6 +1,7 @@
 import { type PlanReport, provenPercent, type Report } from '@restoreproof/workflows/api';
 import { harmless } from '@restoreproof/workflows/safe-text';
 import { stringify } from 'csv-stringify/sync';
+import { durabilityOf } from './tally.ts';
 
 const seconds = (milliseconds: number | null) => (milliseconds === null ? null : milliseconds / 1000);
 const notes = (list: PlanReport['repairs']) => list.map(({ text }) => harmless(text)).join('\n');
@@ -42,6 +43,8 @@ const columns: Record<string, (plan: PlanReport) => string | number | null> = {
   derived_until: (plan) => plan.derivedUntil,
   source: (plan) => latest(plan, 'source'),
   assertions: (plan) => latest(plan, 'assert'),
+  durable_restores: (plan) => durabilityOf(plan).durable,
+  restores_without_syncs: (plan) => durabilityOf(plan).others,
 };
 
 /** One row for each plan. The byte order mark tells a spreadsheet that it is UTF-8. */

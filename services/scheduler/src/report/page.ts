@@ -13,6 +13,7 @@ import { durationChart, healthStrip, stripLegend } from './charts.ts';
 import { definitionsSection } from './definitions.ts';
 import { html, type Markup } from './markup.ts';
 import { style } from './style.ts';
+import { durabilityOf } from './tally.ts';
 
 export const pagePolicy = "default-src 'none'; style-src 'unsafe-inline'";
 
@@ -137,7 +138,15 @@ function figures(plan: PlanReport): Markup {
   return html`<div class="charts">
     ${figure('Restore time', plan, 'restoreMs', plan.restoreTime)}
     ${figure('Backup age', plan, 'backupAgeMs', plan.backupAge)}
-  </div>`;
+  </div>${durability(plan)}`;
+}
+
+function durability(plan: PlanReport): Markup {
+  const { durable, others } = durabilityOf(plan);
+  return html`<p class="faint">
+    ${durable > 0 && `Durable, with syncs on as in a real recovery: ${counted(durable, 'restore')}.`}
+    ${others > 0 && `Not durable, with syncs off, which understates a real recovery: ${counted(others, 'restore')}.`}
+  </p>`;
 }
 
 function figure(

@@ -6,6 +6,7 @@ import { hour, storeHistory } from '../../../../test/fakes/history.ts';
 import { MemoryStorage } from '../../../../test/fakes/memory-storage.ts';
 import { reportCsv } from './csv.ts';
 import { gatherReport } from './gather.ts';
+import { reportPage } from './page.ts';
 
 const march = (day, hours = 0) => Date.UTC(2026, 2, day, hours);
 const now = march(31);
@@ -98,6 +99,13 @@ test('figures are held against their targets, and a restore that broke off is no
     notProved: [{ text: 'Passwords.', checks: 1 }],
   });
   expect(plans[0].checks.at(-1).restoreMs).toBeNull();
+});
+
+test('every form says which restore times were durable', async () => {
+  const report = await reportOn({ runs: [{ at: march(12), durable: true }, ...daily(13, 14)] });
+  expect(report.plans[0].checks.map(({ durable }) => durable)).toEqual([true, false, false]);
+  expect(reportPage(report)).toMatch(/Durable, .*: 1 restore\.\s+Not durable, .*: 2 restores\./);
+  expect(reportCsv(report)).toMatch(/"durable_restores","restores_without_syncs"[^]*,1,2\b/);
 });
 
 test('a period is cut to what is known, and an empty one is refused', async () => {

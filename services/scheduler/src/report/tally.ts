@@ -52,6 +52,13 @@ class Notes {
   }
 }
 
+/** How many restore times were measured with syncs on, and how many with them off. */
+export function durabilityOf({ checks }: Pick<PlanReport, 'checks'>): { durable: number; others: number } {
+  const timed = checks.filter(({ restoreMs }) => restoreMs !== null);
+  const durable = timed.filter((check) => check.durable).length;
+  return { durable, others: timed.length - durable };
+}
+
 /** Sums up one plan's checks, and keeps none of their evidence. */
 export class Tally {
   readonly #checks: ReportedCheck[] = [];
@@ -84,6 +91,7 @@ export class Tally {
       verdict,
       reason,
       restoreMs,
+      durable: evidence?.durable === true,
       backupAgeMs,
       backup,
     });

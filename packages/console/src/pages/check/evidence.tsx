@@ -96,6 +96,7 @@ export function BackupFacts({
             'Incomplete: the restore did not finish, or only its totals were kept',
           Fetching: !backup && formatDuration(timings.fetchMs),
           'Restore time': backup && restoreTime(timings),
+          Syncs: backup && (evidence.durable ? 'On, as in a real recovery' : 'Off, so a real recovery takes longer'),
           Asserting: backup && formatDuration(timings.assertMs),
         }}
       />

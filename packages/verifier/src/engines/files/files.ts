@@ -1,13 +1,13 @@
 import { readInventory } from '../../containers/inventory.ts';
 import type { Engine } from '../engine.ts';
 
-/** Fetching has already read every byte of the tree. What it hands over is the inventory. */
+/** Fetching has read every byte of the tree, and for a durable job put it in place. It hands over the inventory. */
 export const files: Engine = {
   name: 'files',
   recognise: () => undefined,
 
-  async recover({ path, workFolder, notes }) {
-    notes.notProved.push(
+  async recover({ path, workFolder, durable, notes }) {
+    if (!durable) notes.notProved.push(
       'Owners, permissions and the targets of links: every file was read, not put in place.',
     );
     return {

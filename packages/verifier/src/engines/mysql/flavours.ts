@@ -69,7 +69,7 @@ export interface Program {
   version: string;
 }
 
-async function programsOf(flavour: Flavour, names: string[]): Promise<Program[]> {
+export async function programsOf(flavour: Flavour, names: string[]): Promise<Program[]> {
   const paths = new Set(names.flatMap((name) => findPrograms(name)).map((path) => realpathSync(path)));
   const programs = [];
   for (const path of paths) {

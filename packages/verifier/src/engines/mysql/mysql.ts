@@ -7,6 +7,7 @@ function engineFor(flavour: Flavour): Engine {
     name: flavour.name,
     recognise: (head) => (readHeader(head).flavour === flavour.name ? `${flavour.name}-dump` : undefined),
     scriptFormat: `${flavour.name}-script`,
+    loader: async () => (await import('./into/loader.ts')).loader,
     recover: async (job) => (await import('./recover.ts')).recover(flavour, job),
   };
 }

@@ -3,10 +3,11 @@ import { listed } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
 import { readEdited } from '../edits.ts';
 import type { RecoveryJob } from '../engine.ts';
-import { keyOf, quoteIdentifier } from '../identifiers.ts';
-import type { Contents, Recovered } from '../instance.ts';
+import { quoteIdentifier } from '../identifiers.ts';
+import type { Recovered } from '../instance.ts';
 import { asksToRun } from '../scripts.ts';
 import { compareVersions } from '../versions.ts';
+import { count } from './count.ts';
 import { type Dump, lineAt, readDump } from './dump.ts';
 import { type ClientError, clientError, machineProblem } from './errors.ts';
 import { defaultDatabase, finish } from './finish.ts';
@@ -154,31 +155,3 @@ const listTables = `
   SELECT table_schema, table_name FROM information_schema.tables
   WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
     AND table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ORDER BY 1, 2`;
-
-async function count(server: Server, paths: string[][]): Promise<Contents> {
-  const counts = await server.query(
-    paths.map((path) => `SELECT COUNT(*) FROM ${quoted(...path)};`).join('\n'),
-  );
-  const tables = paths.map((path, index) => ({
-    key: keyOf(path),
-    path,
-    database: path[0],
-    rows: Number(counts[index]?.[0]),
-  }));
-  const run = (query: string, database: string | undefined) =>
-    server.query(
-      `SET time_zone = '+00:00'; SET SESSION TRANSACTION READ ONLY;\n${query}`,
-      database,
-      64 * 1024,
-    );
-  return {
-    tables,
-    queries: {
-      language: 'sql',
-      databases: [...new Set(tables.flatMap(({ database }) => database ?? []))],
-      run,
-    },
-    newest: async ({ path, database }, column) =>
-      (await run(`SELECT MAX(${quoted(column)}) FROM ${quoted(...path)}`, database))[0]?.[0],
-  };
-}

@@ -3,11 +3,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
 import { type Child, startChild } from '../../programs/children.ts';
-import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
+import { blameMachine, lastLine, run } from '../../programs/run.ts';
 import { exitBeforeReady, memory, shutDown, socketFolder } from '../../programs/server.ts';
 import type { RecoveryJob } from '../engine.ts';
-import { QueryError, type Value } from '../instance.ts';
-import { clientError, machineProblem } from './errors.ts';
+import { Client } from './client.ts';
 import type { Flavour, Program } from './flavours.ts';
 
 /** For data that does not outlive the check. */
@@ -28,10 +27,8 @@ const settings = [
   '--event-scheduler=OFF',
 ];
 
-const escapes: Record<string, string> = { n: '\n', t: '\t', 0: '\0' };
-
 /** A server that listens on a private socket. */
-export class Server {
+export class Server extends Client {
   readonly flavour: Flavour;
   readonly dataFolder: string;
   readonly #server: Program;
@@ -41,6 +38,7 @@ export class Server {
   #running?: Child;
 
   constructor(flavour: Flavour, [server, client]: [Program, Program], job: RecoveryJob) {
+    super(client.path, []);
     this.flavour = flavour;
     this.#server = server;
     this.#client = client;
@@ -63,6 +61,7 @@ export class Server {
   async initialise(): Promise<void> {
     await mkdir(join(this.#job.workFolder, 'files'));
     this.#socket = join(await socketFolder(this.#job.workFolder, this.#job.cleanup), 'mysql.sock');
+    this.connection = [`--socket=${this.#socket}`, '--user=root'];
     const { ok, stdout, stderr } = await run(...this.flavour.initialise(this.#server.path, this.#options));
     // MariaDB's script names a file that it lacks on stdout.
     if (!ok) throw this.#notStarted(`${stdout}\n${stderr}`);
@@ -111,36 +110,5 @@ export class Server {
   #notStarted(log: string): Problem {
     const cause = /(\[ERROR\]|FATAL ERROR).*/.exec(log)?.[0] ?? lastLine(log);
     return new Problem('engine_failed', `${this.flavour.title} did not start: ${cause}`);
-  }
-
-  /** In binary mode the client runs none of its own commands, such as `\!`, `system` and `source`. */
-  client(args: string[], options: RunOptions): Promise<Result> {
-    const connection = [
-      '--no-defaults',
-      `--socket=${this.#socket}`,
-      '--user=root',
-      '--default-character-set=utf8mb4',
-    ];
-    const behaviour = [
-      '--batch',
-      '--binary-mode',
-      '--local-infile=0',
-      '--max-allowed-packet=1G',
-      '--skip-column-names',
-    ];
-    return run(this.#client.path, [...connection, ...behaviour, ...args], options);
-  }
-
-  async query(script: string, database?: string, maxOutput?: number): Promise<Value[][]> {
-    const args = database === undefined ? [] : [`--database=${database}`];
-    const { ok, stdout, stderr } = await this.client(args, { input: script, maxOutput });
-    if (!ok) {
-      const error = clientError(stderr);
-      throw machineProblem(error) ?? new QueryError(error.text, [1049, 1054, 1146].includes(error.number));
-    }
-    const decode = (value: string) =>
-      value === 'NULL' ? null : value.replace(/\\(.)/g, (_, code) => escapes[code] ?? code);
-    const rows = stdout === '' ? [] : stdout.replace(/\n$/, '').split('\n');
-    return rows.map((row) => row.split('\t').map(decode));
   }
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
 import { lastLine } from '../../programs/run.ts';
 import type { RecoveryJob } from '../engine.ts';
+import { setConfigurationAside } from './configuration.ts';
 import { checkIndexes, localeProblem } from './indexes.ts';
 import { findInstallations, majorOf, needsVersion } from './installations.ts';
 import { listDatabases } from './queries.ts';
@@ -106,7 +107,8 @@ const inheritedSettings = {
   max_locks_per_transaction: 'max_locks_per_xact',
 };
 
-async function recover(server: Server, control: string, { path, workFolder }: RecoveryJob): Promise<void> {
+async function recover(server: Server, control: string, { path, workFolder, destination }: RecoveryJob): Promise<void> {
+  if (destination) await setConfigurationAside(path);
   // The backup's own configuration would archive WAL, follow a primary or load what is not here.
   for (const name of [
     'postgresql.auto.conf',

@@ -1,31 +1,38 @@
 // Makes a restored cluster the user's own: nothing of ours stays in it.
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Notes } from '../../evidence.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import type { Commands, Destination } from '../instance.ts';
+import { keepNeededSettings, writeAccessRules } from './configuration.ts';
+import { applyDatabaseProperties } from './database-properties.ts';
 import { adminDatabase } from './databases.ts';
 import { defaultDatabase } from './load.ts';
 import { execute, mainDatabase } from './queries.ts';
 import { type Loaded, type Server, superuser, workingRole } from './server.ts';
 
 export async function finish(loaded: Loaded, destination: Destination, notes: Notes): Promise<Commands> {
-  const { server, standIns = [] } = loaded;
+  const { server, standIns = [], archives = [] } = loaded;
+  for (const archive of archives) await applyDatabaseProperties(archive, server, notes);
   const databases = await dropUnusedDefault(loaded);
   const database = await mainDatabase(server, databases);
   await requireSuperuser(server, database, notes);
+  await keepNeededSettings(server, database);
   await removeWorkingRole(server, databases, [
     ...standIns.map((role) => `ALTER ROLE ${quoteIdentifier(role)} NOSUPERUSER NOLOGIN;`),
     `DROP DATABASE IF EXISTS ${adminDatabase};`,
   ]);
   await server.shutDown();
-  await writeAccessRules(server, destination);
+  await writeAccessRules(server, destination.owner);
 
-  const { path } = destination;
+  const { path, owner } = destination;
   const { program } = server.installation;
+  const start = [program('pg_ctl'), 'start', '--pgdata', path, '--log', join(path, 'server.log')];
+  const connect = [program('psql'), `--username=${superuser}`, `--dbname=${database}`];
+  if (owner === superuser) return { start, connect };
+  // Distributions put the socket where only their own account may write.
   return {
-    start: [program('pg_ctl'), 'start', '--pgdata', path, '--log', join(path, 'server.log')],
-    connect: [program('psql'), `--username=${superuser}`, `--dbname=${database}`],
+    start: [...start, '--options=-k /tmp'],
+    connect: [...connect, '--host=/tmp'],
   };
 }
 
@@ -61,19 +68,4 @@ async function removeWorkingRole(server: Server, databases: string[], lastSteps:
   for (const database of databases) await execute(server, database, disown);
   const statements = [asSuperuser, ...lastSteps, `DROP ROLE ${workingRole};`];
   await execute(server, databases[0] ?? 'template1', statements.join('\n'));
-}
-
-async function writeAccessRules(server: Server, { owner }: Destination): Promise<void> {
-  const password = server.installation.major >= 14 ? 'scram-sha-256' : 'md5';
-  const rules = [
-    `# The accounts that pg_ident.conf names are ${superuser}. Every other role needs its password.`,
-    `local  all  ${superuser}                peer map=administrators`,
-    `local  all  all                     ${password}`,
-    `host   all  all       127.0.0.1/32  ${password}`,
-    `host   all  all       ::1/128       ${password}`,
-  ];
-  const accounts = [...new Set([owner, 'root', superuser])];
-  const map = accounts.map((account) => `administrators  "${account}"  ${superuser}`);
-  await writeFile(join(server.dataFolder, 'pg_hba.conf'), `${rules.join('\n')}\n`);
-  await writeFile(join(server.dataFolder, 'pg_ident.conf'), `${map.join('\n')}\n`);
 }

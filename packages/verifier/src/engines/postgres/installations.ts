@@ -19,10 +19,16 @@ const usualFolders = [
   '/usr/libexec/postgresql*',
 ];
 
-export function installedFolders(): string[] {
-  const servers = findPrograms('postgres', globSync(usualFolders));
-  const folders = new Set(servers.map((server) => dirname(realpathSync(server))));
-  return [...folders].filter((folder) => existsSync(join(folder, 'initdb')));
+/** Two programs that lie together where that part of PostgreSQL is installed. */
+const parts = { server: ['postgres', 'initdb'], client: ['psql', 'pg_restore'] } as const;
+
+type Part = keyof typeof parts;
+
+export function installedFolders(part: Part = 'server'): string[] {
+  const [program, companion] = parts[part];
+  const found = findPrograms(program, globSync(usualFolders));
+  const folders = new Set(found.map((path) => dirname(realpathSync(path))));
+  return [...folders].filter((folder) => existsSync(join(folder, companion)));
 }
 
 export function majorOf(version: string): number {
@@ -33,17 +39,18 @@ export function majorOf(version: string): number {
 /** Those that the plan allows, oldest first. */
 export async function findInstallations(
   wanted: string | undefined,
+  part: Part = 'server',
 ): Promise<[Installation, ...Installation[]]> {
   const found = await Promise.all(
-    installedFolders().map(async (folder) => {
-      const version = versionIn((await run(join(folder, 'postgres'), ['--version'])).stdout) ?? '0';
+    installedFolders(part).map(async (folder) => {
+      const version = versionIn((await run(join(folder, parts[part][0]), ['--version'])).stdout) ?? '0';
       return { version, major: majorOf(version), program: (name: string) => join(folder, name) };
     }),
   );
   if (found.length === 0) {
     throw new Problem(
       'program_missing',
-      "This backup needs PostgreSQL's server programs, which are not installed.",
+      `This backup needs PostgreSQL's ${part} programs, which are not installed.`,
     );
   }
   const [first, ...rest] = found

@@ -1,5 +1,5 @@
 // Splits a script as psql does, so that rows and function bodies are never taken for statements.
-import { closeSync, openSync, readSync } from 'node:fs';
+import { byte, Cursor, isWordByte } from '../cursor.ts';
 import { isFollowedByRows } from './statements.ts';
 
 interface Span {
@@ -15,84 +15,8 @@ export interface Piece extends Span {
   kind: 'statement' | 'command' | 'comment' | 'stray' | 'cut';
 }
 
-const windowSize = 1024 * 1024;
-const maxText = 256 * 1024;
-
-const byte = (character: string) => character.charCodeAt(0);
-const [newline, quote, doubleQuote, dollar, backslash, semicolon] = [...'\n\'"$\\;'].map(byte);
+const [quote, doubleQuote, dollar, backslash, semicolon] = [...'\'"$\\;'].map(byte);
 const [dash, slash, star, opening, closing] = [...'-/*()'].map(byte);
-
-function isWordByte(value: number): boolean {
-  const letter = value | 0x20;
-  return (
-    (letter >= 0x61 && letter <= 0x7a) || (value >= 0x30 && value <= 0x39) || value === 0x5f || value >= 0x80
-  );
-}
-
-/** A position in a file that may be far larger than memory. */
-class Cursor implements Disposable {
-  position = 0;
-  line = 1;
-  readonly #file: number;
-  readonly #buffer = Buffer.allocUnsafe(windowSize);
-  #window = this.#buffer.subarray(0, 0);
-  #windowStart = 0;
-
-  constructor(path: string) {
-    this.#file = openSync(path, 'r');
-  }
-
-  /** -1 at the end. */
-  peek(ahead = 0): number {
-    if (this.position + ahead - this.#windowStart >= this.#window.length) this.#load();
-    return this.#window[this.position + ahead - this.#windowStart] ?? -1;
-  }
-
-  next(): number {
-    const value = this.peek();
-    if (value === newline) this.line += 1;
-    if (value !== -1) this.position += 1;
-    return value;
-  }
-
-  /** Moves past the next occurrence of `text`. False if the file ends first. */
-  skipPast(text: string): boolean {
-    for (;;) {
-      const isLast = this.peek(text.length) === -1;
-      const from = this.position - this.#windowStart;
-      const found = this.#window.indexOf(text, from, 'latin1');
-      const partEnd = isLast ? this.#window.length : this.#window.length - text.length + 1;
-      const to = found === -1 ? partEnd : found + text.length;
-      for (
-        let at = this.#window.indexOf(10, from);
-        at !== -1 && at < to;
-        at = this.#window.indexOf(10, at + 1)
-      ) {
-        this.line += 1;
-      }
-      this.position = this.#windowStart + to;
-      if (found !== -1 || isLast) return found !== -1;
-    }
-  }
-
-  text(start: number, end: number): string {
-    const length = Math.min(end - start, maxText);
-    const from = start - this.#windowStart;
-    if (from >= 0 && from + length <= this.#window.length)
-      return this.#window.toString('latin1', from, from + length);
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.toString('latin1', 0, readSync(this.#file, bytes, 0, length, start));
-  }
-
-  #load(): void {
-    this.#windowStart = this.position;
-    this.#window = this.#buffer.subarray(0, readSync(this.#file, this.#buffer, 0, windowSize, this.position));
-  }
-
-  [Symbol.dispose](): void {
-    closeSync(this.#file);
-  }
-}
 
 const stringSetting = /^set\s+standard_conforming_strings\s*(?:=|to)\s*'?(\w+)/i;
 
@@ -153,25 +77,17 @@ function skipStatement(cursor: Cursor, backslashEscapes: boolean): boolean {
       if (value === opening) depth += 1;
       else if (value === closing) depth -= 1;
       else if (value === dash && cursor.peek() === dash) cursor.skipPast('\n');
-      else if (value === doubleQuote && !skipQuoted(cursor, value, false)) return false;
+      else if (value === doubleQuote && !cursor.skipQuoted(value, false)) return false;
       else if (value === dollar && wordLength === 0 && !skipDollarQuoted(cursor)) return false;
       else if (value === quote) {
         const hasPrefixE = wordLength === 1 && (previous | 0x20) === byte('e');
-        if (!skipQuoted(cursor, value, backslashEscapes || hasPrefixE)) return false;
+        if (!cursor.skipQuoted(value, backslashEscapes || hasPrefixE)) return false;
       }
     }
     wordLength = isWordByte(value) || (value === dollar && wordLength > 0) ? wordLength + 1 : 0;
     previous = value;
   }
   return depth <= 0;
-}
-
-function skipQuoted(cursor: Cursor, mark: number, escapes: boolean): boolean {
-  for (let value = cursor.next(); value !== -1; value = cursor.next()) {
-    if (value === mark && cursor.peek() !== mark) return true;
-    if (value === mark || (escapes && value === backslash)) cursor.next();
-  }
-  return false;
 }
 
 function skipDollarQuoted(cursor: Cursor): boolean {

@@ -12,5 +12,6 @@ export const postgres: Engine = {
   unpack,
   scriptFormat: 'postgres-script',
   findPrograms: () => installedFolders().map((folder) => join(folder, 'postgres')),
+  loader: async () => (await import('./into/loader.ts')).loader,
   recover: async (job) => (await import('./recover.ts')).recover(job),
 };

@@ -4,6 +4,9 @@ import { type Contents, QueryError, type Table, type Value } from '../instance.t
 import { parallelJobs, type Server } from './server.ts';
 import { machineProblem } from './server-log.ts';
 
+/** Our own server, or a user's. */
+export type Client = Pick<Server, 'attempt'>;
+
 export const psqlOptions = ['--no-psqlrc', '--quiet', '--set=ON_ERROR_STOP=1'];
 
 /** Whatever the dump set for its databases, ours are the settings that count. */
@@ -13,7 +16,7 @@ const session =
 const [fieldEnd, nullMark] = ['\x1f', '\x1d'];
 
 async function psql(
-  server: Server,
+  server: Client,
   database: string,
   args: string[],
   options: { input?: string; settings: string; maxOutput?: number },
@@ -40,14 +43,14 @@ async function psql(
 }
 
 /** Runs our own statements. */
-export function execute(server: Server, database: string, script: string): Promise<Value[][]> {
+export function execute(server: Client, database: string, script: string): Promise<Value[][]> {
   return psql(server, database, [], {
     input: script,
     settings: '-c search_path=pg_catalog -c default_transaction_read_only=off',
   });
 }
 
-export async function listDatabases(server: Server, via: string): Promise<string[]> {
+export async function listDatabases(server: Client, via: string): Promise<string[]> {
   const rows = await execute(server, via, 'SELECT datname FROM pg_database WHERE datallowconn ORDER BY 1');
   return rows.map(([name]) => String(name));
 }
@@ -67,7 +70,7 @@ export interface CountedTable extends Table {
   databaseKey: string;
 }
 
-export async function countTables(server: Server, database: string): Promise<CountedTable[]> {
+export async function countTables(server: Client, database: string): Promise<CountedTable[]> {
   const listed: Listed[] = (await execute(server, database, listTables)).map(([json]) =>
     JSON.parse(String(json)),
   );
@@ -76,7 +79,7 @@ export async function countTables(server: Server, database: string): Promise<Cou
   return counted.flat().sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
-async function countShare(server: Server, database: string, tables: Listed[]): Promise<CountedTable[]> {
+async function countShare(server: Client, database: string, tables: Listed[]): Promise<CountedTable[]> {
   const statements = tables.map(([, key, , , hasChildren]) =>
     hasChildren
       ? `SELECT count(*), (SELECT count(*) FROM ONLY ${key}) FROM ${key};`
@@ -90,7 +93,7 @@ async function countShare(server: Server, database: string, tables: Listed[]): P
 }
 
 /** The first database that holds a table: where a user's client should start. */
-export async function mainDatabase(server: Server, databases: string[]): Promise<string> {
+export async function mainDatabase(server: Client, databases: string[]): Promise<string> {
   for (const database of databases) {
     if ((await execute(server, database, `${listTables} LIMIT 1`)).length > 0) return database;
   }
@@ -98,7 +101,7 @@ export async function mainDatabase(server: Server, databases: string[]): Promise
 }
 
 /** `databases` are those that a query may name, and `only` is where it runs if there are none. */
-export function queriesOn(server: Server, databases: string[], only: string): Omit<Contents, 'tables'> {
+export function queriesOn(server: Client, databases: string[], only: string): Omit<Contents, 'tables'> {
   // After a space, psql takes even a backslash for SQL.
   const run = (query: string, database = only) =>
     psql(server, database, ['--command', ` ${query}`], {

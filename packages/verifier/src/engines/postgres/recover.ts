@@ -46,7 +46,8 @@ async function loadDumps(job: RecoveryJob): Promise<Loaded> {
     );
   }
   const databases = await listDatabases(server, adminDatabase);
-  return { server, databases: databases.filter((name) => name !== adminDatabase), standIns };
+  const archives = dumps.filter(({ isArchive }) => isArchive).map(({ path }) => path);
+  return { server, databases: databases.filter((name) => name !== adminDatabase), standIns, archives };
 }
 
 function missingRoles(dumps: Dump[], { notes, format }: RecoveryJob): string[] {

@@ -65,6 +65,8 @@ export interface Loaded {
   databases: string[];
   /** The roles that we made for a dump. A physical backup has no such list. */
   standIns?: string[];
+  /** The paths of the dumps that pg_restore loaded. */
+  archives?: string[];
 }
 
 /** A server that listens on a private socket. */

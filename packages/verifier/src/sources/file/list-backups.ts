@@ -1,8 +1,8 @@
 import { createReadStream, type PathLike, type Stats } from 'node:fs';
-import { glob, lstat, opendir, readdir, stat } from 'node:fs/promises';
+import { glob, lstat, opendir, readdir, readlink, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Chunks } from '../../bytes.ts';
-import type { Entry, FileContent, TreeContent } from '../../containers/content.ts';
+import type { Attributes, Entry, FileContent, TreeContent } from '../../containers/content.ts';
 import { isCompanion, isGlob, isPartial, isRemark, liesIn } from '../../names.ts';
 import { errorCode, Problem } from '../../problem.ts';
 import type { Backup, ListBackups } from '../source.ts';
@@ -88,8 +88,9 @@ function openFolder(root: string): TreeContent {
       const file = Buffer.concat([folder, Buffer.from('/'), entry.name]);
       const path = prefix + entry.name.toString();
       if (!liesIn(path, within) && !liesIn(within, path)) continue;
-      if (entry.isFile()) yield { path, type: 'file', read: () => reader.read(file) };
-      else yield { path, type: entry.isDirectory() ? 'folder' : 'other' };
+      const attributes = () => attributesOf(file).catch(rethrow);
+      if (entry.isFile()) yield { path, type: 'file', read: () => reader.read(file), attributes };
+      else yield { path, type: entry.isDirectory() ? 'folder' : 'other', attributes };
       if (entry.isDirectory()) yield* walk(file, `${path}/`, within);
     }
   }
@@ -100,6 +101,12 @@ function openFolder(root: string): TreeContent {
     entries: (within) => walk(Buffer.from(root), '', within),
     checkUnchanged: () => reader.checkUnchanged(),
   };
+}
+
+async function attributesOf(file: Buffer): Promise<Attributes> {
+  const stats = await lstat(file);
+  const { mode, mtime, uid, gid } = stats;
+  return { mode, modifiedAt: mtime, uid, gid, linkTarget: stats.isSymbolicLink() ? await readlink(file) : undefined };
 }
 
 /** Reads files, and remembers how each looked beforehand. */

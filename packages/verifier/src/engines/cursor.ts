@@ -1,0 +1,91 @@
+// What the lexers of SQL read a script with.
+import { closeSync, openSync, readSync } from 'node:fs';
+
+const windowSize = 1024 * 1024;
+const maxText = 256 * 1024;
+
+export const byte = (character: string) => character.charCodeAt(0);
+const [newline, backslash] = [...'\n\\'].map(byte);
+
+export function isWordByte(value: number): boolean {
+  const letter = value | 0x20;
+  return (
+    (letter >= 0x61 && letter <= 0x7a) || (value >= 0x30 && value <= 0x39) || value === 0x5f || value >= 0x80
+  );
+}
+
+/** A position in a file that may be far larger than memory. */
+export class Cursor implements Disposable {
+  position = 0;
+  line = 1;
+  readonly #file: number;
+  readonly #buffer = Buffer.allocUnsafe(windowSize);
+  #window = this.#buffer.subarray(0, 0);
+  #windowStart = 0;
+
+  constructor(path: string) {
+    this.#file = openSync(path, 'r');
+  }
+
+  /** -1 at the end. */
+  peek(ahead = 0): number {
+    if (this.position + ahead - this.#windowStart >= this.#window.length) this.#load();
+    return this.#window[this.position + ahead - this.#windowStart] ?? -1;
+  }
+
+  next(): number {
+    const value = this.peek();
+    if (value === newline) this.line += 1;
+    if (value !== -1) this.position += 1;
+    return value;
+  }
+
+  /** Moves past the next occurrence of `text`. False if the file ends first. */
+  skipPast(text: string): boolean {
+    for (;;) {
+      const isLast = this.peek(text.length) === -1;
+      const from = this.position - this.#windowStart;
+      const found = this.#window.indexOf(text, from, 'latin1');
+      const partEnd = isLast ? this.#window.length : this.#window.length - text.length + 1;
+      const to = found === -1 ? partEnd : found + text.length;
+      for (
+        let at = this.#window.indexOf(10, from);
+        at !== -1 && at < to;
+        at = this.#window.indexOf(10, at + 1)
+      ) {
+        this.line += 1;
+      }
+      this.position = this.#windowStart + to;
+      if (found !== -1 || isLast) return found !== -1;
+    }
+  }
+
+  /** Moves past the end of a quoted text. False if the file ends first. */
+  skipQuoted(mark: number, backslashEscapes: boolean): boolean {
+    for (let value = this.next(); value !== -1; value = this.next()) {
+      if (value === mark && this.peek() !== mark) return true;
+      if (value === mark || (backslashEscapes && value === backslash)) this.next();
+    }
+    return false;
+  }
+
+  /** As Latin-1, and cut short if it is very long. */
+  text(start: number, end: number): string {
+    const length = Math.min(end - start, maxText);
+    const from = start - this.#windowStart;
+    if (from >= 0 && from + length <= this.#window.length)
+      return this.#window.toString('latin1', from, from + length);
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.toString('latin1', 0, readSync(this.#file, bytes, 0, length, start));
+  }
+
+  #load(): void {
+    this.#windowStart = this.position;
+    this.#window = this.#buffer.subarray(0, readSync(this.#file, this.#buffer, 0, windowSize, this.position));
+  }
+
+  [Symbol.dispose](): void {
+    closeSync(this.#file);
+  }
+}
+

@@ -1,0 +1,54 @@
+// A client, connected to a server of the user's.
+import { listed } from '../../../evidence.ts';
+import { Problem } from '../../../problem.ts';
+import { lastLine } from '../../../programs/run.ts';
+import { notEmpty, socketOf, type UserServer, unreachable } from '../../user-server.ts';
+import { Client } from '../client.ts';
+import { type Flavour, flavours, programsOf } from '../flavours.ts';
+
+const userObjects = `
+  SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()
+  UNION ALL SELECT routine_name FROM information_schema.routines WHERE routine_schema = DATABASE()
+  UNION ALL SELECT event_name FROM information_schema.events WHERE event_schema = DATABASE()`;
+
+/** A mysql:// URL often leads to MariaDB, and each product's client can sign in to only some of the other's servers. */
+export async function connectToEmpty(server: UserServer): Promise<Client> {
+  const { mysql, mariadb } = flavours;
+  let failure: string | undefined;
+  for (const flavour of server.engine === 'mysql' ? [mysql, mariadb] : [mariadb, mysql]) {
+    const [program] = await programsOf(flavour, flavour.clients);
+    if (!program) continue;
+    const env = { MYSQL_PWD: server.password, MYSQL_TEST_LOGIN_FILE: '/nonexistent' };
+    const remote = new Client(program.path, connectionOptions(server, flavour), env);
+    const { ok, stderr } = await remote.client([], { input: 'DO 1' });
+    if (ok) return requireEmpty(remote, server);
+    failure ??= lastLine(stderr);
+  }
+  if (failure !== undefined) throw unreachable(server, failure.replace(/^ERROR \d+ \(\w+\): /, ''));
+  throw new Problem('program_missing', 'This needs the MySQL or the MariaDB client, and neither is installed.');
+}
+
+async function requireEmpty(remote: Client, server: UserServer): Promise<Client> {
+  const found = await remote.query(userObjects);
+  if (found.length > 0) throw notEmpty(server, listed(found.map(String), 5));
+  return remote;
+}
+
+function connectionOptions(server: UserServer, flavour: Flavour): string[] {
+  const { host, port, user, database, settings, files } = server;
+  const socket = socketOf(server);
+  return [
+    ...(socket ? ['--protocol=socket', `--socket=${socket}`] : ['--protocol=tcp', `--host=${host}`, `--port=${port}`]),
+    ...[`--user=${user}`, `--database=${database}`, '--connect-timeout=30', '--skip-reconnect'],
+    ...Object.entries(files).map(([name, path]) => `--${name}=${path}`),
+    ...tlsOptions(settings['ssl-mode']?.toUpperCase(), flavour),
+  ];
+}
+
+function tlsOptions(mode: string | undefined, flavour: Flavour): string[] {
+  if (mode === undefined) return [];
+  if (flavour.name === 'mysql') return [`--ssl-mode=${mode}`];
+  if (mode === 'DISABLED') return ['--skip-ssl'];
+  // MariaDB's client insists on TLS only where it verifies the certificate too.
+  return mode === 'PREFERRED' ? ['--ssl'] : ['--ssl', '--ssl-verify-server-cert'];
+}

@@ -1,0 +1,109 @@
+// Loads a dump into a user's server, in one transaction: a failure leaves the database empty.
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { type Chunks, tap } from '../../../bytes.ts';
+import { listed, type Notes } from '../../../evidence.ts';
+import { Problem } from '../../../problem.ts';
+import { run } from '../../../programs/run.ts';
+import { applyEdits, readEdited } from '../../edits.ts';
+import type { RecoveryJob, ServerLoader } from '../../engine.ts';
+import { notSent } from '../../user-server.ts';
+import { archiveProblem } from '../archive.ts';
+import { readDumps } from '../dumps.ts';
+import { type Installation, installedFolders } from '../installations.ts';
+import { countTables, execute, psqlOptions, queriesOn } from '../queries.ts';
+import { readScript, type Script } from '../script.ts';
+import { editsForServer, skippedMark } from './edits.ts';
+import { Remote } from './remote.ts';
+
+export const loader: ServerLoader = {
+  programs: () => installedFolders('client').map((folder) => join(folder, 'psql')),
+
+  async requireEmpty(server) {
+    await Remote.connectToEmpty(server);
+  },
+
+  async load(job, server) {
+    const { database } = server;
+    const remote = await Remote.connectToEmpty(server);
+    const [[version] = [], ...roles] = await execute(
+      remote,
+      database,
+      "SHOW server_version; SELECT rolname FROM pg_roles WHERE pg_has_role(oid, 'USAGE');",
+    );
+    job.runsOn(String(version).replace(/ .*/, ''));
+
+    const { path, script } = await asScript(job, remote.installation);
+    const ownRoles = new Set(roles.map(String));
+    await applyEdits(path, script.edits);
+    const edits = editsForServer(path, ownRoles, job.notes);
+    await send(tap(readEdited(path, edits), (chunk) => job.advance(chunk.length)), remote, job.notes);
+
+    return {
+      contents: async () => ({
+        tables: (await countTables(remote, database)).map((table) => ({ ...table, database: undefined })),
+        ...queriesOn(remote, [], database),
+      }),
+    };
+  },
+};
+
+/** An archive holds SQL too, and all of it must be read before any is sent. */
+async function asScript(job: RecoveryJob, installation: Installation): Promise<{ path: string; script: Script }> {
+  if (job.format === 'postgres-basebackup') throw notSent("A base backup is a server's files, and no dump.");
+  const [dump, ...others] = await readDumps(job, installation);
+  if (!dump || others.length > 0) {
+    throw new Problem('destination_refused', 'The folder holds several dumps.', 'Name one of them, with --path.');
+  }
+  if (dump.script.madeAt) job.madeAt(dump.script.madeAt, { zoneUnknown: true });
+  if (!dump.isArchive) return dump;
+
+  const path = join(job.workFolder, 'archive.sql');
+  const { ok, stderr } = await run(installation.program('pg_restore'), ['--file', path, dump.path]);
+  if (!ok) throw archiveProblem(stderr);
+  return { path, script: readScript(path, job.notes) };
+}
+
+/** psql's own --single-transaction would commit an input that ends early, as when we are killed. */
+async function* thenCommit(script: Chunks): Chunks {
+  yield* script;
+  yield Buffer.from('\n;COMMIT;\n');
+}
+
+async function send(script: Chunks, remote: Remote, notes: Notes): Promise<void> {
+  // Where psql can, it runs none of its own commands, even one that we took for a part of a statement.
+  const { stdout: commands } = await run(remote.installation.program('psql'), ['--help=commands']);
+  const restrict = commands.includes('\\restrict') ? [`--command=\\restrict ${randomBytes(16).toString('hex')}`] : [];
+
+  const { ok, stderr, error } = await remote.attempt('psql', [...psqlOptions, ...restrict, '--command=BEGIN', '--file=-'], {
+    env: { PGCLIENTENCODING: 'UTF8', PGOPTIONS: '-c statement_timeout=0 -c client_min_messages=warning' },
+    input: thenCommit(script),
+    maxOutput: 0,
+  });
+  if (ok) return noteSkipped(stderr, notes);
+  if (!error) {
+    throw new Problem(
+      'destination_refused',
+      'The load broke off, with no error from the server.',
+      'Check the connection and the server. The load is one transaction, so the database is empty unless all of it arrived.',
+    );
+  }
+
+  const line = /^psql:<stdin>:(\d+): (?:ERROR|FATAL)/m.exec(stderr)?.[1];
+  const message = `The statement that ends at line ${line ?? '?'} does not load: ${error.text}. The database is empty again.`;
+  // Rows that break their own types and constraints are the backup's fault. Anything else may be this server's.
+  if (/^2[23]/.test(error.state) && error.state !== '22P05' && error.state !== '22023') throw new Problem('restore_failed', message);
+  throw new Problem(
+    'destination_refused',
+    message,
+    "Give the server what is missing, such as an extension or the user's right to create. `verify` shows whether the backup itself is sound.",
+  );
+}
+
+function noteSkipped(stderr: string, notes: Notes): void {
+  const warnings = stderr.matchAll(new RegExp(`WARNING: {2}01000: ${skippedMark}([\\w ]+): (.*)$`, 'gm'));
+  for (const [subject, matches] of Map.groupBy(warnings, ([, subject]) => subject)) {
+    const causes = new Set(matches.map(([, , cause = '']) => cause));
+    notes.repairs.push(`Left out the ${subject} that the server refused: ${listed(causes, 10)}.`);
+  }
+}

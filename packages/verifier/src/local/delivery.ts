@@ -1,0 +1,17 @@
+import type { Evidence } from '@restoreproof/workflows/schemas';
+import type { RestoreTask } from '../check/restore-backup.ts';
+import type { Fetched } from '../handover.ts';
+import type { Site } from './launch.ts';
+
+/** What makes a check a real recovery: the user gets the data. */
+export interface Delivery {
+  /** Where fetching puts a backup of plain files. */
+  filesFolder?: string;
+  /** Once the engine is known: what the restore is told, and what more its sandbox needs. */
+  prepare(
+    fetched: Fetched,
+    scratch: string,
+  ): Promise<{ task: Pick<RestoreTask, 'destination' | 'into'>; site?: Partial<Site> }>;
+  /** For a backup that passed, once nothing of the restore runs. It may add to the evidence. */
+  complete?(evidence: Evidence, scratch: string): Promise<void>;
+}

@@ -1,0 +1,55 @@
+// `restore --into`. The client stays in the sandbox, which is given the network and no more files than it takes to connect.
+import { existsSync, realpathSync } from 'node:fs';
+import { chmod, copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type EngineName, engineCatalogue } from '@restoreproof/workflows/catalogue';
+import { loaderOf } from '../engines/registry.ts';
+import { parseUserServer, socketOf, type UserServer } from '../engines/user-server.ts';
+import type { Fetched } from '../handover.ts';
+import { Problem } from '../problem.ts';
+import type { Delivery } from './delivery.ts';
+
+const networkFiles = ['/etc/resolv.conf', '/etc/ssl/certs', '/etc/pki/tls/certs', '/etc/pki/ca-trust'];
+
+const familyOf = (engine: EngineName) => engineCatalogue[engine].family ?? engine;
+
+export class ServerDelivery implements Delivery {
+  readonly #server: UserServer;
+
+  constructor(url: string) {
+    this.#server = parseUserServer(url, process.env);
+  }
+
+  get location(): string {
+    return this.#server.location;
+  }
+
+  /** Before a download that may take hours. The restore looks again before it loads. */
+  async requireEmpty(): Promise<void> {
+    await (await loaderOf(this.#server.engine)).requireEmpty(this.#server);
+  }
+
+  async prepare({ engine }: Fetched, scratch: string) {
+    const server = this.#server;
+    if (familyOf(engine) !== familyOf(server.engine)) {
+      throw new Problem(
+        'destination_refused',
+        `The backup is for ${engineCatalogue[engine].title}, and the URL is that of a ${engineCatalogue[server.engine].title} server.`,
+        'Only dumps of PostgreSQL, MySQL and MariaDB can be loaded into a server of their kind. Use --to for the others.',
+      );
+    }
+
+    const files: UserServer['files'] = {};
+    for (const [name, path] of Object.entries(server.files)) {
+      files[name] = `${name}.pem`;
+      await copyFile(path, join(scratch, files[name]));
+      await chmod(join(scratch, files[name]), 0o600);
+    }
+    const network = [...networkFiles, socketOf(server) ?? []]
+      .flat()
+      .filter((path) => existsSync(path))
+      .map((path) => ({ source: realpathSync(path), target: path }));
+    const programs = (await loaderOf(engine)).programs();
+    return { task: { into: { ...server, files } }, site: { programs, network } };
+  }
+}

@@ -1,0 +1,147 @@
+// `restore --to`. The work is done inside the destination, so on its disk even where it is a mount point.
+import { chmodSync, existsSync, lstatSync, readdirSync, renameSync, type Stats } from 'node:fs';
+import { chmod, chown, cp, lchown, lstat, mkdir, mkdtemp, readdir, rename, rmdir, stat, utimes } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Evidence } from '@restoreproof/workflows/schemas';
+import { commandLine } from '../command-line.ts';
+import { listed } from '../evidence.ts';
+import { type Fetched, finishedFolder } from '../handover.ts';
+import { liesIn } from '../names.ts';
+import { errorCode, Problem } from '../problem.ts';
+import { syncFileSystem } from '../programs/sync.ts';
+import { isRoot } from '../programs/unprivileged.ts';
+import type { Delivery } from './delivery.ts';
+import { canEnter, type Owner, ownerFor, runningAs } from './owner.ts';
+import { removeScratch } from './scratch.ts';
+
+const unfinishedPrefix = 'restoreproof-unfinished-';
+
+/** The destination holds only our unfinished folder until the restore has passed, and is left as it was otherwise. */
+export class FolderDelivery implements Delivery, AsyncDisposable {
+  readonly path: string;
+  /** Where the work is done. */
+  readonly unfinished: string;
+  readonly filesFolder: string;
+  /** The outermost folder that was made for the destination. */
+  readonly #made: string | undefined;
+  #owner?: Owner;
+
+  private constructor(path: string, unfinished: string, made: string | undefined) {
+    this.path = path;
+    this.unfinished = unfinished;
+    this.filesFolder = join(unfinished, 'data');
+    this.#made = made;
+  }
+
+  /** Takes an absolute path, and refuses it unless it is an empty folder or nothing yet. */
+  static async claim(path: string): Promise<FolderDelivery> {
+    const made = await mkdir(path, { recursive: true });
+    await requireEmpty(path);
+    if (!isRoot() && (await stat(path)).uid !== process.getuid?.()) {
+      throw new Problem(
+        'destination_refused',
+        `${path} belongs to another user.`,
+        'Restore as that user or as root, or name a new folder inside it.',
+      );
+    }
+
+    const delivery = new FolderDelivery(path, await mkdtemp(join(path, unfinishedPrefix)), made);
+    // Root restores as nobody, who must be able to pass through.
+    await chmod(delivery.unfinished, 0o711);
+    return delivery;
+  }
+
+  async prepare({ engine }: Fetched) {
+    this.#owner = await ownerFor(engine, await stat(this.path));
+    const locale = process.env.LC_ALL || process.env.LANG;
+    return { task: { destination: { path: this.path, owner: this.#owner.name, locale } } };
+  }
+
+  async complete(evidence: Evidence, scratch: string): Promise<void> {
+    const owner = this.#owner as Owner;
+    if (!existsSync(this.filesFolder)) await takeOver(join(scratch, finishedFolder), this.filesFolder, owner);
+    await syncFileSystem(this.filesFolder);
+    await requireEmpty(this.path, basename(this.unfinished));
+    await this.#moveIntoPlace();
+
+    const { start, connect } = evidence.destination ?? {};
+    evidence.destination = {
+      location: this.path,
+      start: start && `${commandLine(runningAs(owner))} ${start}`.trim(),
+      connect,
+    };
+    if (start && !(await canEnter(owner, this.path))) {
+      evidence.warnings.push(
+        `The data belongs to ${owner.name}, who may not enter a folder above it. Open that folder before you start the server.`,
+      );
+    }
+  }
+
+  async #moveIntoPlace(): Promise<void> {
+    const root = await lstat(this.filesFolder);
+    await chmod(this.filesFolder, 0o700);
+    // Under its new name nothing cleans it up, so it still shows if we are killed between two entries.
+    const moving = `${this.unfinished}-moving`;
+    renameSync(this.unfinished, moving);
+    const data = join(moving, basename(this.filesFolder));
+    for (const name of readdirSync(data)) move(join(data, name), join(this.path, name));
+    await removeScratch(moving);
+    await giveAttributes(this.path, root);
+    await syncFileSystem(this.path);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (!existsSync(this.unfinished)) return;
+    await removeScratch(this.unfinished);
+    for (let folder = this.path; this.#made && liesIn(folder, this.#made); folder = dirname(folder)) {
+      // Someone else has put something there meanwhile.
+      await rmdir(folder).catch(() => {});
+    }
+  }
+}
+
+async function requireEmpty(path: string, except?: string): Promise<void> {
+  // A new file system comes with lost+found.
+  const names = (await readdir(path)).filter((name) => name !== 'lost+found' && name !== except);
+  if (names.length === 0) return;
+  throw new Problem(
+    'destination_refused',
+    `${path} is not empty: it holds ${listed(names.sort(), 5)}.`,
+    names.some((name) => name.startsWith(unfinishedPrefix))
+      ? 'Another restore is at work there, or was cut short. If none runs, empty the folder.'
+      : 'Name an empty folder, or one that does not exist yet.',
+  );
+}
+
+/** The backup's own code ran where this data was made, so only plain files and folders are taken from there. */
+async function takeOver(finished: string, target: string, owner: Owner): Promise<void> {
+  await rename(finished, target).catch(async (error) => {
+    if (errorCode(error) !== 'EXDEV') throw error;
+    await cp(finished, target, { recursive: true, verbatimSymlinks: true });
+  });
+
+  async function give(path: string): Promise<void> {
+    const stats = await lstat(path);
+    if (!stats.isFile() && !stats.isDirectory()) {
+      throw new Problem('backup_unsafe', `The restore left ${basename(path)}, which is no file or folder.`);
+    }
+    await lchown(path, owner.uid, owner.gid);
+    await chmod(path, stats.isFile() ? 0o600 : 0o700);
+    for (const name of stats.isDirectory() ? await readdir(path) : []) await give(join(path, name));
+  }
+  await give(target);
+}
+
+/** A folder can change its parent only while its owner may write to it. */
+function move(from: string, to: string): void {
+  const stats = lstatSync(from);
+  if (stats.isDirectory()) chmodSync(from, 0o700);
+  renameSync(from, to);
+  if (stats.isDirectory()) chmodSync(to, stats.mode);
+}
+
+async function giveAttributes(folder: string, { uid, gid, mode, atime, mtime }: Stats): Promise<void> {
+  if (isRoot()) await chown(folder, uid, gid);
+  await chmod(folder, mode);
+  await utimes(folder, atime, mtime);
+}

@@ -1,0 +1,156 @@
+// `restore --into`, against servers that hold other data and give the user no superuser.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { program } from '../support/processes.ts';
+import { backup, changed, lacksEngine, marker } from './backups.ts';
+import { asking, newDestination, openShell, restored } from './recovery.ts';
+
+const password = 'p@ss/SECRETWORD';
+
+/** A server with the database `shop`, which no load may touch, and the user `app`. */
+function userServer(engine, name, setUp) {
+  const server = { databases: 0 };
+  beforeAll(async () => {
+    const parent = mkdtempSync(join(tmpdir(), 'restoreproof-test-'));
+    const result = await restored(await backup(engine, name), newDestination(parent));
+    server.shell = await openShell();
+    server.ask = (sql) => server.shell.run(asking(result.connect, sql));
+    await server.shell.start(result);
+    await server.ask(setUp);
+    return async () => {
+      await server.shell.close();
+      rmSync(parent, { recursive: true, force: true });
+    };
+  }, 120_000);
+
+  server.url = (database) =>
+    `${engine}://app:${encodeURIComponent(password)}@127.0.0.1:${engine === 'postgres' ? server.shell.port : 3306}/${database}`;
+  server.command = (source, database) => `'${process.execPath}' '${program}' restore '${source}' --into ${server.url(database)}`;
+  server.load = async (source, database, flags = '--yes') => {
+    const { code, stdout, stderr } = await server.shell.attempt(`${server.command(source, database)} --json ${flags}`);
+    expect(stdout + stderr).not.toMatch(new RegExp(`SECRETWORD|${marker}`));
+    return { code, stderr, ...JSON.parse(stdout) };
+  };
+  return server;
+}
+
+const appending = (sql) => (text) => `${text}\n${sql}\n`;
+
+describe.skipIf(lacksEngine('postgres'))('into PostgreSQL', () => {
+  const server = userServer(
+    'postgres',
+    'shop.dump',
+    `CREATE ROLE app LOGIN PASSWORD '${password}'; ALTER DATABASE shop OWNER TO app;`,
+  );
+  async function emptyDatabase() {
+    server.databases += 1;
+    await server.ask(`CREATE DATABASE new${server.databases} OWNER app`);
+    return `new${server.databases}`;
+  }
+  const tablesIn = (database) => server.ask(`\\c ${database}\nSELECT count(*) FROM pg_stat_user_tables`);
+  const made = (name) => backup('postgres', name);
+
+  test.for(['shop.dump', 'clean.sql'])('loads %s', async (name) => {
+    const database = await emptyDatabase();
+    const evidence = await server.load(await made(name), database);
+    expect(evidence).toMatchObject({ code: 0, sandbox: 'bubblewrap', facts: { totalRows: 250 } });
+    expect(evidence.destination.location).toBe(server.url(database).replace(/:p[^@]*/, ''));
+    expect(await server.ask(`\\c ${database}\nSELECT count(*) FROM orders`)).toBe('200');
+  });
+
+  test("stays in the URL's database when the dump drops, makes and enters its own", async () => {
+    const dump = changed(await made('create.sql'), (text) => text.replace('CREATE DATABASE', 'DROP DATABASE shop;\n$&'));
+    await server.ask('DELETE FROM orders WHERE id = 1');
+    expect(await server.load(dump, await emptyDatabase())).toMatchObject({ code: 0, facts: { totalRows: 250 } });
+    expect(await server.ask('SELECT count(*) FROM orders')).toBe('199');
+  });
+
+  test('does without missing roles and what needs a superuser, and says so', async () => {
+    const { code, reason, repairs, facts } = await server.load(await made('old.dump'), await emptyDatabase());
+    expect([code, reason, facts.rows['public.events']]).toEqual([0, null, 2]);
+    expect(repairs.join('\n')).toMatch(/owns what belonged[^]*policies.*"auditor"[^]*superuser.*publication/);
+  });
+
+  test('sends nothing of a dump that removes something later, holds several databases or runs a command', async () => {
+    const database = await emptyDatabase();
+    const dropping = changed(await made('shop.sql'), appending('DROP OWNED BY app;'));
+    expect((await server.load(dropping, database)).reason.message).toMatch(/^Line \d+ .* DROP .*Nothing was sent/);
+    expect((await server.load(await made('cluster.sql'), database)).reason.message).toMatch(/several databases/);
+    expect((await server.load(changed(dropping, appending('\\! id')), database)).reason.code).toBe('backup_unsafe');
+    expect(await tablesIn(database)).toBe('0');
+  });
+
+  test('leaves the database empty when the load fails, even after a COMMIT', async () => {
+    const database = await emptyDatabase();
+    const dump = changed(await made('shop.sql'), appending(`COMMIT; INSERT INTO public.customers VALUES (1, '${marker}');`));
+    expect(await server.load(dump, database)).toMatchObject({ code: 1, reason: { code: 'restore_failed' } });
+    expect(await tablesIn(database)).toBe('0');
+  });
+
+  test('refuses a database that holds anything', async () => {
+    const { code, stderr } = await server.load(await made('clean.sql'), 'shop');
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/not empty: it holds table/)]);
+  });
+
+  test('asks first, and refuses where it cannot', async () => {
+    const [dump, database] = [await made('shop.dump'), await emptyDatabase()];
+    const { code, stderr } = await server.load(dump, database, '');
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/outside the sandbox[^]*--yes/)]);
+
+    const answering = (answer) => server.shell.attempt(`echo ${answer} | script -qec "${server.command(dump, database)}" /dev/null`);
+    expect([(await answering('n')).code, await tablesIn(database)]).toEqual([2, '0']);
+    expect([(await answering('y')).code, await tablesIn(database)]).toEqual([0, '2']);
+  });
+});
+
+describe.for(['mysql', 'mariadb'])('into %s', (engine) => {
+  if (lacksEngine(engine)) return test.skip('needs the engine');
+
+  // The user may even drop `shop`, so only the command keeps it safe.
+  const account = `app@'127.0.0.1'`;
+  const server = userServer(
+    engine,
+    'shop.sql',
+    `CREATE USER ${account} IDENTIFIED BY '${password}'; GRANT ALL ON shop.* TO ${account};
+     GRANT ALL ON \`new%\`.* TO ${account}; DELETE FROM orders WHERE id = 1;`,
+  );
+  async function emptyDatabase() {
+    server.databases += 1;
+    await server.ask(`CREATE DATABASE new${server.databases}`);
+    return `new${server.databases}`;
+  }
+  const made = (name) => backup(engine, name);
+
+  test("stays in the URL's database when the dump drops, makes and enters its own", async () => {
+    const dump = changed(await made('shop.sql'), (text) =>
+      text.replace('DROP TABLE', 'DROP DATABASE shop; CREATE DATABASE shop; USE shop; DROP TABLE shop.orders;\n$&'),
+    );
+    const database = await emptyDatabase();
+    expect(await server.load(dump, database)).toMatchObject({ code: 0, facts: { rows: { 'shop.orders': 200 } } });
+    expect(await server.ask(`SELECT count(*) FROM shop.orders; SHOW TABLES IN ${database}`)).toBe('199\ncustomers\norders');
+    expect((await server.load(dump, database)).stderr).toContain('not empty');
+  });
+
+  test("makes views, triggers and routines the user's own, and events disabled", async () => {
+    const database = await emptyDatabase();
+    if (engine === 'mysql') {
+      expect((await server.load(await made('old.sql'), database)).reason.remedy).toContain('log_bin_trust');
+      await server.ask('SET GLOBAL log_bin_trust_function_creators = 1');
+    }
+    expect(await server.load(await made('old.sql'), database)).toMatchObject({ code: 0, reason: null });
+    const state = `SELECT status FROM information_schema.events; SELECT count(*) FROM ${database}.notes`;
+    expect(await server.ask(state)).toBe('DISABLED\n3');
+  });
+
+  test('sends nothing of a dump that reaches into another database, and marks a load that fails', async () => {
+    const database = await emptyDatabase();
+    const reaching = changed(await made('shop.sql'), appending('TRUNCATE shop.orders;'));
+    expect((await server.load(reaching, database)).reason.message).toMatch(/TRUNCATE .*Nothing was sent/);
+
+    const repeating = changed(await made('shop.sql'), appending(`INSERT INTO customers VALUES (1, '${marker}');`));
+    expect((await server.load(repeating, database)).code).toBe(1);
+    expect(await server.ask(`SHOW TABLES IN ${database}`)).toContain('restoreproof_unfinished');
+  });
+});
