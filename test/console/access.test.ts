@@ -77,18 +77,19 @@ describe.skipIf(lacksPrograms('chromium'))('the console', () => {
   test('creates a token, and revoking it signs its holder out', async () => {
     const page = await open('/projects/default/tokens');
     await button(page, 'Create a token').click();
-    await page.getByLabel('Name').fill('night shift');
+    await page.getByLabel('Name').fill('<night shift>');
     await page.getByLabel('Role').selectOption('operator');
     await button(page, 'Create token').click();
-    await sees(page.getByRole('alert'), 'name: Expected a name of up to 63 letters');
+    await sees(page.getByRole('alert'), 'name: Expected a name such as Jane Doe');
 
-    await page.getByLabel('Name').fill('night-shift');
+    await page.getByLabel('Name').fill('Jane Doe');
     await button(page, 'Create token').click();
-    const holder = await open('/', await page.getByLabel('The token of night-shift').inputValue());
-    await sees(holder, 'night-shift (operator)');
+    const holder = await open('/', await page.getByLabel('The token of Jane Doe').inputValue());
+    await sees(holder, 'Jane Doe (operator)');
 
     await page.keyboard.press('Escape');
-    await button(page.getByRole('row', { name: 'night-shift' }), 'Revoke').click();
+    await sees(page, 'The new token is not saved yet');
+    await button(page.getByRole('row', { name: 'Jane Doe' }), 'Revoke').click();
     await button(page, 'Revoke the token').click();
     await holder.getByLabel('Token').waitFor();
   });

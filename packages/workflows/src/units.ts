@@ -46,7 +46,8 @@ export function formatSize(bytes: number): string {
 
 /** Reads a percentage that `percentageSchema` accepted, as a fraction of one. */
 export function percentageFraction(percentage: string): number {
-  return Number.parseFloat(percentage) / 100;
+  // Dividing by 100 would round twice, and put 0.7% just under 7 in 1,000.
+  return Number(percentage.replace(/ ?%/, 'e-2'));
 }
 
 export function timestamp(milliseconds: number): string {

@@ -6,6 +6,7 @@ import { Pager, useCursor } from '../ui/filters.tsx';
 import { Empty, PageHeading } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Table } from '../ui/table.tsx';
+import { Prose } from '../ui/text.tsx';
 import { Moment } from '../ui/time.tsx';
 
 export function ChangesPage() {
@@ -31,8 +32,8 @@ export function ChangesPage() {
                   { title: 'When', cell: ({ at }) => <Moment at={at} /> },
                   { title: 'Who', cell: ({ by }) => by },
                   { title: 'Action', cell: ({ action }) => <span className="mono">{action}</span> },
-                  { title: 'Subject', kind: 'wide', cell: ({ subject }) => subject },
-                  { title: 'Before and after', kind: 'text', cell: fieldsOf },
+{ title: 'Subject', kind: 'wide', cell: ({ subject }) => <Prose text={subject} /> },
+{ title: 'Before and after', kind: 'text', cell: fieldsOf },
                 ]}
               />
             )}

@@ -1,17 +1,23 @@
-import type { Figures, PlanReport, Report, ReportFormat } from '@restoreproof/workflows/api';
+import {
+  daysCovered,
+  type Figures,
+  type PlanReport,
+  type Report,
+  type ReportFormat,
+} from '@restoreproof/workflows/api';
 import { formatDuration } from '@restoreproof/workflows/units';
 import { useQuery } from '@tanstack/react-query';
+import { useRef } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { request, send, withQuery } from '../api/client.ts';
 import { useProject } from '../shell/project.ts';
 import { Action } from '../ui/action.tsx';
 import { saveFile } from '../ui/download.ts';
-import { Field, Form } from '../ui/form.tsx';
+import { Field, Form, valuesOf } from '../ui/form.tsx';
 import { formatCount, formatShare, plural } from '../ui/format.ts';
 import { Empty, PageHeading, Panel } from '../ui/layout.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Table } from '../ui/table.tsx';
-import { formatMoment } from '../ui/time.tsx';
 
 const plansShown = 200;
 const formats: ReportFormat[] = ['html', 'csv', 'json'];
@@ -26,11 +32,12 @@ export function ReportPage() {
   const [parameters, setParameters] = useSearchParams();
   const from = parameters.get('from') ?? daysAgo(30);
   const to = parameters.get('to') ?? daysAgo(0);
-  const pathOf = (format: ReportFormat) => withQuery(project.api('report'), { from, to, format });
+  const path = withQuery(project.api('report'), { from, to });
+  const form = useRef<HTMLFormElement>(null);
 
   const query = useQuery({
-    queryKey: ['report', pathOf('json')],
-    queryFn: () => request<Report>(pathOf('json'), { timeoutMs }),
+    queryKey: ['report', path],
+    queryFn: () => request<Report>(path, { timeoutMs }),
     refetchOnWindowFocus: false,
   });
 
@@ -39,9 +46,13 @@ export function ReportPage() {
     if (period.from === from && period.to === to) await query.refetch();
   }
 
+  /** Of the dates in the form, which the page then shows too. */
   async function download(format: ReportFormat) {
-    const response = await send(pathOf(format), { timeoutMs });
-    saveFile(`restore-report-${project.name}-${to}.${format}`, await response.blob());
+    if (!form.current?.reportValidity()) return;
+    const period = valuesOf(form.current);
+    const response = await send(withQuery(project.api('report'), { ...period, format }), { timeoutMs });
+    saveFile(`restore-report-${project.name}-${period.to}.${format}`, await response.blob());
+    if (period.from !== from || period.to !== to) setParameters(period);
   }
 
   const downloads = formats.map((format) => (
@@ -56,7 +67,7 @@ export function ReportPage() {
         The HTML file is the whole report, ready to print: gaps, charts, repairs and what was not proved.
       </PageHeading>
       <div className="inline-form">
-        <Form key={`${from} ${to}`} verb="Show" submit={show}>
+        <Form key={`${from} ${to}`} ref={form} verb="Show" submit={show}>
           <Field label="From (UTC)" name="from" type="date" defaultValue={from} required />
           <Field label="To, included" name="to" type="date" defaultValue={to} required />
         </Form>
@@ -82,7 +93,7 @@ function Summary({ report: { plans, from, to } }: { report: Report }) {
     );
 
   return (
-    <Panel title="Least proven first" aside={`${formatMoment(from)} to ${formatMoment(to)}`}>
+    <Panel title="Least proven first" aside={`${daysCovered({ from, to }).join(' to ')}, in UTC`}>
       {plans.length === 0 ? (
         <Empty>No plan existed in this period.</Empty>
       ) : (

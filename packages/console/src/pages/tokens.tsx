@@ -7,7 +7,8 @@ import { DialogButton } from '../ui/dialog.tsx';
 import { Field, Form, SelectField } from '../ui/form.tsx';
 import { sentenceCase } from '../ui/format.ts';
 import { Empty, PageHeading } from '../ui/layout.tsx';
-import { Loaded } from '../ui/loaded.tsx';
+import { Failure, Loaded } from '../ui/loaded.tsx';
+import { OneTimeSecret } from '../ui/one-time-secret.tsx';
 import { Table } from '../ui/table.tsx';
 import { Ago } from '../ui/time.tsx';
 
@@ -23,9 +24,17 @@ const rights: Record<Role, string> = {
 export function TokensPage() {
   const project = useProject();
   const query = useLiveList<TokenView>(project.api('tokens'));
+  const [issued, setIssued] = useState<IssuedToken>();
   const create = (
     <DialogButton label="Create a token" title="Create a token" look="primary">
-      {() => <CreateToken />}
+      {(close) => (
+        <CreateToken
+          onIssued={(token) => {
+            close();
+            setIssued(token);
+          }}
+        />
+      )}
     </DialogButton>
   );
 
@@ -34,6 +43,7 @@ export function TokensPage() {
       <PageHeading title="Tokens" actions={project.mayAdminister && create}>
         Give each person and each backup job its own, since changes are recorded under the token's name.
       </PageHeading>
+      {issued && <NewToken key={issued.id} issued={issued} forget={() => setIssued(undefined)} />}
       <Loaded query={query}>
         {(tokens) => (
           <div className="panel">
@@ -85,24 +95,32 @@ function Revoke({ token: { id, name } }: { token: TokenView }) {
   );
 }
 
-function CreateToken() {
+function NewToken({ issued, forget }: { issued: IssuedToken; forget(): void }) {
+  return (
+    <OneTimeSecret title="The new token" forget={forget}>
+      {(markSaved) => (
+        <div className="stack">
+          <Field
+            label={`The token of ${issued.name}`}
+            hint="Copy it now. The server stores only its hash, and cannot show it again."
+            className="mono"
+            value={issued.token}
+            readOnly
+            onFocus={({ target }) => target.select()}
+            onCopy={markSaved}
+          />
+          {issued.warnings.map((warning) => (
+            <Failure key={warning} error={new Error(warning)} />
+          ))}
+        </div>
+      )}
+    </OneTimeSecret>
+  );
+}
+
+function CreateToken({ onIssued }: { onIssued(issued: IssuedToken): void }) {
   const project = useProject();
   const [role, setRole] = useState<Role>('viewer');
-  const [issued, setIssued] = useState<IssuedToken>();
-
-  if (issued) {
-    return (
-      <Field
-        label={`The token of ${issued.name}`}
-        hint="Copy it now. It is stored only as a hash, so it cannot be shown again."
-        className="mono"
-        value={issued.token}
-        readOnly
-        autoFocus
-        onFocus={({ target }) => target.select()}
-      />
-    );
-  }
 
   async function create({ name = '', plans }: Record<string, string>) {
     const token: TokenRequest = {
@@ -110,12 +128,12 @@ function CreateToken() {
       role,
       plans: plans ? plans.split(/[\s,]+/).filter(Boolean) : undefined,
     };
-    setIssued(await post<IssuedToken>(project.api('tokens'), token));
+    onIssued(await post<IssuedToken>(project.api('tokens'), token));
   }
 
   return (
     <Form verb="Create token" submit={create}>
-      <Field label="Name" name="name" required />
+      <Field label="Name" name="name" required hint="A person's name or email address, or a job's name." />
       <SelectField
         label="Role"
         hint={`${rights[role]}.`}

@@ -6,16 +6,19 @@ import { Redirect, Route, Switch, useLocation } from 'wouter';
 import { callerQuery } from '../api/cache.ts';
 import { Failure } from '../ui/loaded.tsx';
 import { Header } from './header.tsx';
+import { useOfferedToken } from './offered-token.ts';
 import { OutageNotice } from './outage-notice.tsx';
 import { Pages } from './pages.tsx';
 import { type Project, ProjectContext, projectPage } from './project.ts';
 import { SignIn } from './sign-in.tsx';
+import { ProjectOutOfReach, UnknownProjectNotice } from './wrong-project.tsx';
 
 export function App() {
   const { data: caller, error } = useQuery(callerQuery);
+  const offeredToken = useOfferedToken(Boolean(caller));
 
   // Signing in keeps the address, so a link from a notification still leads to its page.
-  if (caller === null) return <SignIn />;
+  if (caller === null) return <SignIn offeredToken={offeredToken} />;
   if (caller === undefined) {
     return (
       <main>
@@ -28,14 +31,16 @@ export function App() {
   return (
     <Switch>
       <Route path="/projects/:name/*?">
-        {({ name }) => <ProjectShell key={name} name={name} caller={caller} />}
+        {({ name }) => <ProjectShell key={name} wanted={name} caller={caller} />}
       </Route>
       <Redirect to={projectPage(caller.project ?? defaultProject)} replace />
     </Switch>
   );
 }
 
-function ProjectShell({ name, caller }: { name: string; caller: TokenView }) {
+function ProjectShell({ wanted, caller }: { wanted: string; caller: TokenView }) {
+  // The header always leads to a project that the token reaches.
+  const name = caller.project ?? wanted;
   const [address] = useLocation();
   const main = useRef<HTMLElement>(null);
   const lastAddress = useRef(address);
@@ -64,7 +69,8 @@ function ProjectShell({ name, caller }: { name: string; caller: TokenView }) {
       <Header caller={caller} />
       <OutageNotice />
       <main id="content" ref={main} tabIndex={-1}>
-        <Pages key={address} />
+        {caller.project === null && <UnknownProjectNotice />}
+        {name === wanted ? <Pages key={address} /> : <ProjectOutOfReach wanted={wanted} />}
       </main>
     </ProjectContext>
   );

@@ -3,23 +3,19 @@ import { changeCaller } from '../api/cache.ts';
 import { post } from '../api/client.ts';
 import { Field, Form } from '../ui/form.tsx';
 import logo from './logo.svg';
-import { takeOfferedToken } from './offered-token.ts';
-
-let offeredToken = takeOfferedToken();
 
 async function signIn({ token }: Record<string, string>) {
   changeCaller(await post<TokenView>('/v1/sign-in', { token }));
-  offeredToken = undefined;
 }
 
-export function SignIn() {
+export function SignIn({ offeredToken }: { offeredToken: string | undefined }) {
   return (
     <main className="sign-in">
       <title>Sign in · Restoreproof</title>
       <img src={logo} alt="" width={44} height={44} />
       <h1>Sign in to Restoreproof</h1>
       <div className="panel padded">
-        <Form verb="Sign in" submit={signIn}>
+        <Form key={offeredToken} verb="Sign in" submit={signIn}>
           <Field
             label="Token"
             name="token"

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { useChange } from '../api/hooks.ts';
+import { Button } from './button.tsx';
 import { Dialog } from './dialog.tsx';
 import { Failure } from './loaded.tsx';
 
@@ -14,10 +15,9 @@ export function Action({ run, look, children }: Props) {
   const { mutate, isPending, error, reset } = useChange(run);
   return (
     <>
-      {/* A disabled button would lose the keyboard's focus. */}
-      <button type="button" className={look} aria-disabled={isPending} onClick={() => isPending || mutate()}>
+      <Button className={look} isBusy={isPending} onClick={() => mutate()}>
         {children}
-      </button>
+      </Button>
       {error && (
         <Dialog title="That did not work" onClose={reset}>
           {() => <Failure error={error} />}

@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { Button } from './button.tsx';
 
 interface Props {
   title: string;
@@ -34,9 +35,9 @@ export function DialogButton({
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <button type="button" className={look} onClick={() => setOpen(true)}>
+      <Button className={look} onClick={() => setOpen(true)}>
         {label}
-      </button>
+      </Button>
       {isOpen && <Dialog {...dialog} onClose={() => setOpen(false)} />}
     </>
   );

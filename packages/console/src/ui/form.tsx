@@ -1,34 +1,36 @@
-import { type ComponentProps, type ReactNode, type SubmitEvent, useId } from 'react';
+import { type ComponentProps, type ReactNode, type Ref, type SubmitEvent, useId } from 'react';
 import { useChange } from '../api/hooks.ts';
+import { Button } from './button.tsx';
 import { Failure } from './loaded.tsx';
 
 interface FormProps {
   verb: string;
   look?: 'primary' | 'danger';
   submit(values: Record<string, string>): Promise<unknown>;
+  ref?: Ref<HTMLFormElement>;
   children: ReactNode;
 }
 
+export function valuesOf(form: HTMLFormElement): Record<string, string> {
+  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
+}
+
 /** Keeps what was typed when the server refuses it. */
-export function Form({ verb, look = 'primary', submit, children }: FormProps) {
+export function Form({ verb, look = 'primary', submit, ref, children }: FormProps) {
   const { mutate, isPending, error } = useChange(submit);
 
   function onSubmit(event: SubmitEvent<HTMLFormElement>) {
     event.preventDefault();
-    const entries = [...new FormData(event.currentTarget)].map(([name, value]) => [
-      name,
-      String(value).trim(),
-    ]);
-    if (!isPending) mutate(Object.fromEntries(entries));
+    if (!isPending) mutate(valuesOf(event.currentTarget));
   }
 
   return (
-    <form onSubmit={onSubmit}>
+    <form ref={ref} onSubmit={onSubmit}>
       {children}
       <Failure error={error} />
-      <button type="submit" className={look} aria-disabled={isPending}>
+      <Button type="submit" className={look} isBusy={isPending}>
         {verb}
-      </button>
+      </Button>
     </form>
   );
 }

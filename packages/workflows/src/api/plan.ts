@@ -5,7 +5,7 @@ import { acceptedPlanSchema } from '../schemas/plan.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
 import { totalsSchema } from '../schemas/task.ts';
 import { judgedBackupSchema } from './backup.ts';
-import { measuresSchema, verdictSchema } from './check.ts';
+import { checkStatusSchema, measuresSchema, verdictSchema } from './check.ts';
 import { pageSchema } from './page.ts';
 
 /** Worst first, which is the order of a list of plans. */
@@ -51,7 +51,16 @@ export const planViewSchema = z.object({
 
 export type PlanView = z.infer<typeof planViewSchema>;
 
-export const planPageSchema = pageSchema(planViewSchema).extend({
+const planListItemSchema = planViewSchema.extend({
+  unfinishedCheck: z
+    .object({ id: idSchema, status: checkStatusSchema })
+    .nullable()
+    .describe('A check that has no verdict yet. Of several, one that is under way.'),
+});
+
+export type PlanListItem = z.infer<typeof planListItemSchema>;
+
+export const planPageSchema = pageSchema(planListItemSchema).extend({
   totals: z.record(healthSchema, z.int()).describe('All plans of the project, by health.'),
 });
 

@@ -3,8 +3,6 @@ import { idSchema, nameSchema } from '../schemas/names.ts';
 import { durationSchema, timestampSchema } from '../schemas/quantities.ts';
 import { requiredPlanSelectorSchema } from './plan-selector.ts';
 
-const namesShown = 5;
-
 export const silenceRequestSchema = z
   .strictObject({
     plan: nameSchema.optional().describe("Only this plan's alarms."),
@@ -40,23 +38,3 @@ export const silenceSchema = z.object({
 });
 
 export type Silence = z.infer<typeof silenceSchema>;
-
-/** Takes null for an alarm that is about no plan. */
-export function coversPlan({ plan, plans }: Silence, name: string | null): boolean {
-  return plan === null || (name !== null && (plans ?? [plan]).includes(name));
-}
-
-/** `plan orders and channel oncall`. */
-export function scopeOf({ plan, plans, worker, channel }: Silence): string {
-  const parts = [
-    plans ? `plans ${shortList(plans)}` : plan && `plan ${plan}`,
-    worker && `worker ${worker}`,
-    channel && `channel ${channel}`,
-  ];
-  return parts.filter(Boolean).join(' and ') || 'everything';
-}
-
-function shortList(names: string[]): string {
-  const hidden = names.length - namesShown;
-  return names.slice(0, namesShown).join(', ') + (hidden > 0 ? ` (and ${hidden} more)` : '');
-}

@@ -1,6 +1,7 @@
 // Decides what one channel is told about one subject, and when.
 import { z } from 'zod';
-import { coversPlan, type Silence } from '../api/silence.ts';
+import type { Silence } from '../api/silence.ts';
+import { coversPlan } from '../api/silence-scope.ts';
 import { isEnding, isProblem, type Notification, notificationSchema } from '../messages/notification.ts';
 import { eventsOf, type Listener } from '../schemas/channel.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';

@@ -1,7 +1,9 @@
 // What stands between a plan and a verdict on this machine, by the rules that a start goes through.
-import { access, constants, glob } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { Problem, reasonFor } from '@restoreproof/verifier/problem';
 import type { Finding } from '@restoreproof/workflows/api';
-import type { Plan, Source } from '@restoreproof/workflows/schemas';
+import { type Plan, type Source, taskOf } from '@restoreproof/workflows/schemas';
 import { StartRefused } from '../runtime.ts';
 import { admitCommands, environmentFor, requireAllowedSource } from './admission.ts';
 import type { LocalSettings } from './settings.ts';
@@ -33,30 +35,38 @@ export async function diagnoseSource(plan: Plan, settings: LocalSettings): Promi
   const path = pathOf(source);
   if (!path)
     return { link, status: 'ok', message: 'It is allowed here. Only a check shows whether it answers.' };
-  if (await hasReadableMatch(path)) return { link, status: 'ok', message: `${path} is there.` };
-  return {
-    link,
-    status: 'broken',
-    message: `The worker can read nothing at ${path}.`,
-    remedy:
-      "Check the path, its mount and its permissions on the worker's machine, and that the backup job runs.",
-  };
+  try {
+    return { link, status: 'ok', message: await tryReading(plan, path) };
+  } catch (error) {
+    const { code, message, remedy } = reasonFor(error);
+    return {
+      link,
+      status: 'broken',
+      message: code === 'no_backup' ? `The worker can read nothing at ${path}.` : message,
+      remedy,
+    };
+  }
+}
+
+/** Says what it could read. A repository's backups are behind its tool and its password, which only a check uses. */
+async function tryReading(plan: Plan, path: string): Promise<string> {
+  if (plan.source.type !== 'file') {
+    await readdir(path).catch(({ message }: Error) => {
+      throw new Problem(
+        'source_unreachable',
+        message,
+        "Check the path, its mount and its permissions on the worker's machine.",
+      );
+    });
+    return `${path} is there. Only a check shows whether its backups can be read.`;
+  }
+  const { probeSource } = await import('@restoreproof/verifier/discover');
+  const context = { privateFolder: tmpdir(), signal: new AbortController().signal };
+  const { picked } = await probeSource(taskOf({ plan }), context);
+  return `The worker can read ${picked}.`;
 }
 
 function pathOf(source: Source): string | undefined {
   if (source.type === 'file') return source.path;
   return 'repository' in source && source.repository.startsWith('/') ? source.repository : undefined;
-}
-
-async function hasReadableMatch(pattern: string): Promise<boolean> {
-  const isReadable = (path: string) =>
-    access(path, constants.R_OK).then(
-      () => true,
-      () => false,
-    );
-  if (await isReadable(pattern)) return true;
-  for await (const match of glob(pattern)) {
-    if (await isReadable(match)) return true;
-  }
-  return false;
 }

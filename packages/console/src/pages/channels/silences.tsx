@@ -1,4 +1,4 @@
-import type { Silence, SilenceRequest } from '@restoreproof/workflows/api';
+import { coversPlan, type Silence, type SilenceRequest, shortList } from '@restoreproof/workflows/api';
 import { post, request } from '../../api/client.ts';
 import { useLiveList } from '../../api/hooks.ts';
 import { useProject } from '../../shell/project.ts';
@@ -13,7 +13,7 @@ import { Due } from '../../ui/time.tsx';
 export function Silences({ plan }: { plan?: string }) {
   const project = useProject();
   const { data = [] } = useLiveList<Silence>(project.api('silences'));
-  const silences = plan ? data.filter((silence) => (silence.plan ?? plan) === plan) : data;
+  const silences = plan ? data.filter((silence) => coversPlan(silence, plan)) : data;
   if (silences.length === 0) return null;
 
   const end = (id: string) => request(project.api('silences', id), { method: 'DELETE' });
@@ -39,9 +39,10 @@ export function Silences({ plan }: { plan?: string }) {
   );
 }
 
-function scopeOf({ plan, worker, channel }: Silence): string {
+function scopeOf({ plan, plans, worker, channel }: Silence): string {
+  const one = plan ? `Plan ${plan}` : 'Every plan';
   const parts = [
-    plan ? `Plan ${plan}` : 'Every plan',
+    plans ? `Plans ${shortList(plans)}` : one,
     worker && `because of worker ${worker}`,
     channel && `on ${channel}`,
   ];

@@ -1,13 +1,14 @@
-import type { Health, PlanPage, PlanView } from '@restoreproof/workflows/api';
+import type { Health, PlanListItem, PlanPage, PlanView } from '@restoreproof/workflows/api';
 import { Link } from 'wouter';
 import { withQuery } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';
 import { useProject } from '../../shell/project.ts';
 import { Pager, SearchBox, useCursor, useFilter } from '../../ui/filters.tsx';
 import { formatCount, locationOf } from '../../ui/format.ts';
+import { labelTags } from '../../ui/labels.tsx';
 import { Empty, PageHeading } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
-import { Banner, healthLooks, Status } from '../../ui/status.tsx';
+import { Banner, checkLooks, healthLooks, Status } from '../../ui/status.tsx';
 import { Table } from '../../ui/table.tsx';
 import { Prose } from '../../ui/text.tsx';
 import { Age } from '../../ui/time.tsx';
@@ -39,11 +40,7 @@ export function OverviewPage() {
                   <SearchBox label="Search plans" value={search} onChange={setSearch} />
                 </div>
                 {items.length > 0 && <PlanTable plans={items} />}
-                {items.length === 0 && (
-                  <Empty>
-                    {nextCursor ? 'No match so far. The next page searches on.' : 'No plan matches.'}
-                  </Empty>
-                )}
+                {items.length === 0 && <Empty>No plan matches.</Empty>}
                 <Pager nextCursor={nextCursor} />
               </div>
             </>
@@ -81,7 +78,7 @@ function HealthFilter({ totals, chosen, onChange }: FilterProps) {
   );
 }
 
-function PlanTable({ plans }: { plans: PlanView[] }) {
+function PlanTable({ plans }: { plans: PlanListItem[] }) {
   return (
     <Table
       label="Plans"
@@ -95,10 +92,21 @@ function PlanTable({ plans }: { plans: PlanView[] }) {
           title: 'Backup age',
           cell: (plan) => plan.newestPassedBackupAt && <Age since={plan.newestPassedBackupAt} />,
         },
-        { title: 'Next run', cell: (plan) => <NextRun plan={plan} /> },
+        { title: 'Next run', cell: (plan) => <NextOrCurrentRun plan={plan} /> },
         { title: 'Recent verdicts', cell: (plan) => <VerdictStrip recent={plan.recent} /> },
       ]}
     />
+  );
+}
+
+function NextOrCurrentRun({ plan }: { plan: PlanListItem }) {
+  const project = useProject();
+  const { unfinishedCheck: check } = plan;
+  if (!check) return <NextRun plan={plan} />;
+  return (
+    <Link className="plain" href={project.page('checks', check.id)}>
+      <Status {...checkLooks[check.status]} />
+    </Link>
   );
 }
 
@@ -118,7 +126,8 @@ function PlanName({ plan }: { plan: PlanView }) {
     <>
       <Link className="name" href={project.page('plans', name)}>
         {name}
-      </Link>
+      </Link>{' '}
+      {labelTags(plan.definition)}
       <p className="note" title={note}>
         <Prose text={note} />
       </p>

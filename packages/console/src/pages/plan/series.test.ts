@@ -69,3 +69,10 @@ test('a backup of files charts its files', () => {
     ],
   });
 });
+
+test('the shrinkage line is exact for every tenth of a percent', () => {
+  for (let lost = 0; lost <= 1000; lost++) {
+    const plan = { assert: [{ shrinkage: { max: `${lost / 10}%` } }], baseline: { rows: 1000 } };
+    expect(chartsOf(plan, []).Rows.limits[0].value, `${lost / 10}%`).toBe(1000 - lost);
+  }
+});

@@ -45,7 +45,7 @@ export function seriesOf({ definition, baseline }: PlanView, checks: CheckSummar
     points(({ rows }) => rows).length === 0 && points(({ files }) => files).length > 0 ? 'files' : 'rows';
   const lastTotal = baseline?.[counted];
   const floors = assert.flatMap(({ shrinkage }) =>
-    shrinkage && lastTotal ? [Math.ceil(lastTotal * (1 - percentageFraction(shrinkage.max)))] : [],
+    shrinkage && lastTotal ? [fewestThatPass(lastTotal, percentageFraction(shrinkage.max))] : [],
   );
   const bounds = counted === 'files' ? assert.flatMap(({ files }) => files ?? []) : [];
 
@@ -86,6 +86,12 @@ export function seriesOf({ definition, baseline }: PlanView, checks: CheckSummar
       format: formatDuration,
     },
   ];
+}
+
+/** Ends on the assertion's own test, since the product alone can round to one too many. */
+function fewestThatPass(before: number, allowed: number): number {
+  const guess = Math.floor(before * (1 - allowed));
+  return (before - guess) / before <= allowed ? guess : guess + 1;
 }
 
 function tightest(side: Limit['side'], values: number[]): Limit[] {

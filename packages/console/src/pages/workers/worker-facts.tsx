@@ -39,14 +39,6 @@ export function lastSeen({ lastSeenAt }: WorkerView) {
   return lastSeenAt ? <Ago at={lastSeenAt} /> : <span className="muted">Never</span>;
 }
 
-export function labelTags({ labels }: WorkerView) {
-  return Object.entries(labels).map(([key, value]) => (
-    <span key={key} className="tag">
-      {key}={value}
-    </span>
-  ));
-}
-
 export function DrainToggle({ worker: { name, draining } }: { worker: WorkerView }) {
   const project = useProject();
   return (

@@ -1,29 +1,27 @@
-import type { WorkerView } from '@restoreproof/workflows/api';
+import type { IssuedIdentity, WorkerView } from '@restoreproof/workflows/api';
 import { TriangleAlert } from 'lucide-react';
+import { useState } from 'react';
 import { Link } from 'wouter';
 import { useLive } from '../../api/hooks.ts';
 import { useProject } from '../../shell/project.ts';
 import { useFilter } from '../../ui/filters.tsx';
+import { labelTags } from '../../ui/labels.tsx';
 import { Facts, Figures, PageHeading, Panel } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Banner, Status } from '../../ui/status.tsx';
 import { Prose } from '../../ui/text.tsx';
 import { Ago, Moment } from '../../ui/time.tsx';
+import { NewIdentity } from './identity.tsx';
 import { Logs } from './logs.tsx';
 import { HeldSlots } from './slots.tsx';
-import {
-  acceptanceLook,
-  connectionLook,
-  DrainToggle,
-  labelTags,
-  lastSeen,
-  updateStatus,
-} from './worker-facts.tsx';
+import { RemoveWorker, RotateWorker } from './worker-actions.tsx';
+import { acceptanceLook, connectionLook, DrainToggle, lastSeen, updateStatus } from './worker-facts.tsx';
 
 export function WorkerPage({ name }: { name: string }) {
   const project = useProject();
   const query = useLive<WorkerView>(project.api('workers', name));
   const [tab] = useFilter('tab');
+  const [issued, setIssued] = useState<IssuedIdentity>();
   const showsLogs = tab === 'logs';
   const address = project.page('workers', name);
 
@@ -39,8 +37,24 @@ export function WorkerPage({ name }: { name: string }) {
                 <Status {...acceptanceLook(worker)} />
               </>
             }
-            actions={project.mayOperate && <DrainToggle worker={worker} />}
+            actions={
+              project.mayOperate && (
+                <>
+                  {project.mayAdminister && <RemoveWorker worker={worker} />}
+                  {project.mayAdminister && <RotateWorker worker={worker} onIssued={setIssued} />}
+                  <DrainToggle worker={worker} />
+                </>
+              )
+            }
           />
+          {issued && (
+            <NewIdentity
+              key={issued.identity.redisUrl}
+              issued={issued}
+              isRotation
+              forget={() => setIssued(undefined)}
+            />
+          )}
           {worker.reason && (
             <Banner {...acceptanceLook(worker)} label="This worker takes no new checks">
               <p className="message">

@@ -1,29 +1,34 @@
-import type { WorkerView } from '@restoreproof/workflows/api';
+import type { IssuedIdentity, WorkerView } from '@restoreproof/workflows/api';
+import { useState } from 'react';
 import { Link } from 'wouter';
 import { useLiveList } from '../../api/hooks.ts';
 import { useProject } from '../../shell/project.ts';
 import { DialogButton } from '../../ui/dialog.tsx';
+import { labelTags } from '../../ui/labels.tsx';
 import { Empty, PageHeading } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Status } from '../../ui/status.tsx';
 import { Table } from '../../ui/table.tsx';
+import { Prose } from '../../ui/text.tsx';
 import { AddWorker } from './add-worker.tsx';
+import { NewIdentity } from './identity.tsx';
 import { HeldSlots } from './slots.tsx';
-import {
-  acceptanceLook,
-  connectionLook,
-  DrainToggle,
-  labelTags,
-  lastSeen,
-  updateStatus,
-} from './worker-facts.tsx';
+import { acceptanceLook, connectionLook, DrainToggle, lastSeen, updateStatus } from './worker-facts.tsx';
 
 export function WorkersPage() {
   const project = useProject();
   const query = useLiveList<WorkerView>(project.api('workers'));
+  const [issued, setIssued] = useState<IssuedIdentity>();
   const add = (
     <DialogButton label="Add a worker" title="Add a worker" look="primary">
-      {() => <AddWorker />}
+      {(close) => (
+        <AddWorker
+          onIssued={(identity) => {
+            close();
+            setIssued(identity);
+          }}
+        />
+      )}
     </DialogButton>
   );
 
@@ -32,6 +37,7 @@ export function WorkersPage() {
       <PageHeading title="Workers" actions={project.mayAdminister && add}>
         A worker restores backups where they are, usually one for each cluster.
       </PageHeading>
+      {issued && <NewIdentity key={issued.worker.name} issued={issued} forget={() => setIssued(undefined)} />}
       <Loaded query={query}>
         {(workers) => (
           <>
@@ -66,7 +72,11 @@ function WorkerTable({ workers }: { workers: WorkerView[] }) {
                 {worker.name}
               </Link>{' '}
               {labelTags(worker)}
-              {worker.reason && <p className="muted">{worker.reason}</p>}
+              {worker.reason && (
+                <p className="muted">
+                  <Prose text={worker.reason} />
+                </p>
+              )}
             </>
           ),
         },

@@ -2,6 +2,7 @@ import type { Reader } from '@restoreproof/service-kit/state';
 import { entryId, startingWith } from '@restoreproof/service-kit/state';
 import {
   type Health,
+  type PlanListItem,
   pageQuerySchema,
   planPageSchema,
   planSelectorQueryShape,
@@ -15,12 +16,15 @@ import { removePlan } from '../../engine/health.ts';
 import { mustGet } from '../../engine/lookup.ts';
 import type { SchedulerTransaction } from '../../engine/outbox.ts';
 import { matchingEntries, requireNamedPlans, selectPlans } from '../../engine/selection.ts';
-import { healthKey, index, plans } from '../../state/tables.ts';
+import { checks, healthKey, index, plans } from '../../state/tables.ts';
 import { planView } from '../../views/plan.ts';
 import type { Permission } from '../access.ts';
 import { type Api, type ApiContext, inProject, namedParams, noContent, projectParams } from '../context.ts';
 import { entryPage } from '../paging.ts';
 import { recordChange } from '../record-change.ts';
+
+/** A backup job may have queued any number of checks of one plan. */
+const unfinishedRead = 20;
 
 interface Action {
   summary: string;
@@ -69,7 +73,7 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
         entryId(entry).toLowerCase().includes(search),
       );
       const [page, totals] = await Promise.all([entryPage(rows, plans, entries, query), countPlans(rows)]);
-      return { ...page, items: page.items.map(planView), totals };
+      return { ...page, items: await Promise.all(page.items.map((plan) => listItemOf(rows, plan))), totals };
     },
   );
 
@@ -130,6 +134,14 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
         }),
     );
   }
+}
+
+async function listItemOf(rows: Reader, plan: PlanRecord): Promise<PlanListItem> {
+  const range = { ...startingWith(plan.definition.name), limit: unfinishedRead };
+  const ids = (await rows.range(index.unfinishedChecks, range)).map(entryId);
+  const unfinished = ids.length > 0 ? await rows.getMany(checks, ids) : [];
+  const check = unfinished.find(({ value }) => value !== 'queued') ?? unfinished[0];
+  return { ...planView(plan), unfinishedCheck: check ? { id: check.context.id, status: check.value } : null };
 }
 
 async function countPlans(rows: Reader): Promise<Record<Health, number>> {

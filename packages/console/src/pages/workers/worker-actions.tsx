@@ -1,0 +1,59 @@
+// What only an admin may do to a worker.
+import type { IssuedIdentity, WorkerView } from '@restoreproof/workflows/api';
+import { useLocation } from 'wouter';
+import { post, request } from '../../api/client.ts';
+import { useProject } from '../../shell/project.ts';
+import { DialogButton } from '../../ui/dialog.tsx';
+import { Form } from '../../ui/form.tsx';
+import { plural } from '../../ui/format.ts';
+
+interface RotateProps {
+  worker: WorkerView;
+  onIssued(issued: IssuedIdentity): void;
+}
+
+export function RotateWorker({ worker: { name }, onIssued }: RotateProps) {
+  const project = useProject();
+
+  async function rotate(close: () => void) {
+    const issued = await post<IssuedIdentity>(project.api('workers', name, 'rotate'), {});
+    close();
+    onIssued(issued);
+  }
+
+  return (
+    <DialogButton label="Rotate identity" title={`Give ${name} a new identity?`}>
+      {(close) => (
+        <Form verb="Rotate the identity" look="danger" submit={() => rotate(close)}>
+          <p>The old identity stops working at once, and the worker is offline until it has the new file.</p>
+        </Form>
+      )}
+    </DialogButton>
+  );
+}
+
+export function RemoveWorker({ worker: { name, slots } }: { worker: WorkerView }) {
+  const project = useProject();
+  const [, navigate] = useLocation();
+
+  async function remove() {
+    await request(project.api('workers', name), { method: 'DELETE' });
+    navigate(project.page('workers'));
+  }
+
+  return (
+    <DialogButton label="Remove" title={`Remove ${name}?`}>
+      {() => (
+        <Form verb="Remove the worker" look="danger" submit={remove}>
+          <p>Its identity stops working, and this cannot be undone. Uninstall its executor where it runs.</p>
+          {slots.length > 0 && (
+            <p>
+              <strong>It holds {plural(slots.length, 'slot')}.</strong> Those checks end without a verdict. To
+              let them finish, drain it and wait.
+            </p>
+          )}
+        </Form>
+      )}
+    </DialogButton>
+  );
+}

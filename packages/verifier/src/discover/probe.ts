@@ -1,0 +1,33 @@
+// What `doctor` can tell of a source without a check.
+import type { Task } from '@restoreproof/workflows/schemas';
+import type { Chunks } from '../bytes.ts';
+import type { Content } from '../containers/content.ts';
+import { innerPath } from '../names.ts';
+import { listBackups } from '../sources/registry.ts';
+import type { SourceContext } from '../sources/source.ts';
+import { pickBackup } from './pick.ts';
+
+const entriesTried = 200;
+
+/** Lists and picks as a check would. It downloads nothing, so it tries to read only a backup that is on a disk. */
+export async function probeSource(task: Task, context: SourceContext) {
+  const backups = await listBackups(task.source, context);
+  const picked = pickBackup(backups, task, Date.now());
+  if (task.source.type === 'file') await tryReading(await picked.open(), innerPath(task.source.inside ?? ''));
+  return { backups: backups.length, picked: picked.location };
+}
+
+async function tryReading(content: Content, inside: string): Promise<void> {
+  if (content.kind === 'file') return readStart(content.read());
+
+  let tried = 0;
+  for await (const entry of content.entries(inside)) {
+    if (entry.type === 'file') await readStart(entry.read());
+    tried += 1;
+    if (tried === entriesTried) return;
+  }
+}
+
+async function readStart(chunks: Chunks): Promise<void> {
+  for await (const _first of chunks) return;
+}
