@@ -99,7 +99,7 @@ describe.skipIf(lacksPrograms('chromium'))('a person in a hurry', () => {
 
     const file = await download(page, button(page, 'Download HTML'));
     expect(file.name).toBe(`restore-report-default-${to}.html`);
-    expect(file.text).toContain(`<title>Restore report for default, ${from} to`);
+    expect(file.text).toContain(`<title>Restore report for default, ${from} to ${to}</title>`);
     await sees(page, `${from} to ${to}, in UTC`);
   });
 

@@ -55,7 +55,7 @@ export function define(command: Command): void {
       line.clear();
 
       const broken = findings.filter(({ status }) => status === 'broken').length;
-      const hint = all ? '' : ' Mend that first: --all also looks at whatever lies beyond.';
+      const hint = all ? '' : ' A broken server or worker ends the search, unless you add --all.';
       const summary = `${counted(broken, 'broken link')}.${hint}`;
       show({ findings }, () => ['', broken > 0 ? summary : 'No broken link.']);
       if (broken > 0) process.exitCode = exitCodes.failed;

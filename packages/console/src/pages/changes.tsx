@@ -32,8 +32,8 @@ export function ChangesPage() {
                   { title: 'When', cell: ({ at }) => <Moment at={at} /> },
                   { title: 'Who', cell: ({ by }) => by },
                   { title: 'Action', cell: ({ action }) => <span className="mono">{action}</span> },
-{ title: 'Subject', kind: 'wide', cell: ({ subject }) => <Prose text={subject} /> },
-{ title: 'Before and after', kind: 'text', cell: fieldsOf },
+                  { title: 'Subject', kind: 'wide', cell: ({ subject }) => <Prose text={subject} /> },
+                  { title: 'Before and after', kind: 'text', cell: fieldsOf },
                 ]}
               />
             )}

@@ -1,6 +1,7 @@
 // The report as one HTML file, which loads nothing else.
 import {
   awaitsFirstCheck,
+  daysCovered,
   derivedNote,
   type Figures,
   type PlanReport,
@@ -51,7 +52,7 @@ export function reportPage(report: Report): string {
   <meta charset="utf-8">
   <meta name="viewport" content="width=780">
   <meta http-equiv="content-security-policy" content="${pagePolicy}">
-  <title>Restore report for ${project}, ${from.slice(0, 10)} to ${to.slice(0, 10)}</title>
+  <title>Restore report for ${project}, ${daysCovered(report).join(' to ')}</title>
   ${style}
 </head>
 <body>

@@ -1,4 +1,4 @@
-import { actorName, reportQuerySchema, reportSchema } from '@restoreproof/workflows/api';
+import { actorName, daysCovered, reportQuerySchema, reportSchema } from '@restoreproof/workflows/api';
 import { z } from 'zod';
 import { packed, signedBundle } from '../../audit/bundle.ts';
 import { reportCsv } from '../../report/csv.ts';
@@ -24,7 +24,7 @@ export function reportRoutes(api: Api, context: ApiContext): void {
       const report = await gatherReport(store, params.project, query, settings.RESTOREPROOF_RETENTION);
       if (query.format === 'json') return report;
 
-      const name = `restore-report-${report.project}-${report.to.slice(0, 10)}.${query.format}`;
+      const name = `restore-report-${report.project}-${daysCovered(report)[1]}.${query.format}`;
       reply
         .type(`text/${query.format}; charset=utf-8`)
         .header('content-security-policy', pagePolicy)
