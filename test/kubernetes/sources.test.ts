@@ -100,6 +100,20 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
       },
     );
 
+    test('a listing of backups, longer than a termination message', async () => {
+      await Promise.all(Array.from({ length: 150 }, (_, day) => upload(`many/day-${day}.dump`, 'x')));
+      await system.api.apply({
+        plans: [postgresPlan('many', '', { source: inBucket('s3', 'many/*.dump') })],
+      });
+      await system.api.untilRead('workers/local', ({ accepting }) => accepting);
+
+      const { items, total } = await system.api.get('plans/many/backups');
+      expect([items.length, total]).toEqual([150, 150]);
+      expect(items).toContainEqual(
+        expect.objectContaining({ name: 's3://backups/many/day-7.dump', verdict: null }),
+      );
+    });
+
     test('nothing with a wrong key, and does not blame the backup', async () => {
       await site.createSecret('wrong', { ...bucket.environment, AWS_SECRET_ACCESS_KEY: 'not-the-right-key' });
       const check = await run(postgresPlan('wrong', '', { source: inBucket('wrong'), attempts: 1 }));

@@ -97,6 +97,7 @@ test('an older backup and a typo leave the plan alone, and a deleted backup prov
     evidence: { listing: { newer: 1 } },
   });
   expect(typo).toMatchObject({ code: 2, stderr: expect.stringContaining('olf\\u001b[2J.sql') });
+  expect((await system.cli(['backups', 'users', '--limit', '\x1b[2J'])).stderr).toContain('\\u001b[2J');
   expect(await api.get('plans/users')).toMatchObject({ health: 'proven', lastPass: { checkId: first.id } });
   expect((await api.get('report?plan=users')).plans).toMatchObject([
     { gaps: [], backupAge: { overTarget: 0 } },

@@ -245,6 +245,14 @@ describe('an outage', () => {
     expect(await reporter.send()).toMatchObject([{ type: 'plan.recovered', data: { plans: names } }]);
   });
 
+  test('ends with a plan that was renamed meanwhile', async () => {
+    const reporter = newReporter(webhook());
+    await reporter.take(...stale(reporter, ['orders']));
+    await reporter.wait('5s');
+    await reporter.take({ ...reporter.plan('recovered', { plan: 'sales' }), alarmKey: 'orders' });
+    expect(await reporter.heard()).toEqual(['plan.stale', 'plan.recovered']);
+  });
+
   test('hides neither a failure of one of its plans nor the next outage', async () => {
     const reporter = newReporter(webhook({ events: ['plan.stale', 'plan.failing'] }));
     await reporter.take(reporter.worker('offline'), ...stale(reporter, ['orders', 'users']));

@@ -2,7 +2,12 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { channels, StorageUnavailableError } from '@restoreproof/service-kit/state';
-import { type ApplyRequest, applyRequestSchema, type Difference } from '@restoreproof/workflows/api';
+import {
+  type ApplyRequest,
+  applyRequestSchema,
+  type Difference,
+  startFile,
+} from '@restoreproof/workflows/api';
 import type { Configuration } from '@restoreproof/workflows/schemas';
 import { recordApply } from './api/record-change.ts';
 import { apply } from './engine/apply.ts';
@@ -11,8 +16,6 @@ import { Refusal } from './engine/refusal.ts';
 import { registerProject } from './projects.ts';
 import type { SchedulerStore } from './state/store.ts';
 import { plans, startDefinitions } from './state/tables.ts';
-
-const startFile = { id: 'startfile', name: 'up -f' };
 
 export interface StartOutcome {
   differences: Difference[];

@@ -45,10 +45,12 @@ export async function findGood(
     const latest = { backup: backup.name, checkId: check.id, status: check.status, reason: check.reason };
     tried.push(latest);
     printNote([triedLine(latest)]);
+    // A report file holds the latest check, however the search ends.
+    await writeReportFiles(options, client.project, [caseOfCheck(check)]);
 
     if (check.status === 'passed') {
       show({ ...check, tried }, () => [...outcomeLines(check), '', ...conclusion(backup.name, tried)]);
-      return writeReportFiles(options, client.project, [caseOfCheck(check)]);
+      return;
     }
     requireProgress(latest, tried, options);
   }

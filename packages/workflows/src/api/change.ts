@@ -28,9 +28,14 @@ export type ChangeView = z.infer<typeof changeViewSchema>;
 
 export const serverAdmin = { id: 'serveradmin', name: 'admin' } as const;
 
-/** Who did something, for a record that people read. A project's token may have the server admin's name. */
+/** Stands for the file of `up -f` in the record of changes. */
+export const startFile = { id: 'startfile', name: 'up -f' } as const;
+
+/** Who did something, for a record that people read. A project's token may have the name of either of those two. */
 export function actorName({ id, name }: { id: string; name: string }): string {
-  const isLookalike = name.toLowerCase() === serverAdmin.name && id !== serverAdmin.id;
+  const isLookalike = [serverAdmin, startFile].some(
+    (own) => own.name === name.toLowerCase() && own.id !== id,
+  );
   return isLookalike ? `${name} (token ${id})` : name;
 }
 

@@ -10,6 +10,7 @@ import { noteNoVerdict, noteVerdict } from './inconclusive.ts';
 import {
   addPass,
   keepPasses,
+  lastGood,
   listPasses,
   markFailed,
   markMissing,
@@ -81,7 +82,14 @@ export function recordVerdict(
   const judged = isRoutine ? noteVerdict({ ...listed, lastReason: null }) : { state: listed, effects: [] };
   const updated = takeListing(judged.state, look);
   const { state, effects } = reason ? takeFailure(updated, look, reason) : takePass(updated, look);
-  return { state, effects: [...judged.effects, ...effects] };
+  return { state, effects: [...judged.effects, ...effects, ...restateFailure(plan, state)] };
+}
+
+/** Reminders must name the failed and the last good backup as they are now. The reporter raises no second alarm. */
+function restateFailure(before: PlanRecord, after: PlanRecord): PlanStep['effects'] {
+  const staysFailing = before.value === 'failing' && after.value === 'failing';
+  const isSame = before.context.failure === after.context.failure && lastGood(before) === lastGood(after);
+  return staysFailing && !isSame ? [{ type: 'announce', change: 'failing' }] : [];
 }
 
 /** What a check needs of its plan: what to compare with, and which backups to look for in the source. */
@@ -148,9 +156,7 @@ function takeFailure(plan: PlanRecord, look: Look, reason: Reason): PlanStep {
   if (isCurrent || (standing && isStoredBefore(standing, seen))) {
     const newestSeenAt = isCurrent ? seen.seenAt : undefined;
     const failed = { ...plan, ...keepPasses(markFailed(listPasses(plan), seen, sha256)) };
-    const { state, effects } = advance(healthMachine, failed, { type: 'FAILED', at, failure, newestSeenAt });
-    // Reminders must name the backup that is at fault now. The reporter raises no second alarm for it.
-    return { state, effects: standing ? [{ type: 'announce', change: 'failing' }] : effects };
+    return advance(healthMachine, failed, { type: 'FAILED', at, failure, newestSeenAt });
   }
 
   const isKnown = [standing, plan.olderFailure].some((other) => other && other.location === seen.location);

@@ -2,7 +2,6 @@ import type { SigningKey } from '@restoreproof/service-kit/envelope';
 import type { Environment } from '@restoreproof/service-kit/environment';
 import type { Service } from '@restoreproof/service-kit/shutdown';
 import { attemptLimitMs, type DeliveryRecord, type Failure } from '@restoreproof/workflows/records';
-import { harmless } from '@restoreproof/workflows/safe-text';
 import type { Channel, ChannelOf } from '@restoreproof/workflows/schemas';
 import { wordingOf } from '@restoreproof/workflows/wording';
 import type { Attempt, Message } from '../channels/channel.ts';
@@ -60,14 +59,10 @@ export class Sender implements Service {
     channel: Channel,
     { id, subject, notification }: DeliveryRecord,
   ): Promise<Failure | null> {
-    const { page, facts: plain, ...wording } = wordingOf(notification);
-    const facts = plain.map(([label, text]): [string, string] => [
-      label,
-      text.split('\n').map(harmless).join('\n'),
-    ]);
+    const { page, ...wording } = wordingOf(notification);
     const link = this.#publicUrl && `${this.#publicUrl}/projects/${project}${page}`;
     const thread = `restoreproof/${project}/${subject ?? id}`;
-    const message = { ...wording, facts, id, project, notification, thread, link };
+    const message = { ...wording, id, project, notification, thread, link };
     return this.#attempt(project, (attempt) => send(channel, message, attempt));
   }
 

@@ -21,7 +21,9 @@ describe.for([false, true])('with a worker of the first release: %s', (oldWorker
     project.addBackup('3', '1h', failed);
     for (const file of [undefined, '1', '2']) await run(file, { oldWorker });
 
-    expect(project.news()).toEqual(['plan.failing', 'backup.failed']);
+    // The alarm is restated for its reminders, now that a good backup is known.
+    expect(project.events.findLast(({ type }) => type === 'plan.failing').data.lastGoodBackup).not.toBeNull();
+    expect(project.news()).toEqual(['plan.failing', 'backup.failed', 'plan.failing']);
     expect(await project.plan('orders')).toMatchObject({
       health: 'failing',
       failedBackup: { location: '/backups/3' },

@@ -73,7 +73,7 @@ function Notes({ title, aside, notes }: { title: string; aside?: string; notes: 
 }
 
 export function BackupFacts({
-  evidence: { backup, engine, sandbox, facts, timings },
+  evidence: { backup, listing, engine, sandbox, facts, timings },
 }: {
   evidence: Evidence;
 }) {
@@ -83,6 +83,7 @@ export function BackupFacts({
         facts={{
           Location: backup ? <span className="mono">{backup.location}</span> : 'No backup was fetched',
           Made: backup?.createdAt && <Moment at={backup.createdAt} />,
+          'Newer backups': listing?.newer ? formatCount(listing.newer) : null,
           Format: backup?.format,
           Size: typeof backup?.bytes === 'number' && formatSize(backup.bytes),
           'SHA-256': backup?.sha256 && <span className="mono">{backup.sha256}</span>,
