@@ -3,6 +3,7 @@
 import { commandList } from '@restoreproof/cli/command-list';
 import { clientEnvironmentSchema } from '@restoreproof/cli/connect';
 import { serviceEnvironmentSchema } from '@restoreproof/cli/service';
+import { executorEnvironmentSchema } from '@restoreproof/cli/worker-credentials';
 import { workerConfigurationSchema } from '@restoreproof/executor/configuration';
 import { reporterEnvironmentSchema } from '@restoreproof/reporter/settings';
 import { schedulerEnvironmentSchema } from '@restoreproof/scheduler/settings';
@@ -69,6 +70,7 @@ export async function referencePages(): Promise<Record<string, string>> {
       ...['## Clients', keyTable(clientEnvironmentSchema)],
       ...['## Every service', keyTable(serviceEnvironmentSchema)],
       ...['## Scheduler', keyTable(schedulerEnvironmentSchema)],
+      ...['## Executor', keyTable(executorEnvironmentSchema)],
       ...['## Reporter', keyTable(reporterEnvironmentSchema)],
     ),
     'evidence.md': page('Evidence', keyTable(evidenceSchema), '## Reasons', reasonTable()),

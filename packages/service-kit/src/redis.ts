@@ -1,5 +1,6 @@
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from './log.ts';
+import { clusterOverTls, serverOverTls } from './redis-tls.ts';
 import { parseRedisUrl } from './redis-url.ts';
 
 export type Connection = Redis | Cluster;
@@ -27,7 +28,9 @@ function open(url: string, whenDown: OutageBehaviour): Connection {
   const redisOptions = { ...options, ...outageOptions[whenDown], keepAlive: 10_000 };
 
   if (cluster) {
-    return new Cluster(cluster, {
+    const { seeds, ...tlsOptions } = clusterOverTls(cluster, options.tls);
+    return new Cluster(seeds, {
+      ...tlsOptions,
       redisOptions,
       enableOfflineQueue: whenDown === 'wait',
       clusterRetryStrategy: reconnectDelayMs,
@@ -35,6 +38,7 @@ function open(url: string, whenDown: OutageBehaviour): Connection {
   }
   return new Redis({
     ...redisOptions,
+    ...serverOverTls(options),
     retryStrategy: reconnectDelayMs,
     sentinelRetryStrategy: reconnectDelayMs,
     // After a failover, the old primary still answers, as a replica.

@@ -11,13 +11,13 @@ const everyWorker = {
     .string()
     .optional()
     .describe(
-      'The file from `restoreproof workers add`. Without one, the executor uses RESTOREPROOF_REDIS_URL.',
+      'The Redis identity from `restoreproof workers add`. Without one, the executor uses RESTOREPROOF_WORKER_TOKEN, or else RESTOREPROOF_REDIS_URL.',
     ),
-  name: nameSchema.default('local').describe("The worker's name, where it has no identity file."),
+  name: nameSchema.default('local').describe("The worker's name, where it has no token or identity file."),
   project: nameSchema
     .default(defaultProject)
-    .describe("The worker's project, where it has no identity file."),
-  labels: labelsSchema.default({}).describe("The worker's labels, where it has no identity file."),
+    .describe("The worker's project, where it has no token or identity file."),
+  labels: labelsSchema.default({}).describe("The worker's labels, where it has no token or identity file."),
   capacity: capacitySchema.default(2).describe('How many executions it runs at once.'),
   heartbeat: durationSchema
     .default('10s')

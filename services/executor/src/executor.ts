@@ -5,17 +5,19 @@ import type { Logger } from '@restoreproof/service-kit/log';
 import type { WorkerAddress } from '@restoreproof/service-kit/queue-names';
 import { parseRedisUrl } from '@restoreproof/service-kit/redis-url';
 import type { Service } from '@restoreproof/service-kit/shutdown';
-import type { Identity } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import type { RecentLog } from './answers.ts';
 import type { WorkerConfiguration } from './configuration.ts';
+import type { Credentials, Link } from './link/link.ts';
 import { createRuntime } from './runtimes.ts';
 import type { RunningWorker } from './worker.ts';
+
+export type { Credentials };
 
 export interface ExecutorOptions {
   configuration: WorkerConfiguration;
   /** Asked again every few seconds, so that a rotated identity takes effect without a restart. */
-  readIdentity(): Promise<Omit<Identity, 'version'>>;
+  readIdentity(): Promise<Credentials>;
   /** Where to serve health. */
   address?: Address;
   log: Logger;
@@ -30,20 +32,19 @@ export async function startExecutor(options: ExecutorOptions): Promise<Service> 
   const health =
     address && (await serveHealth(address, { notReady: () => (worker ? worker.notReady() : 'Starting.') }));
 
-  async function readUsableIdentity() {
-    const { redisUrl, project, worker: name } = await readIdentity();
-    parseRedisUrl(redisUrl);
-    return { redisUrl, owner: { project, worker: name } };
+  async function readUsableIdentity(): Promise<Credentials> {
+    const credentials = await readIdentity();
+    if ('redisUrl' in credentials) parseRedisUrl(credentials.redisUrl);
+    return credentials;
   }
 
-  const following = await follow('identity', log, readUsableIdentity, async ({ redisUrl, owner }) => {
+  const following = await follow('identity', log, readUsableIdentity, async (credentials) => {
     worker = undefined;
+    const owner = { project: credentials.project, worker: credentials.worker };
     const { startWorker } = await import('./worker.ts');
     worker = await startWorker({
-      address: owner,
-      redisUrl,
-      enrolWith: configuration.identity ? undefined : configuration.labels,
       runtime: await createRuntime(configuration, owner, log),
+      link: await openLink(credentials, options),
       capacity: configuration.capacity,
       heartbeatMs: durationMs(configuration.heartbeat),
       log,
@@ -59,6 +60,15 @@ export async function startExecutor(options: ExecutorOptions): Promise<Service> 
       await health?.close();
     },
   };
+}
+
+/** An executor loads only the libraries of its own link. */
+async function openLink(credentials: Credentials, { configuration, log }: ExecutorOptions): Promise<Link> {
+  if ('token' in credentials) return (await import('./link/https-link.ts')).openHttpsLink({ ...credentials, log });
+
+  const { project, worker, redisUrl } = credentials;
+  const enrolWith = configuration.identity ? undefined : configuration.labels;
+  return (await import('./link/redis-link.ts')).openRedisLink({ address: { project, worker }, redisUrl, enrolWith, log });
 }
 
 /** Removes every workload of a worker, evidence and all. For when the worker itself is going away. */

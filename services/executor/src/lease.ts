@@ -1,17 +1,6 @@
 import { randomId } from '@restoreproof/service-kit/ids';
-import { type WorkerAddress, workerPrefix } from '@restoreproof/service-kit/queue-names';
-import type { Connection } from '@restoreproof/service-kit/redis';
-
-/** A killed executor holds up the one that replaces it for this long, and until that one asks again. */
-export const leaseMs = 4000;
-
-const claimScript = `
-  local holder = redis.call('GET', KEYS[1])
-  if holder and holder ~= ARGV[1] then return holder end
-  redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
-  return ARGV[1]`;
-
-const releaseScript = `if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end`;
+import { leaseMs } from '@restoreproof/service-kit/leases';
+import type { Link } from './link/link.ts';
 
 export type Claim =
   /** `gained` means that another process may have acted since this one last did. */
@@ -24,16 +13,13 @@ export type Claim =
 
 /** Lets one process at a time act as a worker. */
 export class Lease {
-  readonly #connection: Connection;
-  readonly #key: string;
+  readonly #link: Link;
   readonly #id = randomId();
   #heldUntil = 0;
   #rival: { id: string; since: number } | undefined;
 
-  /** Takes a `fail` connection. */
-  constructor(connection: Connection, address: WorkerAddress) {
-    this.#connection = connection;
-    this.#key = `${workerPrefix(address)}:lease`;
+  constructor(link: Link) {
+    this.#link = link;
   }
 
   isHeld(): boolean {
@@ -42,7 +28,7 @@ export class Lease {
 
   async claim(): Promise<Claim> {
     const askedAt = performance.now();
-    const holder = (await this.#connection.eval(claimScript, 1, this.#key, this.#id, leaseMs)) as string;
+    const holder = await this.#link.claimLease(this.#id);
 
     if (holder === this.#id) {
       const wasHeld = this.isHeld();
@@ -58,6 +44,6 @@ export class Lease {
 
   async release(): Promise<void> {
     this.#heldUntil = 0;
-    await this.#connection.eval(releaseScript, 1, this.#key, this.#id);
+    await this.#link.releaseLease(this.#id);
   }
 }

@@ -56,9 +56,8 @@ function projectDuties(project: string, options: Options): Service[] {
     repeat('Meeting deadlines', 500, log, () => meetDeadlines(store, project, graceMs)),
     repeat('Making holds give way', 1000, log, () => makeHoldsGiveWay(store, project)),
     repeat('Collecting idle heartbeats', collectionIntervalMs, log, async () => {
-      // This fails while the state is out of reach, when an idle heartbeat that was collected would be lost.
       await rosters.refresh(project);
-      links.collectIdleHeartbeats(project);
+      await links.collectIdleHeartbeats(project);
     }),
     repeat("Judging workers' silence", 1000, log, async () => {
       if (await hasBeenListening()) await expireSilentWorkers(store, project);

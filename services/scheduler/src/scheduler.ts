@@ -81,6 +81,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
   const links = new WorkerLinks({
     redisUrl: workerRedisUrl,
     log,
+    requireWritableState: () => tryWrite(redis.state),
     onMessage: ({ project, worker }, message) =>
       store.transact(project, (tx) => observe(tx, worker, message)),
     onIdleHeartbeat: ({ project, worker }, heartbeat) =>
@@ -96,6 +97,7 @@ export async function startScheduler(options: SchedulerOptions): Promise<Schedul
     store,
     reporterStorage: new RedisStorage(redis.state, 'reporter'),
     rosters,
+    links,
     users,
     verdicts,
     checkMetrics,

@@ -1,8 +1,12 @@
-import { durationSchema } from '@restoreproof/workflows/schemas';
+import { durationSchema, httpUrlSchema } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
 
 const duration = (fallback: string) => durationSchema.default(fallback).transform(durationMs);
+
+const addressSchema = httpUrlSchema
+  .refine((url) => !/[@?#]/.test(url), 'Expected an address with no user, password or query')
+  .transform((url) => url.replace(/\/+$/, ''));
 
 /** What the scheduler reads from its environment, beside RESTOREPROOF_REDIS_URL. */
 export const schedulerEnvironmentSchema = z.object({
@@ -11,6 +15,12 @@ export const schedulerEnvironmentSchema = z.object({
     .string()
     .optional()
     .describe('A file that holds the admin token instead. A change takes effect within seconds.'),
+  RESTOREPROOF_PUBLIC_URL: addressSchema
+    .optional()
+    .describe('The address by which people and workers reach the scheduler, with any path prefix.'),
+  RESTOREPROOF_WORKER_URL: addressSchema
+    .optional()
+    .describe('The address that new workers are told, where it differs from the public one.'),
   RESTOREPROOF_WORKER_REDIS_URL: z
     .string()
     .optional()
@@ -38,6 +48,7 @@ export const schedulerEnvironmentSchema = z.object({
     .trim()
     .optional()
     .describe("If set, /metrics asks for this bearer token. It names every project's plans."),
+  RESTOREPROOF_IMAGE: z.string().optional().describe('The image that new workers are told to install.'),
   RESTOREPROOF_IMAGE_DIGEST: z.string().optional().describe('The image that an up-to-date worker runs.'),
 });
 

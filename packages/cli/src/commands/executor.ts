@@ -3,12 +3,11 @@ import { removeWorkloads, startExecutor } from '@restoreproof/executor';
 import { RecentLog } from '@restoreproof/executor/answers';
 import { type WorkerConfiguration, workerConfigurationSchema } from '@restoreproof/executor/configuration';
 import { createLog } from '@restoreproof/service-kit/log';
-import { identitySchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
 import { resolvePath } from '../configuration/paths.ts';
 import { readYamlFile } from '../configuration/yaml-file.ts';
-import { requireRedisUrl } from '../server/redis-urls.ts';
 import { addressOptions, serve, serviceLogLevel } from '../server/service.ts';
+import { readCredentials, readWorkerAddress } from '../server/worker-credentials.ts';
 
 interface Options {
   config?: string;
@@ -21,25 +20,18 @@ export function define(command: Command): void {
   const address = addressOptions(command, 7422);
   command
     .option('--config <file>', "the worker's configuration; without one, the local runtime's defaults")
-    .option('--identity <file>', 'the file from "restoreproof workers add"')
+    .option('--identity <file>', 'connect to Redis with this file from "restoreproof workers add"')
     .option('--no-sandbox', 'on the local runtime, restore without bubblewrap')
-    .option('--uninstall', 'remove every workload of this worker, and exit');
+    .option('--uninstall', 'remove every workload of this worker, and exit')
+    .addHelpText('after', '\nIt connects to the scheduler at RESTOREPROOF_URL with RESTOREPROOF_WORKER_TOKEN.');
 
   command.action(async (options: Options) => {
     const recentLog = new RecentLog();
     const log = createLog('executor', serviceLogLevel() ?? 'info', (line) => recentLog.add(line));
     const configuration = await configurationFrom(options);
-    const { identity, project, name: worker } = configuration;
+    if (options.uninstall) return removeWorkloads(configuration, await readWorkerAddress(configuration), log);
 
-    if (options.uninstall) {
-      const owner = identity ? await readYamlFile(identity, identitySchema) : { project, worker };
-      return removeWorkloads(configuration, owner, log);
-    }
-
-    const readIdentity = async () =>
-      identity
-        ? readYamlFile(identity, identitySchema)
-        : { project, worker, redisUrl: await requireRedisUrl() };
+    const readIdentity = () => readCredentials(configuration);
     return serve(() => startExecutor({ configuration, readIdentity, address: address(), log, recentLog }));
   });
 }

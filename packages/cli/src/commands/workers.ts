@@ -7,13 +7,8 @@ import { parsedBy } from '../options.ts';
 import { counted } from '../output/phrases.ts';
 import { jsonOption } from '../output/print.ts';
 import { workerLines, workerTable } from '../output/worker.ts';
-import {
-  addIdentityOptions,
-  type IdentityOptions,
-  installLines,
-  issueIdentity,
-  rotationLines,
-} from '../workers/identity.ts';
+import { addIdentityOptions, type IdentityOptions, issueIdentity } from '../workers/identity.ts';
+import { installLines, rotationLines } from '../workers/instructions.ts';
 import { addSettingOptions, type SettingOptions, settingsOf } from '../workers/settings.ts';
 
 const actions: Record<string, { summary: string; done(worker: WorkerView): string }> = {
@@ -27,7 +22,7 @@ const actions: Record<string, { summary: string; done(worker: WorkerView): strin
     done: ({ name, reason }) => `Resumed worker ${name}. ${reason ?? ''}`,
   },
   revoke: {
-    summary: "end a worker's access to Redis at once; its slots stay reserved",
+    summary: "end a worker's access at once; its slots stay reserved",
     done: ({ name }) =>
       `Revoked the identity of worker ${name}. "restoreproof workers rotate ${name}" issues a new one.`,
   },
@@ -48,7 +43,7 @@ export function define(command: Command): void {
     show(await client().get<WorkerView>(`workers/${name}`), workerLines);
   });
 
-  const add = oneWorker('add', 'add a worker, write its identity file and print how to install it');
+  const add = oneWorker('add', 'add a worker, issue its token and print how to install it');
   addIdentityOptions(addSettingOptions(add)).action(
     async (name: string, options: IdentityOptions & SettingOptions) => {
       const request = { name, path: 'workers', body: { name, ...settingsOf(options) }, replace: false };
@@ -64,7 +59,7 @@ export function define(command: Command): void {
     show(await client().request<WorkerView>('PATCH', `workers/${name}`, { body }), workerLines);
   });
 
-  const rotate = oneWorker('rotate', 'issue a new identity; the old one stops working');
+  const rotate = oneWorker('rotate', 'issue a new token and identity; the old ones stop working');
   addIdentityOptions(rotate).action(async (name: string, options: IdentityOptions) => {
     const request = { name, path: `workers/${name}/rotate`, body: {}, replace: true };
     show(await issueIdentity(client(), request, options), rotationLines);

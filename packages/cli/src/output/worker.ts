@@ -46,7 +46,7 @@ export function workerLines(worker: WorkerView): Text[] {
       Runtime: worker.runtime && `${worker.runtime} ${worker.runtimeVersion ?? ''}`,
       Version: versionText(worker),
       Image: worker.imageDigest,
-      'Redis user': worker.access,
+      'Redis user': worker.access === 'token' ? 'none; it connects with its token' : worker.access,
       'Second process':
         worker.duplicateSeenAt && toned('warning', `used this identity ${fullTime(worker.duplicateSeenAt)}`),
     }),

@@ -1,4 +1,5 @@
 // What the commands that run a service have in common.
+import { networkInterfaces } from 'node:os';
 import { isatty } from 'node:tty';
 import { readEnvironment } from '@restoreproof/service-kit/environment';
 import type { Address } from '@restoreproof/service-kit/health';
@@ -33,12 +34,19 @@ export function serviceLogLevel() {
 const portHelp = 'Expected a port from 0 to 65535';
 const portSchema = z.coerce.number({ error: portHelp }).int(portHelp).min(0, portHelp).max(65_535, portHelp);
 
+/** `::` takes IPv4 connections too, but cannot be opened on a machine that has IPv6 turned off. */
+export function hostFor(host: string, interfaces = networkInterfaces): string {
+  if (host !== 'all') return host;
+  const addresses = Object.values(interfaces()).flat();
+  return addresses.some((address) => address?.family === 'IPv6') ? '::' : '0.0.0.0';
+}
+
 /** Adds `--host` and `--port`. The function that it returns gives their values. */
 export function addressOptions(command: Command, port: number): () => Address {
   command
-    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--host <address>', 'the address to listen on, or "all" for every IPv4 and IPv6 one', '127.0.0.1')
     .option('--port <number>', 'the port to listen on', parsedBy(portSchema), port);
-  return () => ({ host: command.opts().host, port: command.opts().port });
+  return () => ({ host: hostFor(command.opts().host), port: command.opts().port });
 }
 
 /** Runs a service until SIGINT or SIGTERM. */

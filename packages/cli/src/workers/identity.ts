@@ -1,11 +1,12 @@
-// Gets a worker's identity from the server into a file, and says what to do with it.
+// Gets a worker's token from the server, and its Redis identity into a file.
+import { rm } from 'node:fs/promises';
 import { readEnvironment } from '@restoreproof/service-kit/environment';
-import type { IssuedIdentity, WorkerView } from '@restoreproof/workflows/api';
-import { identityWarnings } from '@restoreproof/workflows/identity-warnings';
-import type { Command } from 'commander';
+import type { IdentityRequest, IssuedIdentity } from '@restoreproof/workflows/api';
+import { identityWarnings, urlWarnings } from '@restoreproof/workflows/worker-setup';
+import { type Command, Option } from 'commander';
 import { z } from 'zod';
 import type { Client } from '../client/client.ts';
-import { type Text, toned } from '../output/text.ts';
+import { UsageError } from '../exit.ts';
 import { writePrivateFile } from '../private-file.ts';
 
 const passwordSchema = z.object({
@@ -13,6 +14,7 @@ const passwordSchema = z.object({
 });
 
 export interface IdentityOptions {
+  link?: 'https' | 'redis';
   output?: string;
   redisUser?: string;
 }
@@ -24,82 +26,52 @@ interface Request {
   replace: boolean;
 }
 
-/** Holds no secret: that is only in the file. */
-interface SavedIdentity {
-  worker: WorkerView;
-  identityFile: string;
-  aclRules: string;
+/** The Redis password is only in the file. */
+export interface SavedIdentity extends Omit<IssuedIdentity, 'identity'> {
+  url: string;
+  /** The link whose steps to show. */
+  link: 'https' | 'redis';
+  identityFile: string | null;
   warnings: string[];
 }
 
 export function addIdentityOptions(command: Command): Command {
   return command
-    .option('-o, --output <file>', 'where to write the identity (default: NAME.identity.json)')
+    .addOption(
+      new Option('--link <kind>', 'https issues only a token, and redis insists on an identity file too').choices(['https', 'redis']),
+    )
+    .option('-o, --output <file>', 'where to write the Redis identity (default: NAME.identity.json)')
     .option(
       '--redis-user <name>',
       'a user that you made on a hosted Redis, with its password in RESTOREPROOF_REDIS_USER_PASSWORD',
     );
 }
 
-export function issueIdentity(
-  client: Client,
-  request: Request,
-  options: IdentityOptions,
-): Promise<SavedIdentity> {
-  const identityFile = options.output ?? `${request.name}.identity.json`;
-  const redisUser = options.redisUser && {
-    username: options.redisUser,
-    password: readEnvironment(passwordSchema, process.env).RESTOREPROOF_REDIS_USER_PASSWORD,
-  };
+export async function issueIdentity(client: Client, request: Request, options: IdentityOptions): Promise<SavedIdentity> {
+  const asksForRedis = options.link === 'redis' || Boolean(options.output || options.redisUser);
+  if (asksForRedis && options.link === 'https') {
+    throw new UsageError('A worker on --link https has no Redis identity. Leave out --output and --redis-user.');
+  }
 
-  return writePrivateFile(identityFile, request, async (file) => {
-    const { identity, ...issued } = await client.post<IssuedIdentity>(request.path, {
-      ...request.body,
-      redisUser,
-    });
-    await file.writeFile(`${JSON.stringify(identity, null, 2)}\n`);
-    return { ...issued, identityFile, warnings: identityWarnings(identity) };
+  const ask = (wanted: IdentityRequest) => client.post<IssuedIdentity>(request.path, { ...request.body, ...wanted });
+  function describe({ identity, ...issued }: IssuedIdentity, identityFile: string | null): SavedIdentity {
+    const url = issued.url ?? client.url;
+    return identity && asksForRedis
+      ? { ...issued, url, link: 'redis', identityFile, warnings: identityWarnings(identity) }
+      : { ...issued, url, link: 'https', identityFile, warnings: urlWarnings(url) };
+  }
+  if (options.link === 'https') return describe(await ask({ redisIdentity: 'none' }), null);
+
+  const path = options.output ?? `${request.name}.identity.json`;
+  const redisUser = options.redisUser
+    ? { username: options.redisUser, password: readEnvironment(passwordSchema, process.env).RESTOREPROOF_REDIS_USER_PASSWORD }
+    : undefined;
+
+  const issued = await writePrivateFile(path, request, async (file) => {
+    const answer = await ask({ redisUser, redisIdentity: asksForRedis ? 'required' : 'optional' });
+    if (answer.identity) await file.writeFile(`${JSON.stringify(answer.identity, null, 2)}\n`);
+    return answer;
   });
-}
-
-export function installLines(saved: SavedIdentity): Text[] {
-  const { worker, identityFile } = saved;
-  return [
-    `Added worker ${worker.name}. Its identity is in ${identityFile}: keep that secret.`,
-    '',
-    'To run it in Kubernetes, from a checkout of Restoreproof and with the name of your image:',
-    '',
-    '  helm install restoreproof-worker infra/helm/restoreproof-worker \\',
-    '    --namespace restoreproof --create-namespace --wait --timeout 10m \\',
-    '    --set image.repository=restoreproof \\',
-    `    --set-file ${shellWord(`identity.content=${identityFile}`)}`,
-    '',
-    `To run it on a machine, put "identity: ${identityFile}" in a worker.yaml, and run:`,
-    '',
-    '  restoreproof executor --config worker.yaml',
-    ...notes(saved),
-  ];
-}
-
-export function rotationLines(saved: SavedIdentity): Text[] {
-  const { worker, identityFile } = saved;
-  return [
-    `Worker ${worker.name} has a new identity in ${identityFile}. It is offline until it gets that; its checks go on.`,
-    '',
-    'In Kubernetes:',
-    '',
-    '  helm upgrade restoreproof-worker infra/helm/restoreproof-worker \\',
-    '    --namespace restoreproof --reuse-values \\',
-    `    --set-file ${shellWord(`identity.content=${identityFile}`)}`,
-    ...notes(saved),
-  ];
-}
-
-function notes({ worker, aclRules, warnings }: SavedIdentity): Text[] {
-  const rules = worker.access === 'external' ? ['', `Its Redis user needs these rules: ${aclRules}`] : [];
-  return [...rules, ...warnings.flatMap((warning) => ['', [toned('warning', 'warning: '), warning]])];
-}
-
-function shellWord(text: string): string {
-  return /^[\w./=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  if (!issued.identity) await rm(path);
+  return describe(issued, issued.identity ? path : null);
 }

@@ -35,7 +35,7 @@ export const workerViewSchema = z.object({
   version: z.string().nullable(),
   imageDigest: z.string().nullable(),
   update: z.enum(['current', 'available', 'required']).nullable(),
-  access: z.enum(['managed', 'external', 'shared', 'revoked']).describe('Where its Redis user comes from.'),
+  access: z.enum(['token', 'managed', 'external', 'shared', 'revoked']).describe('Where its Redis user comes from. With `token` it has none.'),
   duplicateSeenAt: timestampSchema
     .nullable()
     .describe('When a second process last tried to use this identity.'),
@@ -52,6 +52,13 @@ export const workerSettingsSchema = z.strictObject({
 export type WorkerSettings = z.infer<typeof workerSettingsSchema>;
 
 export const identityRequestSchema = z.strictObject({
+  redisIdentity: z
+    .enum(['required', 'optional', 'none'])
+    .optional()
+    .describe(
+      'Whether to issue a Redis identity beside the token. `optional` does without where Redis refuses new users. ' +
+        'It is `required` by default, except in the rotation of a worker that has none.',
+    ),
   redisUser: z
     .strictObject({ username: z.string().min(1).max(256), password: z.string().min(1).max(1024) })
     .optional()
@@ -64,12 +71,17 @@ export const workerRequestSchema = z.strictObject({
   ...identityRequestSchema.shape,
 });
 
+export type IdentityRequest = z.infer<typeof identityRequestSchema>;
+
 export type WorkerRequest = z.infer<typeof workerRequestSchema>;
 
-/** The only time that an identity is shown. */
+/** The only time that a worker's token and identity are shown. */
 export const issuedIdentitySchema = z.object({
   worker: workerViewSchema,
-  identity: identitySchema,
+  token: z.string().describe('For RESTOREPROOF_WORKER_TOKEN.'),
+  url: z.string().nullable().describe('Where workers reach the scheduler, if it has been told.'),
+  image: z.string().nullable().describe("The scheduler's own image, if it has been told."),
+  identity: identitySchema.optional().describe('For a worker that connects to Redis instead.'),
   aclRules: z.string().describe("What the worker's Redis user needs, in the words of ACL SETUSER."),
 });
 

@@ -16,6 +16,7 @@ import type { AdminToken } from '../admin-token.ts';
 import type { CheckMetrics } from '../metrics/check-metrics.ts';
 import type { RedisUsers } from '../queues/redis-users.ts';
 import type { Rosters } from '../queues/rosters.ts';
+import type { WorkerLinks } from '../queues/worker-links.ts';
 import type { SchedulerEnvironment } from '../settings.ts';
 import type { SchedulerStore } from '../state/store.ts';
 import type { VerdictWatch } from './verdict-watch.ts';
@@ -34,6 +35,7 @@ export interface ApiContext {
   /** Only for reading, except in an import: the reporter is the writer of its own state. */
   reporterStorage: Storage;
   rosters: Rosters;
+  links: WorkerLinks;
   users: RedisUsers;
   verdicts: VerdictWatch;
   checkMetrics: CheckMetrics;

@@ -18,6 +18,7 @@ const statusOf: Record<Refusal['kind'], number> = {
   forbidden: 403,
   'not-found': 404,
   conflict: 409,
+  'rate-limited': 429,
   unavailable: 503,
 };
 
@@ -65,7 +66,7 @@ function problemOf(error: FastifyError, request: FastifyRequest): Problem {
 export function answerWithProblem(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
   const problem = problemOf(error, request);
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
-  if (problem.status === 503) reply.header('retry-after', '1');
+  if (problem.status === 429 || problem.status === 503) reply.header('retry-after', '1');
 
   const body: ProblemDetails = {
     type: 'about:blank',

@@ -21,6 +21,7 @@ import { envelopeRoutes } from './routes/envelopes.ts';
 import { healthRoutes } from './routes/health.ts';
 import { identityRoutes } from './routes/identities.ts';
 import { lastApplyRoutes } from './routes/last-apply.ts';
+import { linkRoutes } from './routes/link.ts';
 import { metricsRoutes } from './routes/metrics.ts';
 import { planRoutes } from './routes/plans.ts';
 import { reportRoutes } from './routes/report.ts';
@@ -42,6 +43,7 @@ const routeGroups = [
   healthRoutes,
   identityRoutes,
   lastApplyRoutes,
+  linkRoutes,
   metricsRoutes,
   planRoutes,
   reportRoutes,

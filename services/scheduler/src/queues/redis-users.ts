@@ -3,7 +3,8 @@ import { createHash, randomBytes } from 'node:crypto';
 import { type WorkerAddress, workerPrefix } from '@restoreproof/service-kit/queue-names';
 import type { Connection } from '@restoreproof/service-kit/redis';
 import type { Access } from '@restoreproof/workflows/records';
-import { Cluster, type Redis } from 'ioredis';
+import { Cluster, type Redis, ReplyError } from 'ioredis';
+import { Refusal } from '../engine/refusal.ts';
 
 export type ManagedAccess = Extract<Access, { type: 'managed' }>;
 
@@ -45,9 +46,23 @@ export class RedisUsers {
     };
   }
 
-  /** Rejects where the scheduler may not manage users, as on most hosted Redis. */
-  async requireRights(): Promise<void> {
-    await Promise.all(this.#nodes().map((node) => node.call('ACL', 'USERS')));
+  /**
+   * Why Redis does not let the scheduler manage users, or undefined if it does. Only trying tells, since hosted
+   * services list their users and refuse to change them. Rejects while Redis is down.
+   */
+  async refusal(): Promise<string | undefined> {
+    const probe = `${this.#prefix}probe`;
+    try {
+      for (const node of this.#nodes()) {
+        await node.call('ACL', 'LIST');
+        await node.call('ACL', 'SETUSER', probe, 'reset');
+        await node.call('ACL', 'DELUSER', probe);
+      }
+      return undefined;
+    } catch (error) {
+      if (error instanceof ReplyError) return (error as Error).message;
+      throw new Refusal('unavailable', `The workers' Redis cannot be reached (${(error as Error).message}). Try again shortly.`);
+    }
   }
 
   /** `wanted` is asked after the nodes are, so that a user made in between is not taken for a stray one. */

@@ -2,29 +2,34 @@ import { collectIdleHeartbeat } from '@restoreproof/service-kit/idle-heartbeats'
 import type { Logger } from '@restoreproof/service-kit/log';
 import { commandQueue, observationQueue, type WorkerAddress } from '@restoreproof/service-kit/queue-names';
 import { openReceiver, openSender, type Sender } from '@restoreproof/service-kit/queues';
-import { connectRedis } from '@restoreproof/service-kit/redis';
+import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
 import { withUser } from '@restoreproof/service-kit/redis-url';
 import type { Service } from '@restoreproof/service-kit/shutdown';
 import type { CommandMessage, IdleHeartbeat, ObservationMessage } from '@restoreproof/workflows/messages';
 import type { Access } from '@restoreproof/workflows/records';
+import { Bridge } from './bridge.ts';
 
 interface Link extends Service {
   url: string;
   commands: Sender<CommandMessage>;
   collectIdleHeartbeat(): Promise<void>;
+  bridge(): Promise<Bridge>;
 }
 
 interface Options {
   /** The Redis that workers reach, with the scheduler's own user. */
   redisUrl: string;
   log: Logger;
+  /** Rejects while the state cannot be written. */
+  requireWritableState(): Promise<void>;
   onMessage(address: WorkerAddress, message: ObservationMessage): Promise<void>;
   onIdleHeartbeat(address: WorkerAddress, heartbeat: IdleHeartbeat): Promise<void>;
 }
 
 /**
  * The scheduler's end of each worker's queues. It connects as that worker's user and not as its own, since BullMQ's
- * scripts follow key names in job data: with more rights, a forged job could reach another worker's keys.
+ * scripts follow key names in job data: with more rights, a forged job could reach another worker's keys. A worker
+ * that has only a token writes no job itself, and needs no user.
  */
 export class WorkerLinks implements Service {
   readonly #options: Options;
@@ -59,8 +64,15 @@ export class WorkerLinks implements Service {
     await link.commands.send(message, id);
   }
 
+  /** For a worker that calls over HTTP. Undefined until `update` has named it. */
+  bridge({ project, worker }: WorkerAddress): Promise<Bridge> | undefined {
+    return this.#byProject.get(project)?.get(worker)?.bridge();
+  }
+
   /** Each over its own link, so that a worker whose link is down goes offline. It does not wait for one that hangs. */
-  collectIdleHeartbeats(project: string): void {
+  async collectIdleHeartbeats(project: string): Promise<void> {
+    // A worker takes the collection as a sign that it was heard.
+    await this.#options.requireWritableState();
     for (const link of this.#byProject.get(project)?.values() ?? []) void link.collectIdleHeartbeat();
   }
 
@@ -72,13 +84,14 @@ export class WorkerLinks implements Service {
 
   #urlFor(access: Access | undefined): string | undefined {
     if (!access || access.type === 'revoked') return undefined;
-    return access.type === 'shared' ? this.#options.redisUrl : withUser(this.#options.redisUrl, access.user);
+    return 'user' in access ? withUser(this.#options.redisUrl, access.user) : this.#options.redisUrl;
   }
 
   #open(address: WorkerAddress, url: string): Link {
     const { onMessage, onIdleHeartbeat } = this.#options;
     const log = this.#options.log.child(address);
     const connection = connectRedis(url, 'wait', log);
+    const contact = firstContact(connection);
     const commands = openSender(commandQueue(address), connection);
     // One at a time keeps a worker's messages in order, and it gathers more into each when the scheduler is busy.
     const observations = openReceiver(
@@ -87,9 +100,17 @@ export class WorkerLinks implements Service {
       (message) => onMessage(address, message),
     );
 
+    let bridge: Bridge | undefined;
+
     return {
       url,
       commands,
+      async bridge() {
+        const opened = bridge ?? new Bridge(address, connection, log);
+        bridge = opened;
+        await contact;
+        return opened;
+      },
       async collectIdleHeartbeat() {
         if (connection.status !== 'ready') return;
         try {
@@ -100,7 +121,7 @@ export class WorkerLinks implements Service {
         }
       },
       async close() {
-        await Promise.all([observations.close(), commands.close()]);
+        await Promise.all([observations.close(), commands.close(), bridge?.close()]);
         connection.disconnect();
       },
     };

@@ -1,7 +1,9 @@
-// The routes that give a worker its way into Redis, and take it away.
+// The routes that give a worker its token and its way into Redis, and take them away.
 import type { WorkerAddress } from '@restoreproof/service-kit/queue-names';
 import { type RedisUser, withUser } from '@restoreproof/service-kit/redis-url';
+import { newWorkerToken } from '@restoreproof/service-kit/worker-tokens';
 import {
+  type IdentityRequest,
   type IssuedIdentity,
   identityRequestSchema,
   issuedIdentitySchema,
@@ -9,19 +11,28 @@ import {
   workerViewSchema,
 } from '@restoreproof/workflows/api';
 import type { Access, WorkerRecord } from '@restoreproof/workflows/records';
+import { mustGet } from '../../engine/lookup.ts';
 import type { SchedulerTransaction } from '../../engine/outbox.ts';
 import { Refusal } from '../../engine/refusal.ts';
 import { addWorker, changeAccess, removeWorker } from '../../engine/roster.ts';
 import { projectNames, registerProject } from '../../projects.ts';
 import { aclRules } from '../../queues/redis-users.ts';
+import { workers } from '../../state/tables.ts';
+import { hashOf } from '../../tokens.ts';
 import { type Api, type ApiContext, inProject, namedParams, noContent, projectParams } from '../context.ts';
 import { recordChange } from '../record-change.ts';
 import { showWorker } from '../show-worker.ts';
 
 const config = { permission: 'administer' } as const;
 
+interface Grant {
+  access: Access;
+  token: string;
+  user?: RedisUser;
+}
+
 export function identityRoutes(api: Api, context: ApiContext): void {
-  const { store, rosters, users, publicRedisUrl, log } = context;
+  const { store, rosters, users, publicRedisUrl, settings, log } = context;
 
   /** Redis follows before the answer goes out, so a revoked identity is dead by then. */
   async function changeRoster<Result>(project: string, work: (tx: SchedulerTransaction) => Promise<Result>) {
@@ -36,28 +47,33 @@ export function identityRoutes(api: Api, context: ApiContext): void {
     return result;
   }
 
-  async function grant(address: WorkerAddress, given: RedisUser | undefined) {
-    if (given) return { access: { type: 'external', user: given } satisfies Access, user: given };
+  async function grant(address: WorkerAddress, { redisUser, redisIdentity = 'required' }: IdentityRequest): Promise<Grant> {
+    const token = newWorkerToken(address);
+    const tokenSha256 = hashOf(token);
+    const tokenAlone: Grant = { token, access: { type: 'token', tokenSha256 } };
+    if (redisUser) return { token, access: { type: 'external', user: redisUser, tokenSha256 }, user: redisUser };
+    if (redisIdentity === 'none') return tokenAlone;
 
-    await users.requireRights().catch((error: Error) => {
+    const refusal = await users.refusal();
+    if (refusal && redisIdentity === 'optional') return tokenAlone;
+    if (refusal) {
       throw new Refusal(
         'unavailable',
-        `The scheduler cannot manage Redis users (${error.message}). If this Redis is hosted, make a user ` +
-          `with these rules, and give it when you add the worker: ${aclRules(address).join(' ')}`,
+        `The scheduler cannot manage Redis users (${refusal}). Let the worker connect over HTTPS, which needs none, or ` +
+          `make a user with these rules and give it when you add the worker: ${aclRules(address).join(' ')}`,
       );
-    });
-    const { access, workerPassword } = users.newAccess(address);
-    return { access, user: { username: access.user.username, password: workerPassword } };
+    }
+    const { access, workerPassword: password } = users.newAccess(address);
+    return { token, access: { ...access, tokenSha256 }, user: { username: access.user.username, password } };
   }
 
-  async function issue(
-    address: WorkerAddress,
-    worker: WorkerRecord,
-    user: RedisUser,
-  ): Promise<IssuedIdentity> {
+  async function issue(address: WorkerAddress, worker: WorkerRecord, { token, user }: Grant): Promise<IssuedIdentity> {
     return {
       worker: await showWorker(context, address.project, worker),
-      identity: { version: 1, ...address, redisUrl: withUser(publicRedisUrl, user) },
+      token,
+      url: settings.RESTOREPROOF_WORKER_URL ?? settings.RESTOREPROOF_PUBLIC_URL ?? null,
+      image: settings.RESTOREPROOF_IMAGE ?? null,
+      identity: user && { version: 1, ...address, redisUrl: withUser(publicRedisUrl, user) },
       aclRules: aclRules(address).join(' '),
     };
   }
@@ -67,22 +83,22 @@ export function identityRoutes(api: Api, context: ApiContext): void {
     {
       config,
       schema: {
-        summary: 'Add a worker, and issue its identity',
+        summary: 'Add a worker, and issue its token and identity',
         params: projectParams,
         body: workerRequestSchema,
         response: { 201: issuedIdentitySchema },
       },
     },
-    async ({ params: { project }, body: { name, redisUser, ...settings }, caller }, reply) => {
+    async ({ params: { project }, body: { name, redisUser, redisIdentity, ...settings }, caller }, reply) => {
       const address = { project, worker: name };
       await registerProject(store, project);
-      const { access, user } = await grant(address, redisUser);
+      const granted = await grant(address, { redisUser, redisIdentity });
       const worker = await changeRoster(project, async (tx) => {
         recordChange(tx, caller, 'worker.add', name);
-        return addWorker(tx, name, settings, access);
+        return addWorker(tx, name, settings, granted.access);
       });
       reply.status(201);
-      return issue(address, worker, user);
+      return issue(address, worker, granted);
     },
   );
 
@@ -91,7 +107,7 @@ export function identityRoutes(api: Api, context: ApiContext): void {
     {
       config,
       schema: {
-        summary: 'Issue a new identity. The old one stops working',
+        summary: 'Issue a new token and identity. The old ones stop working',
         params: namedParams,
         body: identityRequestSchema.nullish(),
         response: { 200: issuedIdentitySchema },
@@ -99,12 +115,14 @@ export function identityRoutes(api: Api, context: ApiContext): void {
     },
     async ({ params: { project, name }, body, caller }) => {
       const address = { project, worker: name };
-      const { access, user } = await grant(address, body?.redisUser);
+      const { access } = await mustGet(store.read(project), workers, name);
+      const keepsOutOfRedis = access.type === 'token' && body?.redisIdentity !== 'required';
+      const granted = await grant(address, { ...body, ...(keepsOutOfRedis && { redisIdentity: 'none' }) });
       const worker = await changeRoster(project, async (tx) => {
         recordChange(tx, caller, 'worker.rotate', name);
-        return changeAccess(tx, name, access);
+        return changeAccess(tx, name, granted.access);
       });
-      return issue(address, worker, user);
+      return issue(address, worker, granted);
     },
   );
 
@@ -113,7 +131,7 @@ export function identityRoutes(api: Api, context: ApiContext): void {
     {
       config,
       schema: {
-        summary: "Revoke a worker's identity. Its slots stay reserved",
+        summary: "Revoke a worker's token and identity. Its slots stay reserved",
         params: namedParams,
         response: { 200: workerViewSchema },
       },
