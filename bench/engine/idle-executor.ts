@@ -2,23 +2,24 @@
 
 import { RecentLog } from '@restoreproof/executor/answers';
 import { createLog } from '@restoreproof/service-kit/log';
+import { openRedisLink } from '../../services/executor/src/link/redis-link.ts';
 import { startWorker } from '../../services/executor/src/worker.ts';
 import { evidenceOf } from '../../test/fakes/evidence.ts';
 import { FakePlatform, FakeRuntime } from '../../test/fakes/fake-runtime.ts';
 
 const [capacity, ...workers] = process.argv.slice(2);
 const fate = { startMs: 0, runMs: 0, evidence: evidenceOf('passed') };
+const redisUrl = process.env.RESTOREPROOF_REDIS_URL;
+const log = createLog('executor', 'warn');
 
 for (const name of workers) {
   const [project, worker] = name.split('/');
   await startWorker({
-    address: { project, worker },
-    redisUrl: process.env.RESTOREPROOF_REDIS_URL,
-    enrolWith: {},
+    link: await openRedisLink({ address: { project, worker }, redisUrl, enrolWith: {}, log }),
     runtime: new FakeRuntime(new FakePlatform({ fate: () => fate })),
     capacity: Number(capacity),
     heartbeatMs: 10_000,
-    log: createLog('executor', 'warn'),
+    log,
     recentLog: new RecentLog(),
   });
 }

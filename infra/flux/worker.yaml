@@ -19,6 +19,8 @@ spec:
     strategy: { name: RetryOnFailure, retryInterval: 5m }
   values:
     image: { repository: restoreproof }
-    # Made once, from the file that `restoreproof workers add` writes. The executor waits for it.
-    identity: { existingSecret: worker-identity }
+    # In another cluster, the control plane's publicUrl.
+    url: http://restoreproof.restoreproof.svc:7420
+    # Made once, from the token that `restoreproof workers add` prints. The executor waits for it.
+    tokenSecret: worker-token
     jobNamespace: { name: restoreproof-jobs }

@@ -1,8 +1,9 @@
 // What each chart's values may hold. values.yaml says what they mean.
 import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes-settings';
 import { capacitySchema } from '@restoreproof/workflows/api';
-import { nameSchema } from '@restoreproof/workflows/schemas';
+import { channelSchema, nameSchema, planSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
+import { knownKeys } from './known-keys.ts';
 
 const objectName = z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/);
 const nameOrNone = z.string().regex(/^([a-z0-9]([a-z0-9.-]*[a-z0-9])?)?$/);
@@ -11,7 +12,23 @@ const textMap = z.record(z.string(), z.string());
 /** Passed on to Kubernetes, which checks it. */
 const passedOn = z.looseObject({});
 
+const address = z.string().regex(/^(https?:\/\/[^@?#\s]+)?$/);
+
+/** `helm upgrade --reuse-values` gives no default to a value that the earlier chart lacked, so a new one may be absent. */
+const optional = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial().shape;
+const section = (shape: z.ZodRawShape) => z.strictObject(shape).partial();
+
+const container = optional({
+  env: z.array(passedOn),
+  envFrom: z.array(passedOn),
+  extraVolumes: z.array(passedOn),
+  extraVolumeMounts: z.array(passedOn),
+});
+
+const networkPolicy = { enabled: z.boolean(), egress: z.array(passedOn) };
+
 const everyChart = {
+  ...optional({ commonLabels: textMap, caSecret: nameOrNone }),
   global: passedOn.optional(),
   image: z.strictObject({
     repository: z.string().min(1),
@@ -31,6 +48,7 @@ const everyChart = {
     affinity: passedOn,
     hostAliases: z.array(passedOn),
     priorityClassName: nameOrNone,
+    ...optional({ topologySpreadConstraints: z.array(passedOn), jobSidecar: z.enum(['none', 'native']) }),
   }),
 };
 
@@ -40,9 +58,9 @@ const service = z.strictObject({
   annotations: textMap,
 });
 
-const deployment = { replicas: z.int().nonnegative(), env: z.array(passedOn), resources: passedOn };
+const deployment = { replicas: z.int().nonnegative(), ...container, resources: passedOn };
 
-/** The reconcile Job checks the rest, with the rules of the image that runs and in words that name the remedy. */
+/** The reconcile Job checks the values, with the rules of the image that runs and in words that name the remedy. */
 const definition = z.looseObject({ name: nameSchema });
 
 /** Helm reads a bare 8.0 as 8, which selects another version. */
@@ -51,8 +69,8 @@ const plan = definition.extend({ engineVersion: z.string().optional() });
 const controlPlane = z.strictObject({
   ...everyChart,
   project: nameSchema,
-  plans: z.array(plan),
-  channels: z.array(definition),
+  plans: z.array(plan.meta({ allOf: [knownKeys(planSchema)] })),
+  channels: z.array(definition.meta({ allOf: [knownKeys(channelSchema)] })),
   reconcile: z.strictObject({
     enabled: z.boolean(),
     prune: z.boolean(),
@@ -75,11 +93,26 @@ const controlPlane = z.strictObject({
     publicUrl: z.string().regex(/^(rediss?(\+cluster|\+sentinel)?:\/\/[^@]+)?$/),
   }),
   scheduler: z.strictObject({ ...deployment, service }),
-  reporter: z.strictObject({ ...deployment, signingKeySecret: nameOrNone }),
+  reporter: z.strictObject({ ...deployment, signingKeySecret: nameOrNone, serviceAccount: section({ create: z.boolean(), name: nameOrNone, annotations: textMap }).optional() }),
+  ...optional({
+    publicUrl: address,
+    ingress: section({ enabled: z.boolean(), className: nameOrNone, tlsSecret: nameOrNone, annotations: textMap }),
+    export: section({ schedule: z.string(), claim: nameOrNone, keep: z.int().positive(), resources: passedOn }),
+    metrics: section({ serviceMonitor: z.boolean(), prometheusRule: z.boolean(), dashboard: z.boolean(), labels: textMap, existingSecret: nameOrNone }),
+    podDisruptionBudget: section({ enabled: z.boolean(), maxUnavailable: z.union([z.int().nonnegative(), z.string().regex(/^\d+%$/)]) }),
+    networkPolicy: section({ ...networkPolicy, schedulerFrom: z.array(passedOn), redisFrom: z.array(passedOn) }),
+  }),
 });
 
 const worker = z.strictObject({
   ...everyChart,
+  ...container,
+  ...optional({
+    url: address,
+    token: z.string(),
+    tokenSecret: nameOrNone,
+    networkPolicy: section(networkPolicy),
+  }),
   identity: z.strictObject({ content: z.string(), existingSecret: nameOrNone }),
   capacity: capacitySchema,
   jobNamespace: z.strictObject({ name: nameOrNone, create: z.boolean() }),

@@ -8,7 +8,19 @@ image:
 # Secrets of these names are needed both here and in the job namespace.
 imagePullSecrets: []
 
-# The file that `restoreproof workers add` writes. Give it in one of two ways.
+# For every object of this chart.
+commonLabels: {}
+
+# The scheduler's address, and the token that `restoreproof workers add` prints.
+url: ""
+token: ""
+# In place of `token`, a Secret that holds it under the key `token`.
+tokenSecret: ""
+
+# A Secret with the key `ca.crt`: a private authority that signed the scheduler's certificate.
+caSecret: ""
+
+# To connect to Redis instead, the file that `restoreproof workers add` writes. It takes the place of a token.
 identity:
   # --set-file identity.content=FILE
   content: ""
@@ -37,6 +49,18 @@ resources:
   requests: { cpu: 50m, memory: 192Mi }
   limits: { memory: 512Mi }
 
+# More variables, such as HTTPS_PROXY, and more volumes. All four are written as in a Pod.
+env: []
+envFrom: []
+extraVolumes: []
+extraVolumeMounts: []
+
+# Closes the executor's Pod to incoming connections, of which it needs none.
+networkPolicy:
+  enabled: false
+  # If set, all that it may reach, written as in a NetworkPolicy. Include DNS, the API server and the scheduler.
+  egress: []
+
 logLevel: info
 
 # For the executor's Pod. Those of the Jobs are set under `kubernetes`.
@@ -50,3 +74,7 @@ pod:
   affinity: {}
   hostAliases: []
   priorityClassName: ""
+  # A constraint with no labelSelector spreads each component's own Pods.
+  topologySpreadConstraints: []
+  # The chart's Jobs stay out of a service mesh. `native` gives them a sidecar that ends with them, for strict mTLS.
+  jobSidecar: none

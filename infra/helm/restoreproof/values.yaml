@@ -7,6 +7,20 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# For every object of this chart.
+commonLabels: {}
+
+# The address by which people and workers reach the scheduler, such as https://ops.example.com/restoreproof.
+# Without one, only workers in this cluster can connect, and messages have no links.
+publicUrl: ""
+
+# It takes its host and path from publicUrl, and needs no rewriting.
+ingress:
+  enabled: false
+  className: ""
+  tlsSecret: ""
+  annotations: {}
+
 # These three are written as in a configuration file, and applied by the reconcile Job.
 project: default
 plans: []
@@ -49,14 +63,20 @@ workerRedis:
   # The address by which workers reach their Redis, with no password, where it differs from the scheduler's.
   publicUrl: ""
 
+# A Secret with the key `ca.crt`: a private authority that the scheduler and the reporter trust.
+caSecret: ""
+
 # A Secret with the key `ca.crt`, for URLs that end in ?ca=/etc/restoreproof/redis-ca/ca.crt.
 redisCaSecret: ""
 
 scheduler:
   replicas: 1
   service: { type: ClusterIP, clusterIP: "", annotations: {} }
-  # More variables, such as RESTOREPROOF_RETENTION, written as in a Pod.
+  # More variables, such as RESTOREPROOF_RETENTION, and more volumes. All four are written as in a Pod.
   env: []
+  envFrom: []
+  extraVolumes: []
+  extraVolumeMounts: []
   resources:
     requests: { cpu: 100m, memory: 192Mi }
     limits: { memory: 1Gi }
@@ -65,11 +85,52 @@ reporter:
   replicas: 1
   # A Secret with an Ed25519 private key as `key.pem`. Without one, a key is made and kept in Redis.
   signingKeySecret: ""
-  # More variables. RESTOREPROOF_PUBLIC_URL, the console's address, puts links into messages.
+  # For a workload identity that may write the archive. Name one of yours, or have one made.
+  serviceAccount: { create: false, name: "", annotations: {} }
+  # More variables, such as RESTOREPROOF_ARCHIVE, and more volumes.
   env: []
+  envFrom: []
+  extraVolumes: []
+  extraVolumeMounts: []
   resources:
     requests: { cpu: 50m, memory: 128Mi }
     limits: { memory: 512Mi }
+
+# A CronJob that runs `restoreproof export`. An export holds channels' secrets and the signing key.
+export:
+  # A cron expression, in UTC. Without one, there is no CronJob.
+  schedule: ""
+  # The PersistentVolumeClaim that keeps the newest exports.
+  claim: ""
+  keep: 14
+  # Those of the reconcile Job by default.
+  resources: {}
+
+metrics:
+  # The first two need the Prometheus Operator.
+  serviceMonitor: false
+  prometheusRule: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  # The labels by which your Prometheus selects the first two.
+  labels: {}
+  # A Secret with the key `token`, which /metrics then asks for. With an Ingress, the chart makes one if you give none.
+  existingSecret: ""
+
+# For the scheduler and the reporter. Give each two replicas with it.
+podDisruptionBudget:
+  enabled: false
+  maxUnavailable: 1
+
+# Closes the reporter, and opens the chart's Redis only to the services.
+networkPolicy:
+  enabled: false
+  # The peers that may reach the scheduler, such as your ingress controller and Prometheus. Anyone by default.
+  schedulerFrom: []
+  # Workers that connect to the chart's Redis.
+  redisFrom: []
+  # If set, all that the services may reach beside the chart's Redis, written as in a NetworkPolicy. Include DNS.
+  egress: []
 
 logLevel: info
 
@@ -84,3 +145,7 @@ pod:
   affinity: {}
   hostAliases: []
   priorityClassName: ""
+  # A constraint with no labelSelector spreads each component's own Pods.
+  topologySpreadConstraints: []
+  # The chart's Jobs stay out of a service mesh. `native` gives them a sidecar that ends with them, for strict mTLS.
+  jobSidecar: none

@@ -6,13 +6,30 @@
 {{- $namespace -}}
 {{- end }}
 
+{{/* What makes the executor this worker: the `key` of a Secret, and either its `content` or the `existingSecret`. */}}
+{{- define "worker.credential" -}}
+{{- $credential := dict "key" "token" "content" .Values.token "existingSecret" .Values.tokenSecret -}}
+{{- if or .Values.identity.content .Values.identity.existingSecret -}}
+{{- $credential = merge (dict "key" "identity") .Values.identity -}}
+{{- end -}}
+{{- if eq (empty $credential.content) (empty $credential.existingSecret) -}}
+{{- fail "Give the worker one identity: token or tokenSecret, or else identity.content or identity.existingSecret. \"restoreproof workers add NAME\" prints the command." -}}
+{{- end -}}
+{{- if and (eq $credential.key "token") (not .Values.url) -}}
+{{- fail "A worker with a token needs url, the scheduler's address." -}}
+{{- end -}}
+{{ toYaml $credential }}
+{{- end }}
+
 {{- define "worker.configuration" -}}
 {{- $fromChart := dict
   "namespace" (include "worker.jobNamespace" .)
   "image" (include "restoreproof.image" .)
   "imagePullPolicy" .Values.image.pullPolicy
   "imagePullSecrets" .Values.imagePullSecrets -}}
+{{- if eq (include "worker.credential" . | fromYaml).key "identity" }}
 identity: /etc/restoreproof/identity/identity
+{{- end }}
 capacity: {{ int .Values.capacity }}
 runtime: kubernetes
 kubernetes: {{- merge $fromChart .Values.kubernetes | toYaml | nindent 2 }}
@@ -30,11 +47,8 @@ annotations: {{- toYaml . | nindent 2 }}
 
 {{/* What a Pod needs to act as this worker: the executor has one set, and the uninstall Job another. */}}
 {{- define "worker.access" -}}
-{{- $identity := .root.Values.identity -}}
+{{- $credential := include "worker.credential" .root | fromYaml -}}
 {{- $namespace := .root.Release.Namespace -}}
-{{- if eq (empty $identity.content) (empty $identity.existingSecret) -}}
-{{- fail "Give the worker one identity: --set-file identity.content=FILE, or else identity.existingSecret. \"restoreproof workers add NAME\" makes the file." -}}
-{{- end -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -48,7 +62,7 @@ metadata:
   namespace: {{ quote $namespace }}
 data:
   worker.yaml: | {{- include "worker.configuration" .root | nindent 4 }}
-{{- if $identity.content }}
+{{- if $credential.content }}
 ---
 apiVersion: v1
 kind: Secret
@@ -56,7 +70,7 @@ metadata:
   {{- include "worker.metadata" . | nindent 2 }}
   namespace: {{ quote $namespace }}
 data:
-  identity: {{ b64enc $identity.content }}
+  {{ $credential.key }}: {{ b64enc $credential.content }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -87,32 +101,30 @@ subjects: [{ kind: ServiceAccount, name: {{ .name }}, namespace: {{ quote .root.
 {{- end }}
 
 {{- define "worker.podSpec" -}}
+{{- $credential := include "worker.credential" .root | fromYaml -}}
 {{ include "restoreproof.podSpec" .root }}
 serviceAccountName: {{ .name }}
 volumes:
-  - { name: tmp, emptyDir: {} }
+  {{- include "restoreproof.volumes" (list .root .root.Values) | nindent 2 }}
   - { name: configuration, configMap: { name: {{ .name }} } }
   - name: identity
     secret:
-      secretName: {{ .root.Values.identity.existingSecret | default .name | quote }}
-      items: [{ key: identity, path: identity }]
-  {{- with .root.Values.redisCaSecret }}
-  - { name: redis-ca, secret: { secretName: {{ quote . }} } }
-  {{- end }}
+      secretName: {{ $credential.existingSecret | default .name | quote }}
+      items: [{ key: {{ $credential.key }}, path: {{ $credential.key }} }]
 {{- end }}
 
 {{- define "worker.container" -}}
+{{- $variables := dict -}}
+{{- if eq (include "worker.credential" .root | fromYaml).key "token" -}}
+{{- $variables = dict "RESTOREPROOF_URL" .root.Values.url "RESTOREPROOF_WORKER_TOKEN_FILE" "/etc/restoreproof/identity/token" -}}
+{{- end -}}
 image: {{ include "restoreproof.image" .root | quote }}
 {{ include "restoreproof.container" .root }}
-env:
-  - { name: RESTOREPROOF_LOG_LEVEL, value: {{ .root.Values.logLevel }} }
+{{ include "restoreproof.environment" (list .root .root.Values $variables) }}
 terminationMessagePolicy: FallbackToLogsOnError
 resources: {{- toYaml .root.Values.resources | nindent 2 }}
 volumeMounts:
-  - { name: tmp, mountPath: /tmp }
+  {{- include "restoreproof.mounts" (list .root .root.Values) | nindent 2 }}
   - { name: configuration, mountPath: /etc/restoreproof/configuration, readOnly: true }
   - { name: identity, mountPath: /etc/restoreproof/identity, readOnly: true }
-  {{- if .root.Values.redisCaSecret }}
-  - { name: redis-ca, mountPath: /etc/restoreproof/redis-ca, readOnly: true }
-  {{- end }}
 {{- end }}

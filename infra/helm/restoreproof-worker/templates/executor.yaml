@@ -34,9 +34,27 @@ spec:
         checksum/configuration: {{ include "worker.configuration" . | sha256sum | quote }}
     spec:
       {{- include "worker.podSpec" $executor | nindent 6 }}
+      {{- include "restoreproof.spread" (list $ "executor") | nindent 6 }}
       containers:
         - name: executor
-          args: [executor, --config, /etc/restoreproof/configuration/worker.yaml, --host, 0.0.0.0, --port, "7422"]
+          args: [executor, --config, /etc/restoreproof/configuration/worker.yaml, --host, all, --port, "7422"]
           ports: [{ name: http, containerPort: 7422 }]
           {{- include "worker.container" $executor | nindent 10 }}
           {{- include "restoreproof.httpProbes" . | nindent 10 }}
+{{- if (.Values.networkPolicy).enabled }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "worker.metadata" $executor | nindent 2 }}
+  namespace: {{ quote .Release.Namespace }}
+spec:
+  podSelector:
+    matchLabels: {{- include "restoreproof.selector" (list $ "executor") | nindent 6 }}
+  {{- with .Values.networkPolicy.egress }}
+  policyTypes: [Ingress, Egress]
+  egress: {{- toYaml . | nindent 4 }}
+  {{- else }}
+  policyTypes: [Ingress]
+  {{- end }}
+{{- end }}

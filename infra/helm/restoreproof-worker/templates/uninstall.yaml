@@ -16,7 +16,7 @@ spec:
   # Within Helm's default timeout of 300 s.
   activeDeadlineSeconds: 285
   template:
-    metadata: {{- include "restoreproof.podMetadata" (list $ "uninstall") | nindent 6 }}
+    metadata: {{- include "restoreproof.jobPodMetadata" (list $ "uninstall") | nindent 6 }}
     spec:
       {{- include "worker.podSpec" $uninstall | nindent 6 }}
       restartPolicy: Never

@@ -16,28 +16,40 @@ clusterIP: {{ quote . }}
 {{- end }}
 {{- end }}
 
-{{- define "restoreproof.serviceEnv" -}}
-- name: RESTOREPROOF_LOG_LEVEL
-  value: {{ .Values.logLevel }}
-- name: RESTOREPROOF_REDIS_URL_FILE
-  value: /etc/restoreproof/redis/url
+{{/* Takes (list $ COMPONENT NAME). */}}
+{{- define "restoreproof.metadata" -}}
+name: {{ last . }}
+namespace: {{ quote (first .).Release.Namespace }}
+labels: {{- include "restoreproof.labels" (initial .) | nindent 2 }}
 {{- end }}
 
-{{- define "restoreproof.serviceMounts" -}}
-- { name: tmp, mountPath: /tmp }
-- { name: redis, mountPath: /etc/restoreproof/redis, readOnly: true }
-{{- if .Values.redisCaSecret }}
-- { name: redis-ca, mountPath: /etc/restoreproof/redis-ca, readOnly: true }
+{{- define "restoreproof.clusterUrl" -}}
+http://{{ include "restoreproof.name" . }}.{{ .Release.Namespace }}.svc:7420
 {{- end }}
+
+{{- define "restoreproof.publicUrl" -}}
+{{ .Values.publicUrl | default "" | trimSuffix "/" }}
+{{- end }}
+
+{{/* An Ingress would open /metrics to everyone, so it brings a token. */}}
+{{- define "restoreproof.metricsSecret" -}}
+{{- if (.Values.metrics).existingSecret -}}
+{{ .Values.metrics.existingSecret }}
+{{- else if (.Values.ingress).enabled -}}
+{{ include "restoreproof.name" . }}-metrics
+{{- end -}}
+{{- end }}
+
+{{/* The next two take (list $ SETTINGS), for the scheduler and the reporter. */}}
+{{- define "restoreproof.serviceMounts" -}}
+{{ include "restoreproof.mounts" . }}
+- { name: redis, mountPath: /etc/restoreproof/redis, readOnly: true }
 {{- end }}
 
 {{- define "restoreproof.serviceVolumes" -}}
-- { name: tmp, emptyDir: {} }
+{{ include "restoreproof.volumes" . }}
 - name: redis
   secret:
-    secretName: {{ .Values.redis.existingSecret | default (printf "%s-redis" (include "restoreproof.name" .)) | quote }}
+    secretName: {{ (first .).Values.redis.existingSecret | default (printf "%s-redis" (include "restoreproof.name" (first .))) | quote }}
     items: [{ key: url, path: url }]
-{{- with .Values.redisCaSecret }}
-- { name: redis-ca, secret: { secretName: {{ quote . }} } }
-{{- end }}
 {{- end }}

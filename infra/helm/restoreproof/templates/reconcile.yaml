@@ -62,7 +62,7 @@ spec:
   # The wait, and the same 225 s to start as a service has.
   activeDeadlineSeconds: {{ add .Values.reconcile.waitSeconds 225 }}
   template:
-    metadata: {{- include "restoreproof.podMetadata" $component | nindent 6 }}
+    metadata: {{- include "restoreproof.jobPodMetadata" $component | nindent 6 }}
     spec:
       {{- include "restoreproof.podSpec" . | nindent 6 }}
       serviceAccountName: {{ $name }}
@@ -87,7 +87,7 @@ spec:
             - --adopt
             {{- end }}
           env:
-            - { name: RESTOREPROOF_URL, value: "http://{{ $server }}.{{ .Release.Namespace }}.svc:7420" }
+            - { name: RESTOREPROOF_URL, value: {{ include "restoreproof.clusterUrl" . | quote }} }
           terminationMessagePolicy: FallbackToLogsOnError
           {{- include "restoreproof.container" . | nindent 10 }}
           resources: {{- toYaml .Values.reconcile.resources | nindent 12 }}

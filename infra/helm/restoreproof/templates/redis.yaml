@@ -11,7 +11,6 @@ metadata:
 data:
   password: {{ b64enc $password }}
   url: {{ printf "redis://:%s@%s.%s.svc:6379" (urlquery $password) $name .Release.Namespace | b64enc }}
-  password.conf: {{ printf "requirepass %q\n" $password | b64enc }}
 ---
 apiVersion: v1
 kind: Service
@@ -44,18 +43,16 @@ spec:
       containers:
         - name: redis
           image: {{ quote .Values.redis.image }}
-          command: [redis-server, /etc/restoreproof/password.conf]
+          command: [sh, -c, {{ .Files.Get "files/run-redis.sh" | quote }}, run-redis]
           # Every write is on disk before it is acknowledged, and nothing is ever evicted.
           args: [--dir, /data, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
           ports: [{ name: redis, containerPort: 6379 }]
           env:
-            - name: REDISCLI_AUTH
-              valueFrom:
-                secretKeyRef: { name: {{ $name }}, key: password }
+            - { name: PASSWORD_FILE, value: /etc/restoreproof/password }
           {{- include "restoreproof.container" . | nindent 10 }}
           {{- /* The port is open while a large file loads, and PONG comes only afterwards. */}}
           {{- $alive := dict "tcpSocket" (dict "port" "redis") }}
-          {{- $ready := dict "exec" (dict "command" (list "sh" "-c" "redis-cli ping | grep -qx PONG")) }}
+          {{- $ready := dict "exec" (dict "command" (list "sh" "-c" "REDISCLI_AUTH=`cat $PASSWORD_FILE` redis-cli ping | grep -qx PONG")) }}
           {{- include "restoreproof.probes" (dict "alive" $alive "ready" $ready) | nindent 10 }}
           resources: {{- toYaml .Values.redis.resources | nindent 12 }}
           volumeMounts:

@@ -1,5 +1,17 @@
 {{- $name := include "restoreproof.name" . }}
 {{- $component := list $ "scheduler" }}
+{{- $settings := list $ .Values.scheduler }}
+{{- $metricsSecret := include "restoreproof.metricsSecret" . }}
+{{- $variables := dict
+  "RESTOREPROOF_REDIS_URL_FILE" "/etc/restoreproof/redis/url"
+  "RESTOREPROOF_ADMIN_TOKEN_FILE" "/etc/restoreproof/admin/token"
+  "RESTOREPROOF_PUBLIC_URL" (include "restoreproof.publicUrl" .)
+  "RESTOREPROOF_WORKER_URL" (and (not .Values.publicUrl) (include "restoreproof.clusterUrl" .))
+  "RESTOREPROOF_WORKER_REDIS_URL_FILE" (and .Values.workerRedis.existingSecret "/etc/restoreproof/worker-redis/url")
+  "RESTOREPROOF_WORKER_REDIS_PUBLIC_URL" .Values.workerRedis.publicUrl
+  "RESTOREPROOF_METRICS_TOKEN" (and $metricsSecret (dict "secretKeyRef" (dict "name" $metricsSecret "key" "token")))
+  "RESTOREPROOF_IMAGE" (include "restoreproof.image" .)
+  "RESTOREPROOF_IMAGE_DIGEST" .Values.image.digest }}
 {{- if not .Values.adminToken.existingSecret }}
 apiVersion: v1
 kind: Secret
@@ -39,40 +51,25 @@ spec:
     metadata: {{- include "restoreproof.podMetadata" $component | nindent 6 }}
     spec:
       {{- include "restoreproof.podSpec" . | nindent 6 }}
+      {{- include "restoreproof.spread" $component | nindent 6 }}
       automountServiceAccountToken: false
       containers:
         - name: scheduler
           image: {{ include "restoreproof.image" . | quote }}
-          args: [scheduler, --host, 0.0.0.0, --port, "7420"]
+          args: [scheduler, --host, all, --port, "7420"]
           ports: [{ name: http, containerPort: 7420 }]
-          env:
-            {{- include "restoreproof.serviceEnv" . | nindent 12 }}
-            - name: RESTOREPROOF_ADMIN_TOKEN_FILE
-              value: /etc/restoreproof/admin/token
-            {{- if .Values.workerRedis.existingSecret }}
-            - name: RESTOREPROOF_WORKER_REDIS_URL_FILE
-              value: /etc/restoreproof/worker-redis/url
-            {{- end }}
-            {{- with .Values.workerRedis.publicUrl }}
-            - name: RESTOREPROOF_WORKER_REDIS_PUBLIC_URL
-              value: {{ quote . }}
-            {{- end }}
-            {{- with .Values.image.digest }}
-            - name: RESTOREPROOF_IMAGE_DIGEST
-              value: {{ quote . }}
-            {{- end }}
-            {{- with .Values.scheduler.env }}{{ toYaml . | nindent 12 }}{{ end }}
+          {{- include "restoreproof.environment" (append $settings $variables) | nindent 10 }}
           {{- include "restoreproof.container" . | nindent 10 }}
           {{- include "restoreproof.httpProbes" . | nindent 10 }}
           resources: {{- toYaml .Values.scheduler.resources | nindent 12 }}
           volumeMounts:
-            {{- include "restoreproof.serviceMounts" . | nindent 12 }}
+            {{- include "restoreproof.serviceMounts" $settings | nindent 12 }}
             - { name: admin, mountPath: /etc/restoreproof/admin, readOnly: true }
             {{- if .Values.workerRedis.existingSecret }}
             - { name: worker-redis, mountPath: /etc/restoreproof/worker-redis, readOnly: true }
             {{- end }}
       volumes:
-        {{- include "restoreproof.serviceVolumes" . | nindent 8 }}
+        {{- include "restoreproof.serviceVolumes" $settings | nindent 8 }}
         - name: admin
           secret:
             secretName: {{ include "restoreproof.adminSecret" . | quote }}

@@ -39,7 +39,10 @@ function steps(verb: HelmVerb, saved: SavedIdentity): Text[] {
     'On a machine:',
     ...block(file ? `restoreproof executor --identity ${shellWord(file)}` : machineCommand(saved)),
     ...(identityFile && !file
-      ? [`To connect it to Redis instead, use the identity in ${identityFile}, and keep that secret. --link https issues none.`]
+      ? [
+          `To connect it to Redis instead, use ${identityFile}, and keep that secret. "--link https" issues no such file.`,
+          ...block(helmCommandWithIdentity(verb, image, identityFile)),
+        ]
       : []),
     ...(worker.access === 'external' ? [`Its Redis user needs these rules: ${aclRules}`] : []),
     ...warnings.map((warning): Text => [toned('warning', 'warning: '), warning]),

@@ -55,19 +55,24 @@ export function tcp(ports: number[]) {
 }
 
 /** What one execution may reach. A source on a volume needs nothing, not even DNS. */
-export function egressFor({ remote }: Grant, settings: KubernetesSettings): V1NetworkPolicyEgressRule[] {
+export function egressFor({ remote, secret }: Grant, settings: KubernetesSettings): V1NetworkPolicyEgressRule[] {
   if (!remote) return [];
   const { egress } = settings;
   const identity = remote.usesWorkloadIdentity ? settings.workloadIdentity : undefined;
 
+  // The executor reads no Secret, and so cannot see a port that one gives.
+  const sourcePorts = [remote.port, ...((secret && egress.ports) || [])];
+  // A policy sees a packet after the Service has passed it on to its Pod's port.
+  const dnsPorts = [...(egress.dns.ports ?? [53, 5353]), ...(egress.nodeLocalDns ? [53] : [])];
+
   const resolvers = [peerOf(egress.dns), ...(egress.nodeLocalDns ? [addressPeer(egress.nodeLocalDns)] : [])];
   const rules: V1NetworkPolicyEgressRule[] = [
-    { to: resolvers, ports: [{ protocol: 'UDP', port: 53 }, ...tcp([53])] },
-    ...egress.peers.map((peer) => ({ to: [peerOf(peer)], ports: tcp(peer.ports ?? [remote.port]) })),
+    { to: resolvers, ports: tcp(dnsPorts).flatMap((port) => [{ ...port, protocol: 'UDP' }, port]) },
+    ...egress.peers.map((peer) => ({ to: [peerOf(peer)], ports: tcp(peer.ports ?? sourcePorts) })),
   ];
   // A workload identity's token is exchanged over HTTPS, whatever the source speaks.
   if (egress.publicAddresses) {
-    rules.push({ to: publicAddresses, ports: tcp(identity ? [remote.port, 443] : [remote.port]) });
+    rules.push({ to: publicAddresses, ports: tcp(identity ? [...sourcePorts, 443] : sourcePorts) });
   }
   if (identity?.endpoint) {
     rules.push({ to: [addressPeer(identity.endpoint.address)], ports: tcp(identity.endpoint.ports) });

@@ -181,7 +181,7 @@ describe('the egress policy', () => {
     const [dns, open, ...rest] = sent({ source }).egress;
 
     expect(dns.to).toMatchObject([{ podSelector: { matchLabels: { 'k8s-app': 'kube-dns' } } }]);
-    expect([portsOf(dns), portsOf(open), rest]).toEqual([[53, 53], [port], []]);
+    expect([portsOf(dns), portsOf(open), rest]).toEqual([[53, 53, 5353, 5353], [port], []]);
     expect(open.to[0].ipBlock.except).toEqual(
       expect.arrayContaining(['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '169.254.0.0/16']),
     );

@@ -46,6 +46,9 @@ export type Peer = z.infer<typeof peerSchema>;
 
 const egressSchema = z.strictObject({
   publicAddresses: z.boolean().default(true).describe("Opens the source's port on public addresses."),
+  ports: portsSchema
+    .optional()
+    .describe("More TCP ports for a source with a Secret, which can name one that the plan does not show, as in `BORG_RSH`."),
   peers: z
     .array(peerSchema)
     .default([])
@@ -55,7 +58,10 @@ const egressSchema = z.strictObject({
     .optional()
     .describe('An HTTP proxy for fetching. Its port then stands in for the port of an HTTP source.'),
   dns: z
-    .strictObject(podsShape)
+    .strictObject({
+      ...podsShape,
+      ports: portsSchema.optional().describe("The ports of those Pods, not of their Service. By default 53, and OpenShift's 5353."),
+    })
     .default({ namespace: 'kube-system', podLabels: { 'k8s-app': 'kube-dns' } })
     .describe("The cluster's DNS Pods."),
   nodeLocalDns: addressSchema.optional().describe('The address of node-local DNS, such as 169.254.20.10.'),
@@ -120,17 +126,23 @@ export const kubernetesSettingsSchema = z.strictObject({
     .describe('The volumes that hold backups, by name. Only the fetching container sees one, read-only.'),
   resources: z
     .strictObject({
-      cpu: cpuSchema.default('500m').describe('Requested, and not limited.'),
+      cpu: cpuSchema.default('500m').describe('Requested. Only `cpuLimit` limits it.'),
       memory: sizeSchema.default('1Gi').describe('Requested and limited.'),
       scratch: sizeSchema.default('10Gi').describe('Holds the backup and the restored database.'),
     })
     .prefault({})
     .describe('What one execution gets, unless its plan says otherwise.'),
+  cpuLimit: cpuSchema
+    .optional()
+    .describe("The CPU limit of each container, for a quota that demands one. A plan's larger request raises it."),
   storageClass: objectNameSchema
     .optional()
     .describe("For scratch volumes. By default, the cluster's default."),
   nodeSelector: textMapSchema.default({}),
   tolerations: z.array(tolerationSchema).default([]),
+  affinity: z.looseObject({}).optional().describe('As in a Pod.'),
+  priorityClassName: objectNameSchema.optional(),
+  runtimeClassName: objectNameSchema.optional().describe('A stronger sandbox, such as gVisor or Kata.'),
   podLabels: textMapSchema.default({}),
   podAnnotations: textMapSchema.default({}),
   userId: z

@@ -19,7 +19,8 @@ export interface Message extends Omit<Wording, 'page'> {
 /** What a channel's module has for one attempt. It resolves once the receiver has the message, or else throws. */
 export interface Attempt {
   secret(value: SecretValue, schema: z.ZodType<string>): Promise<string>;
-  post(request: PostRequest): Promise<void>;
+  /** Resolves with the start of the receiver's answer. */
+  post(request: PostRequest): Promise<string>;
   signingKey(): Promise<SigningKey>;
   /** For a module that opens its own socket. */
   guard: AddressGuard;

@@ -24,6 +24,8 @@ export async function sendEmail(
     await once(connection, 'connect');
     const transport = createTransport({
       ...server,
+      // A container's host name is no domain, and Google's relay refuses the [127.0.0.1] that would stand in for it.
+      name: url.searchParams.get('name')?.match(/^[\w.-]+$/)?.[0] ?? domainOf(channel.from),
       connection,
       secure,
       auth,
@@ -42,8 +44,10 @@ export async function sendEmail(
   }
 }
 
+const domainOf = (address: string) => address.slice(address.indexOf('@') + 1);
+
 function mailOf({ from, to }: ChannelOf<'email'>, { id, thread, project, title, facts, link }: Message) {
-  const domain = from.slice(from.indexOf('@') + 1);
+  const domain = domainOf(from);
   const paragraphs = [`${title}.`, ...facts.map(([label, text]) => `${label}: ${text}`), link ?? []];
   return {
     from: { name: 'Restoreproof', address: from },

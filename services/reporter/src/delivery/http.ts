@@ -27,7 +27,7 @@ export class HttpClient implements Service {
     this.#agent = new Agent({ connect: { lookup: guard.lookup } });
   }
 
-  async post({ url, body, headers, finalStatuses = [] }: PostRequest, signal: AbortSignal): Promise<void> {
+  async post({ url, body, headers, finalStatuses = [] }: PostRequest, signal: AbortSignal): Promise<string> {
     const target = new URL(url);
     this.#guard.hostOf(target);
 
@@ -44,11 +44,10 @@ export class HttpClient implements Service {
       body,
       signal,
     });
-    // The status says it all. Reading a short body only keeps the connection for the next message.
-    await answer.body.dump({ limit: maxAnswerBytes }).catch(() => {});
+    const text = await startOf(answer.body);
 
     const status = answer.statusCode;
-    if (status >= 200 && status < 300) return;
+    if (status >= 200 && status < 300) return text;
     const remedy = status < 400 ? ' Redirects are not followed: give the channel the final URL.' : '';
     throw new DeliveryError(
       `The receiver answered ${[status, STATUS_CODES[status] ?? []].flat().join(' ')}.${remedy}`,
@@ -62,6 +61,22 @@ export class HttpClient implements Service {
   close(): Promise<void> {
     return this.#agent.destroy();
   }
+}
+
+/** The status counts even when the body breaks off or never ends. */
+async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of body) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes >= maxAnswerBytes) break;
+    }
+  } catch {
+    // What has arrived will do.
+  }
+  return Buffer.concat(chunks).toString();
 }
 
 function basicAuthorization({ username, password }: URL): Record<string, string> {

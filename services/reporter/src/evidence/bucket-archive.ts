@@ -8,7 +8,7 @@ export function bucketArchive(bucket: string, prefix: string, environment: Envir
   const client = new S3Client({
     region: environment.AWS_REGION || 'us-east-1',
     followRegionRedirects: true,
-    ...(endpoint && { endpoint, forcePathStyle: true }),
+    ...(endpoint && { endpoint, forcePathStyle: environment.AWS_S3_FORCE_PATH_STYLE !== 'false' }),
   });
 
   return {

@@ -13,9 +13,33 @@ function statusOf(error: unknown): number | undefined {
   return (error as { $metadata?: { httpStatusCode?: number } }).$metadata?.httpStatusCode;
 }
 
+/** For objects that the store has encrypted with a key that it does not keep (SSE-C). */
+function customerKey() {
+  const key = process.env.AWS_SSE_CUSTOMER_KEY;
+  if (!key) return {};
+  if (!/^[A-Za-z0-9+/]{43}=$/.test(key)) {
+    throw new Problem('source_denied', 'AWS_SSE_CUSTOMER_KEY is not a key.', 'Set it to the 32 bytes of the key, in base64.');
+  }
+  return { SSECustomerAlgorithm: 'AES256', SSECustomerKey: key };
+}
+
+/** Stores name these refusals differently, and some only describe them. */
+const knownRefusals: [sign: RegExp, remedy: string][] = [
+  [/^KMS\.|kms:Decrypt|KMS key/i, 'The object is encrypted with a KMS key. Enable that key, and allow these credentials kms:Decrypt on it.'],
+  [
+    /DomainForbidden|VirtualHostDomainRequired|virtual.host/i,
+    'This store wants the bucket in the host name. Set AWS_S3_FORCE_PATH_STYLE=false.',
+  ],
+  [
+    /Server.Side.Encryption|SSE-C|encryption parameters/i,
+    "Set AWS_SSE_CUSTOMER_KEY to the object's own SSE-C key, in base64, or unset it if the object has none.",
+  ],
+];
+
 export class Bucket {
   readonly #name: string;
   readonly #client: S3Client;
+  readonly #customerKey = customerKey();
   readonly #options: { abortSignal: AbortSignal };
 
   constructor(name: string, settings: { endpoint?: string; region?: string }, signal: AbortSignal) {
@@ -25,7 +49,7 @@ export class Bucket {
     this.#options = { abortSignal: signal };
     this.#client = new S3Client({
       endpoint,
-      forcePathStyle: endpoint !== undefined,
+      forcePathStyle: endpoint !== undefined && process.env.AWS_S3_FORCE_PATH_STYLE !== 'false',
       region: settings.region ?? (AWS_REGION || AWS_DEFAULT_REGION || 'us-east-1'),
       followRegionRedirects: true,
       requestHandler: {
@@ -62,20 +86,30 @@ export class Bucket {
   async describe(key: string, { optional = false } = {}): Promise<StoredObject | undefined> {
     try {
       const head = await this.#client.send(
-        new HeadObjectCommand({ Bucket: this.#name, Key: key }),
+        new HeadObjectCommand({ Bucket: this.#name, Key: key, ...this.#customerKey }),
         this.#options,
       );
       return { key, bytes: head.ContentLength ?? 0, modifiedAt: Number(head.LastModified), etag: head.ETag };
     } catch (error) {
       if (statusOf(error) === 404 || (optional && statusOf(error) === 403)) return undefined;
-      throw this.#explain(error, key);
+      throw this.#explain((await this.#refusalOfGet(key, error)) ?? error, key);
     }
+  }
+
+  /** The refusal of a HEAD has no body, and so does not say why. That of a GET does. */
+  async #refusalOfGet(key: string, headError: unknown): Promise<unknown> {
+    if (statusOf(headError) !== 400 && statusOf(headError) !== 403) return undefined;
+    const request = new GetObjectCommand({ Bucket: this.#name, Key: key, Range: 'bytes=0-0', ...this.#customerKey });
+    return this.#client.send(request, this.#options).then(
+      async ({ Body }) => void (await Body?.transformToByteArray()),
+      (error) => error,
+    );
   }
 
   /** Reads the very object that was listed. */
   async *read({ key, etag }: StoredObject): Chunks {
     try {
-      const request = new GetObjectCommand({ Bucket: this.#name, Key: key, IfMatch: etag });
+      const request = new GetObjectCommand({ Bucket: this.#name, Key: key, IfMatch: etag, ...this.#customerKey });
       yield* (await this.#client.send(request, this.#options)).Body as Chunks;
     } catch (error) {
       const isGone = statusOf(error) === 412 || statusOf(error) === 404;
@@ -97,6 +131,8 @@ export class Bucket {
         'Restore the object, or match newer ones only.',
       );
     }
+    const [, remedy] = knownRefusals.find(([sign]) => status && sign.test(`${name} ${message}`)) ?? [];
+    if (remedy) return new Problem('source_denied', `No access to ${said}`, remedy);
     if (name === 'CredentialsProviderError' || status === 401 || status === 403) {
       return new Problem(
         'source_denied',
