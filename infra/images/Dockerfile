@@ -24,6 +24,8 @@ ENTRYPOINT ["restoreproof"]
 # An executor with the local runtime, which restores in its own container and so needs the engines.
 FROM tools AS local
 RUN /usr/share/restoreproof/install-packages /usr/share/restoreproof/local-packages.txt
+# The official PostgreSQL image makes its databases with this locale, and a base backup does not start without it.
+RUN localedef --inputfile en_US --charmap UTF-8 en_US.UTF-8
 COPY --from=build /source/dist /opt/restoreproof/dist
 USER 10001:10001
 

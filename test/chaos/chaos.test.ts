@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { apiClient } from '../support/api.ts';
 import { sqlitePlans } from '../support/example-plans.ts';
+import { newIngress } from '../support/ingress.ts';
 import { startLink } from '../support/link.ts';
 import { processesIn } from '../support/processes.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -12,6 +13,7 @@ import { startSystem } from '../support/system.ts';
 import { until } from '../support/wait.ts';
 
 const checkCount = 1000;
+/** The first two connect over HTTPS. `north` and `west` have a cable that can be pulled. */
 const workers = ['east', 'north', 'west'];
 /** Longer than a lease, a queue's lock and three heartbeats. */
 const outageMs = 5000;
@@ -19,29 +21,31 @@ const patience = { timeoutMs: 900_000, intervalMs: 200 };
 
 async function startEverything() {
   const redis = await spawnRedis({ args: ['--appendonly', 'yes', '--appendfsync', 'always'] });
-  const [system, receiver, link] = await Promise.all([
+  const ingress = await newIngress({ idleSeconds: 2 });
+  const [system, receiver, redisCable, httpsCable] = await Promise.all([
     startSystem({ redis }),
     startReceiver(),
     startLink(redis.port),
+    startLink(ingress.port),
   ]);
   onTestFinished(async () => {
-    await Promise.all([system.stop(), receiver.stop(), link.stop()]);
+    await Promise.all([system.stop(), receiver.stop(), ingress.stop(), redisCable.stop(), httpsCable.stop()]);
     await redis.stop();
   });
 
   const schedulers = [system.scheduler, await system.startScheduler()];
   const reporters = [await system.startReporter(), await system.startReporter()];
+  await ingress.serve(schedulers.map(({ url }) => url));
+
+  const settings = { capacity: 2, heartbeat: '1s' };
   const executors = [];
-  for (const worker of workers) {
-    const identity = await system.addWorker(worker);
-    if (worker === 'west') {
-      await writeFile(
-        identity,
-        (await readFile(identity, 'utf8')).replace(`:${redis.port}`, `:${link.port}`),
-      );
-    }
-    executors.push(await system.startExecutor({ identity, capacity: 2, heartbeat: '1s' }));
+  for (const [worker, port] of Object.entries({ east: ingress.port, north: httpsCable.port })) {
+    const environment = await system.addHttpsWorker(worker, { ...ingress, url: `https://127.0.0.1:${port}` });
+    executors.push(await system.startExecutor(settings, { environment }));
   }
+  const identity = await system.addWorker('west');
+  await writeFile(identity, (await readFile(identity, 'utf8')).replace(`:${redis.port}`, `:${redisCable.port}`));
+  executors.push(await system.startExecutor({ ...settings, identity }));
 
   const missing = { name: 'missing', source: { type: 'file', path: join(system.directory, 'none.db') } };
   await system.api.apply({
@@ -51,15 +55,15 @@ async function startEverything() {
     })),
     channels: [{ name: 'all', type: 'webhook', url: receiver.url, events: ['check.finished'] }],
   });
-  return { system, receiver, link, schedulers, services: [...schedulers, ...executors, ...reporters] };
+  return { system, receiver, ingress, cables: [redisCable, httpsCable], schedulers, services: [...schedulers, ...executors, ...reporters] };
 }
 
-function faultsOn({ system: { redis }, services, link }) {
-  const kills = services.map((service) => async () => {
+function faultsOn({ system: { redis }, services, ingress, cables }) {
+  const kills = [...services, ingress].map((service) => async () => {
     await service.kill();
-    service.start();
+    await service.start();
   });
-  const pauses = services.map((service) => async () => {
+  const pauses = [...services, ingress].map((service) => async () => {
     service.signal('SIGSTOP');
     await setTimeout(outageMs);
     service.signal('SIGCONT');
@@ -68,12 +72,12 @@ function faultsOn({ system: { redis }, services, link }) {
     await redis.kill();
     await redis.start();
   }
-  async function cutLink() {
-    link.cut();
+  async function pullCables() {
+    for (const cable of cables) cable.cut();
     await setTimeout(outageMs);
-    link.mend();
+    for (const cable of cables) cable.mend();
   }
-  return [...kills, restartRedis, ...pauses, cutLink];
+  return [...kills, restartRedis, ...pauses, pullCables];
 }
 
 /** Which executions had a verifier at the same moment, by the kernel's word and not the scheduler's. */
@@ -131,6 +135,7 @@ test('through every fault, no acknowledged check is lost, run twice at once or l
   expect(announced()).toBe(checkCount);
 
   const checkOfExecution = new Map();
+  const workersUsed = new Set();
   for (const [id, status] of expected) {
     const check = await system.api.settled(id);
     const webhooks = receiver.received.filter(({ data }) => data.id === id);
@@ -138,8 +143,14 @@ test('through every fault, no acknowledged check is lost, run twice at once or l
     expect([...new Set(webhooks.map((webhook) => `${webhook.id} ${webhook.data.status}`))]).toEqual([
       `${webhooks[0].id} ${status}`,
     ]);
-    for (const execution of check.executions) checkOfExecution.set(execution.id, id);
+    for (const execution of check.executions) {
+ checkOfExecution.set(execution.id, id);
+ workersUsed.add(execution.worker);
+}
   }
+  expect([...workersUsed].sort()).toEqual(workers);
+  expect(everything.ingress.output()).toContain('upstream timed out');
+  for (const worker of workers) await system.api.untilRead(`workers/${worker}`, ({ accepting }) => accepting);
 
   expect(moments.size).toBeGreaterThan(50);
   for (const moment of moments) {

@@ -132,6 +132,18 @@ describe.skipIf(lacks(`root, cgroup v1 and ${programs.join(', ')}`, canStart))('
     }
   });
 
+  test("has the official PostgreSQL image's locale, and rclone for restic", async () => {
+    const dump = ["CREATE DATABASE shop WITH TEMPLATE = template0 ENCODING = 'UTF8' LOCALE = 'en_US.utf8';", '\\connect shop', 'CREATE TABLE orders AS SELECT 1 AS id;'];
+    writeFileSync(join(backups, 'official.sql'), `${dump.join('\n')}\n`, { mode: 0o644 });
+    await api.apply({ plans: [{ name: 'official', engine: 'postgres', source: { type: 'file', path: '/backups/official.sql' } }] });
+    const { status, evidence } = await api.run('official');
+    expect(status).toBe('passed');
+    expect(JSON.stringify(evidence)).not.toContain('en_US');
+
+    const init = ['env', 'RESTIC_PASSWORD=a', 'restic', '--no-cache', '-r', 'rclone::local:/tmp/repository', 'init'];
+    expect(await inService('executor', ...init)).toMatchObject({ exitCode: 0 });
+  });
+
   test.each(['scheduler', 'reporter', 'executor'])('runs the %s with no privilege', async (service) => {
     const { stdout } = await inService(service, 'cat', '/proc/self/status');
     for (const line of ['Uid:\t10001', 'CapBnd:\t0000000000000000', 'NoNewPrivs:\t1', 'Seccomp:\t2']) {

@@ -72,7 +72,7 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
       'docs/deploying.md',
       'infra/flux/control-plane.yaml',
       'infra/flux/worker.yaml',
-      'packages/cli/src/workers/identity.ts',
+      'packages/workflows/src/worker-setup.ts',
     ]) {
       const timeouts = [...read(root, file).matchAll(/timeout:? (\d+[ms])/g)].map(([, text]) =>
         durationMs(text),
@@ -214,6 +214,12 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
       { plans: [{ name: 'a' }], reconcile: { enabled: false } },
       /reconcile.enabled/,
     ],
+    ['a misspelt key in a plan', controlPlaneChart, { plans: [{ name: 'a', shedule: '' }] }, /plans\/0.*'shedule' not allowed/],
+    ['one deep in an assertion', controlPlaneChart, { plans: [{ name: 'a', assert: [{ rows: { mni: 1 } }] }] }, /'mni' not allowed/],
+    ['one in a channel', controlPlaneChart, { channels: [{ name: 'a', url: { fiel: '' } }] }, /'fiel' not allowed/],
+    ['an Ingress with no address', controlPlaneChart, { ingress: { enabled: true } }, /publicUrl/],
+    ['an export with no place', controlPlaneChart, { export: { schedule: '@daily' } }, /export.claim/],
+    ['a token with no address', workerChart, { token: 'a' }, /needs url/],
     ['no identity', workerChart, {}, /workers add/],
     ['two identities', workerChart, { identity: { ...identity, existingSecret: 'a' } }, /one identity/],
     [

@@ -11,7 +11,7 @@ import { lacksPrograms } from '../support/requirements.ts';
 import { startSystem } from '../support/system.ts';
 import { answerWith, startInbox } from './inbox.ts';
 import { idlePlan, newProject } from './projects.ts';
-import { startMailpit } from './servers.ts';
+import { startMailpit, startNtfy } from './servers.ts';
 
 const hostile = '<!channel> *bold* <https://example.com|click>\r\nBcc: spy@example.com\r\n.\r\n<b>é</b>';
 const checkId = 'c0ffee00c0ffee00c0ff';
@@ -38,7 +38,7 @@ const projectWith = (channel) => newProject(system, { channels: [{ name: 'oncall
 const linkIn = (project) => `https://restoreproof.example.com/projects/${project.name}/checks/${checkId}`;
 
 /** Puts a failure and its recovery on the queue, with error text that a backup could have chosen. */
-async function failAndRecover(project) {
+async function failAndRecover(project, message = hostile) {
   const redis = new Redis(system.redis.url, { maxRetriesPerRequest: null });
   await once(redis, 'ready');
   const plan = {
@@ -48,7 +48,7 @@ async function failAndRecover(project) {
     newestPassedBackupAt: null,
     offlineWorkers: [],
   };
-  const reason = { code: 'restore_failed', message: hostile, remedy: 'Make a new backup.' };
+  const reason = { code: 'restore_failed', message, remedy: 'Make a new backup.' };
   const events = [
     { type: 'plan.failing', data: { ...plan, health: 'failing', previousHealth: 'proven', reason } },
     { type: 'plan.recovered', data: { ...plan, health: 'proven', previousHealth: 'failing', reason: null } },
@@ -84,6 +84,55 @@ test('Slack gets what is wrong as plain text, and only our link as markup', asyn
   ]);
   expect(ofType('mrkdwn')).toEqual([`<${linkIn(project)}|Open in Restoreproof>`]);
   expect(recovery.text).toBe('Plan orders has recovered');
+});
+
+test('Teams gets an Adaptive Card whose text is no Markdown', async () => {
+  const inbox = await startInbox(answerWith(202));
+  const project = await projectWith({ type: 'teams', url: `${inbox.url}/invoke?sig=a%2Fb` });
+  await failAndRecover(project);
+
+  const [{ path, json }] = inbox.accepted;
+  expect(path).toBe('/invoke?sig=a%2Fb');
+  expect(json).toMatchObject({
+    type: 'message',
+    attachments: [
+      {
+        contentType: 'application/vnd.microsoft.card.adaptive',
+        content: { type: 'AdaptiveCard', actions: [{ type: 'Action.OpenUrl', url: linkIn(project) }] },
+      },
+    ],
+  });
+  const runs = json.attachments[0].content.body.flatMap(({ inlines }) => inlines);
+  expect(new Set(runs.map(({ type }) => type))).toEqual(new Set(['TextRun']));
+  expect(runs[0]).toMatchObject({ text: 'Plan orders is failing', color: 'attention' });
+  expect(runs.map(({ text }) => text).join('')).toContain('Problem: <!channel> *bold*');
+});
+
+test('Discord gets an embed within its limits, with no markup or mention from a backup, and is asked to confirm it', async () => {
+  const inbox = await startInbox();
+  const project = await projectWith({ type: 'discord', url: `${inbox.url}/api/webhooks/1/a?thread_id=7` });
+  await failAndRecover(project, `@everyone [a](https://b) ${'*'.repeat(1970)}`);
+
+  const [{ path, json }] = inbox.accepted;
+  const [{ title, description }] = json.embeds;
+  expect([path, title, json.allowed_mentions]).toEqual(['/api/webhooks/1/a?thread_id=7&wait=true', 'Plan orders is failing', { parse: [] }]);
+  expect(description.length).toBeLessThanOrEqual(4096);
+  for (const text of [String.raw`\@everyone \[a\]\(https\://b\) \*`, 'Make a new backup.', `](${linkIn(project)})`]) {
+    expect(description).toContain(text);
+  }
+});
+
+test.skipIf(lacksPrograms('ntfy'))('ntfy takes a long alarm as an urgent message, with the token of a protected topic', async () => {
+  const { url, token, messages } = await startNtfy();
+  const stranger = await projectWith({ type: 'ntfy', url: `${url}/backups` });
+  expect((await stranger.post('channels/oncall/test')).lastError).toContain('403');
+
+  const project = await projectWith({ type: 'ntfy', url: `${url}/backups`, token });
+  await failAndRecover(project, '日"'.repeat(1000));
+  const [alarm, recovery] = await messages('backups');
+  expect(alarm).toMatchObject({ title: 'Plan orders is failing', priority: 5, click: linkIn(project) });
+  expect(alarm.message).toMatch(/^Problem: 日"日.*…\nRemedy: Make a new backup\./);
+  expect(recovery).toMatchObject({ title: 'Plan orders has recovered', tags: ['green_circle'] });
 });
 
 test('PagerDuty resolves the incident that it triggered, and a test leaves none open', async () => {
@@ -152,6 +201,15 @@ describe.skipIf(lacksPrograms('mailpit'))('mail', () => {
     // The certificate names only localhost.
     expect(await outcome(`${scheme}://${account}@127.0.0.1:${port}`)).toContain('certificate');
     expect(await mails()).toHaveLength(1);
+  });
+
+  test.for([
+    ['', 'example.com'],
+    ['?name=relay.example.org', 'relay.example.org'],
+  ])("greets with a domain, whatever the machine's name (%s)", async ([query, domain]) => {
+    const server = await startMailpit();
+    await (await mailProject(`smtp://127.0.0.1:${server.port}${query}`)).post('channels/oncall/test');
+    expect((await server.mails())[0].headers.Received[0]).toContain(`from ${domain} `);
   });
 
   test('sends no password without TLS', async () => {
@@ -231,6 +289,16 @@ test('a ping that keeps failing is logged once', async () => {
 
   await expect.poll(() => inbox.requests.length).toBeGreaterThanOrEqual(3);
   await expect.poll(warnings).toHaveLength(1);
+});
+
+test.for([
+  ['OK', null],
+  ['OK (not found)', expect.stringContaining('knows no check')],
+  ['OK (rate limited)', expect.stringContaining('ignored the ping')],
+])('a ping that Healthchecks answers with 200 %s counts only if it was recorded', async ([answer, lastError]) => {
+  const inbox = await startInbox((response) => response.end(answer));
+  const project = await projectWith({ type: 'ping', url: inbox.url });
+  expect(await project.post('channels/oncall/test')).toMatchObject({ lastError });
 });
 
 test('a plan cannot notify a ping, which would tell nobody', async () => {

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { onTestFinished } from 'vitest';
+import { makeCertificate } from '../support/certificate.ts';
 import { freePort } from '../support/ports.ts';
 import { spawnRedis } from '../support/redis.ts';
 import { until } from '../support/wait.ts';
@@ -26,22 +27,33 @@ async function scratchFolder() {
   return folder;
 }
 
-export async function overTls() {
-  const folder = await scratchFolder();
-  const [key, certificate] = [join(folder, 'key.pem'), join(folder, 'certificate.pem')];
-  const subject = ['-subj', '/CN=redis', '-addext', 'subjectAltName=IP:127.0.0.1'];
-  execFileSync(
-    'openssl',
-    ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', certificate, ...subject],
-    {
-      stdio: 'ignore',
-    },
-  );
+/** `args(port)` make a server speak only TLS, with a certificate for these names. */
+async function tlsFor(names) {
+  const { key, certificate } = makeCertificate(await scratchFolder(), names);
+  const files = ['--tls-cert-file', certificate, '--tls-key-file', key, '--tls-ca-cert-file', certificate];
+  return { certificate, args: (port) => [...files, '--tls-port', String(port), '--tls-auth-clients', 'no'] };
+}
 
-  const port = await freePort();
-  const tls = ['--tls-port', String(port), '--tls-cert-file', certificate, '--tls-key-file', key];
-  await server({ args: [...tls, '--tls-auth-clients', 'no', '--port', '0'] });
+export async function overTls() {
+  const [{ certificate, args }, port] = [await tlsFor('IP:127.0.0.1'), await freePort()];
+  await server({ args: [...args(port), '--port', '0'] });
   return { url: `rediss://127.0.0.1:${port}?ca=${certificate}` };
+}
+
+/** As hosted services have it: the certificate has a name and no address. The node announces itself by `endpoint`. */
+export async function clusterOverTls(endpoint) {
+  const [{ certificate, args }, port] = [await tlsFor('DNS:localhost'), await freePort()];
+  const node = await server({
+    args: [
+      ...args(port),
+      ...['--cluster-enabled', 'yes', '--tls-cluster', 'yes', '--cluster-port', String(await freePort())],
+      ...['--cluster-announce-ip', '127.0.0.1', '--cluster-announce-hostname', 'localhost'],
+      ...['--cluster-preferred-endpoint-type', endpoint],
+    ],
+  });
+  await node.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16_383);
+  await until('the cluster', async () => (await node.call('CLUSTER', 'INFO')).includes('cluster_state:ok'));
+  return { url: `rediss+cluster://localhost:${port}?ca=${certificate}` };
 }
 
 export async function cluster() {

@@ -12,7 +12,7 @@ const secretPatterns = [
   // A URL's user and password, which may hold an unescaped slash or @, and then its query.
   /(:\/\/)(?:[^\s/:@]*:[^\s"]*|[^\s/"]*)(?=@)/g,
   /(:\/\/[^\s?"]{1,2048}\?)[^\s"]+/g,
-  /(hooks\.slack\.com\/)[^\s"]+/g,
+  /(hooks\.slack\.com\/|discord(?:app)?\.com\/api\/webhooks\/|webhook\.office\.com\/|ntfy\.sh\/)[^\s"]+/g,
   /(\b(?:Bearer|Basic) +)[\w.~+/=-]{8,}/g,
   /()\b(?:rp_[\w-]{16,}|whsec_[\w+/=]+|(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]+\.[\w-]+\.[\w-]+)/g,
   new RegExp(

@@ -5,7 +5,7 @@ import { timestampSchema } from '../schemas/quantities.ts';
 
 export const channelViewSchema = z.object({
   name: nameSchema,
-  type: z.enum(['webhook', 'slack', 'email', 'pagerduty', 'ping']),
+  type: z.enum(['webhook', 'slack', 'teams', 'discord', 'ntfy', 'email', 'pagerduty', 'ping']),
   target: z.string().describe('Where it leads, without any secret.'),
   events: z.array(notificationTypeSchema),
   owner: nameSchema,

@@ -43,6 +43,13 @@ export const httpUrlSchema = z
   .url({ protocol: /^https?$/, error: 'Expected an http:// or https:// URL' })
   .max(2048);
 
+export const ntfyUrlSchema = httpUrlSchema.regex(
+  /^[^/]*\/\/[^?#]+\/[\w-]{1,64}\/?(\?.*)?$/,
+  'Expected a URL that ends in the topic, such as https://ntfy.sh/backups',
+);
+
+export const accessTokenSchema = z.string().regex(/^[!-~]{1,200}$/, 'Expected an access token, such as tk_...');
+
 export const smtpUrlSchema = z
   .url({
     protocol: /^smtps?$/,
@@ -100,6 +107,22 @@ export const channelSchema = z.discriminatedUnion('type', [
     type: z.literal('slack'),
     ...listening(notificationTypeSchema),
     url: secretValue(httpUrlSchema).describe('The URL of an incoming webhook.'),
+  }),
+  z.strictObject({
+    type: z.literal('teams'),
+    ...listening(notificationTypeSchema),
+    url: secretValue(httpUrlSchema).describe('The URL of a Teams workflow that posts what its webhook receives.'),
+  }),
+  z.strictObject({
+    type: z.literal('discord'),
+    ...listening(notificationTypeSchema),
+    url: secretValue(httpUrlSchema).describe("The URL of a Discord channel's webhook."),
+  }),
+  z.strictObject({
+    type: z.literal('ntfy'),
+    ...listening(notificationTypeSchema),
+    url: secretValue(ntfyUrlSchema).describe("The topic's URL, such as `https://ntfy.sh/TOPIC`."),
+    token: secretValue(accessTokenSchema).optional().describe('An access token, for a protected topic.'),
   }),
   z.strictObject({
     type: z.literal('email'),

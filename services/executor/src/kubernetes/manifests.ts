@@ -35,9 +35,18 @@ const podAnnotations = {
   'karpenter.sh/do-not-disrupt': 'true',
 };
 
-function restricted(container: V1Container, { imagePullPolicy }: KubernetesSettings): V1Container {
+const coresOf = (cpu: string) => Number.parseFloat(cpu) / (cpu.endsWith('m') ? 1000 : 1);
+
+/** Kubernetes refuses a limit below the request. */
+function withCpuLimit(resources: V1Container['resources'], limit: string): V1Container['resources'] {
+  const request = resources?.requests?.cpu ?? '0';
+  return { ...resources, limits: { ...resources?.limits, cpu: coresOf(request) > coresOf(limit) ? request : limit } };
+}
+
+function restricted(container: V1Container, { imagePullPolicy, cpuLimit }: KubernetesSettings): V1Container {
   return {
     ...container,
+    ...(cpuLimit !== undefined && { resources: withCpuLimit(container.resources, String(cpuLimit)) }),
     imagePullPolicy,
     securityContext: {
       allowPrivilegeEscalation: false,
@@ -64,6 +73,9 @@ function podSpec(pod: Workload['pod'], settings: KubernetesSettings): V1PodSpec 
     },
     nodeSelector: settings.nodeSelector,
     tolerations: settings.tolerations,
+    affinity: settings.affinity,
+    priorityClassName: settings.priorityClassName,
+    runtimeClassName: settings.runtimeClassName,
     imagePullSecrets: settings.imagePullSecrets.map((name) => ({ name })),
   };
 }

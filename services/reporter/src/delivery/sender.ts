@@ -5,6 +5,9 @@ import { attemptLimitMs, type DeliveryRecord, type Failure } from '@restoreproof
 import type { Channel, ChannelOf } from '@restoreproof/workflows/schemas';
 import { wordingOf } from '@restoreproof/workflows/wording';
 import type { Attempt, Message } from '../channels/channel.ts';
+import { sendToDiscord } from '../channels/discord.ts';
+import { sendToNtfy } from '../channels/ntfy.ts';
+import { sendToTeams } from '../channels/teams.ts';
 import { sendEmail } from '../channels/email.ts';
 import { sendToPagerDuty } from '../channels/pagerduty.ts';
 import { sendPing } from '../channels/ping.ts';
@@ -22,6 +25,12 @@ function send(channel: Channel, message: Message, attempt: Attempt): Promise<voi
       return sendWebhook(channel, message, attempt);
     case 'slack':
       return sendToSlack(channel, message, attempt);
+    case 'teams':
+      return sendToTeams(channel, message, attempt);
+    case 'discord':
+      return sendToDiscord(channel, message, attempt);
+    case 'ntfy':
+      return sendToNtfy(channel, message, attempt);
     case 'email':
       return sendEmail(channel, message, attempt);
     case 'pagerduty':

@@ -1,0 +1,71 @@
+// Where stores differ from plain S3.
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { PutObjectCommand } from '@aws-sdk/client-s3';
+import { describe, expect, inject, onTestFinished, test, vi } from 'vitest';
+import { Bucket } from '../../packages/verifier/src/sources/s3/bucket.ts';
+import { bucketClient } from '../support/bucket.ts';
+import { lacksPrograms } from '../support/requirements.ts';
+import { shop } from './backups.ts';
+import { expectContent } from './fetching.ts';
+import { upload } from './stores/s3.ts';
+
+function bucketWith(environment) {
+  const variables = { AWS_ACCESS_KEY_ID: 'id', AWS_SECRET_ACCESS_KEY: 'secret', ...environment };
+  for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return new Bucket('backups', {}, new AbortController().signal);
+}
+
+/** Refuses everything in the words of a store that cannot be run here. `asked` holds each request's target. */
+async function refusingStore(status, code, message) {
+  const asked = [];
+  const server = createServer(({ url }, response) => {
+    asked.push(url);
+    response.writeHead(status).end(`<Error><Code>${code}</Code><Message>${message}</Message></Error>`);
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return { url: `http://127.0.0.1:${server.address().port}`, asked };
+}
+
+test.for([
+  [403, 'AccessDenied', 'User: arn:aws:iam::1:user/a is not authorized to perform: kms:Decrypt on resource', 'kms:Decrypt'],
+  [400, 'KMS.DisabledException', 'arn:aws:kms:eu-west-1:1:key/a is disabled.', 'Enable that key'],
+  [403, 'SecondLevelDomainForbidden', 'Please use virtual hosted style to access.', 'AWS_S3_FORCE_PATH_STYLE=false'],
+  [400, 'InvalidRequest', 'The object was stored using a form of Server Side Encryption.', 'AWS_SSE_CUSTOMER_KEY'],
+  [403, 'AccessDenied', 'Access Denied', 'AWS_ACCESS_KEY_ID'],
+])('%i %s (%s) gets its own remedy', async ([status, code, message, remedy]) => {
+  const bucket = bucketWith({ AWS_ENDPOINT_URL_S3: (await refusingStore(status, code, message)).url });
+  const problem = { code: 'source_denied', remedy: expect.stringContaining(remedy) };
+
+  await expect(bucket.describe('shop')).rejects.toMatchObject(problem);
+  await expect(Array.fromAsync(bucket.read({ key: 'shop' }))).rejects.toMatchObject(problem);
+});
+
+test.for([
+  ['', 'http://store.example.com/backups/shop'],
+  ['false', 'http://backups.store.example.com/shop'],
+])('with AWS_S3_FORCE_PATH_STYLE=%s, an object is asked for as %s', async ([style, address]) => {
+  // As a proxy, the server sees the whole address, and the name needs no DNS.
+  const { url, asked } = await refusingStore(404, 'NoSuchKey', '');
+  const proxy = { HTTP_PROXY: url, http_proxy: url, NO_PROXY: '', no_proxy: '' };
+  await bucketWith({ ...proxy, AWS_ENDPOINT_URL_S3: 'http://store.example.com', AWS_S3_FORCE_PATH_STYLE: style }).describe('shop');
+  expect(asked).toEqual([address]);
+});
+
+describe.skipIf(lacksPrograms('weed'))("an object under a customer's key", () => {
+  test('is read with that key, and with no other', async () => {
+    const { url, environment } = await upload({});
+    const [database, key] = [shop(30), randomBytes(32).toString('base64')];
+    const object = { Bucket: 'backups', Key: `${url.split('/').at(-1)}/shop`, Body: database };
+    const encryption = { SSECustomerAlgorithm: 'AES256', SSECustomerKey: key };
+    await bucketClient(inject('s3').AWS_ENDPOINT_URL_S3).send(new PutObjectCommand({ ...object, ...encryption }));
+
+    await expectContent({ type: 's3', url: `${url}/shop` }, database, { environment: { ...environment, AWS_SSE_CUSTOMER_KEY: key } });
+    await expect(Array.fromAsync(bucketWith(environment).read({ key: object.Key }))).rejects.toMatchObject({
+      remedy: expect.stringContaining('AWS_SSE_CUSTOMER_KEY'),
+    });
+    expect(() => bucketWith({ AWS_SSE_CUSTOMER_KEY: 'short' })).toThrow('is not a key');
+  });
+});
