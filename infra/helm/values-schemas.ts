@@ -1,6 +1,6 @@
 // What each chart's values may hold. values.yaml says what they mean.
 import { kubernetesSettingsSchema } from '@restoreproof/executor/kubernetes-settings';
-import { capacitySchema } from '@restoreproof/workflows/api';
+import { capacitySchema, everyProject, personRoles } from '@restoreproof/workflows/api';
 import { channelSchema, nameSchema, planSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
 import { knownKeys } from './known-keys.ts';
@@ -96,6 +96,16 @@ const controlPlane = z.strictObject({
   reporter: z.strictObject({ ...deployment, signingKeySecret: nameOrNone, serviceAccount: section({ create: z.boolean(), name: nameOrNone, annotations: textMap }).optional() }),
   ...optional({
     publicUrl: address,
+    oidc: section({
+      issuer: address,
+      clientId: z.string(),
+      existingSecret: nameOrNone,
+      roles: z.array(z.strictObject({ group: z.string().min(1), project: z.union([z.literal(everyProject), nameSchema]), role: z.enum(personRoles) })),
+      scopes: z.array(z.string()),
+      groupsClaim: z.string(),
+      nameClaim: z.string(),
+      signInFor: z.string(),
+    }),
     ingress: section({ enabled: z.boolean(), className: nameOrNone, tlsSecret: nameOrNone, annotations: textMap }),
     export: section({ schedule: z.string(), claim: nameOrNone, keep: z.int().positive(), resources: passedOn }),
     metrics: section({ serviceMonitor: z.boolean(), prometheusRule: z.boolean(), dashboard: z.boolean(), labels: textMap, existingSecret: nameOrNone }),

@@ -21,6 +21,20 @@ ingress:
   tlsSecret: ""
   annotations: {}
 
+# Single sign-on. Register the client with the redirect address publicUrl/v1/oidc/callback.
+oidc:
+  issuer: ""
+  clientId: ""
+  # A Secret with the key `client-secret`.
+  existingSecret: ""
+  # For example { group: dba, project: shop, role: operator }. The project "*" is every project.
+  roles: []
+  # The rest are as the scheduler has them by default: [email, profile], groups, a verified email, and 12h.
+  scopes: []
+  groupsClaim: ""
+  nameClaim: ""
+  signInFor: ""
+
 # These three are written as in a configuration file, and applied by the reconcile Job.
 project: default
 plans: []

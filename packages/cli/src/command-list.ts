@@ -17,6 +17,8 @@ export const commandList: Record<string, Record<string, Entry>> = {
     validate: ['check configuration files', () => import('./commands/validate.ts')],
   },
   'With a server:': {
+    login: ["sign in through your company's identity provider", () => import('./commands/login.ts')],
+    logout: ['end that sign-in', () => import('./commands/logout.ts')],
     diff: ['show what apply would change', () => import('./commands/diff.ts')],
     apply: ["make the server's plans and channels match configuration files", () => import('./commands/apply.ts')],
     run: ['start a check of one plan, or of several', () => import('./commands/run.ts')],

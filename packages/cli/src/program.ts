@@ -7,7 +7,7 @@ import { printJsonError, printNote } from './output/print.ts';
 
 const epilogue = `
 Exit codes: 0 passed, 1 failed, 2 wrong usage or configuration, 3 no verdict.
-Clients find the server by RESTOREPROOF_URL and sign in with RESTOREPROOF_TOKEN.`;
+Clients find the server by RESTOREPROOF_URL and sign in with RESTOREPROOF_TOKEN, or with "login".`;
 
 async function createProgram(args: string[]): Promise<Command> {
   const program = new Command('restoreproof')

@@ -1,11 +1,13 @@
 import { durationSchema, httpUrlSchema } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { z } from 'zod';
+import { oidcShape, requireWholeOidcSettings } from './people/settings.ts';
 
 const duration = (fallback: string) => durationSchema.default(fallback).transform(durationMs);
 
 const addressSchema = httpUrlSchema
   .refine((url) => !/[@?#]/.test(url), 'Expected an address with no user, password or query')
+  .refine((url) => !/^[^/]*\/\/[^/]+\/(v1|assets|projects)(\/|$)/.test(url), 'Expected a path that does not start with v1, assets or projects')
   .transform((url) => url.replace(/\/+$/, ''));
 
 /** What the scheduler reads from its environment, beside RESTOREPROOF_REDIS_URL. */
@@ -50,6 +52,7 @@ export const schedulerEnvironmentSchema = z.object({
     .describe("If set, /metrics asks for this bearer token. It names every project's plans."),
   RESTOREPROOF_IMAGE: z.string().optional().describe('The image that new workers are told to install.'),
   RESTOREPROOF_IMAGE_DIGEST: z.string().optional().describe('The image that an up-to-date worker runs.'),
-});
+  ...oidcShape,
+}).superRefine(requireWholeOidcSettings);
 
 export type SchedulerEnvironment = z.infer<typeof schedulerEnvironmentSchema>;

@@ -1,11 +1,10 @@
 // A browser never keeps a token. It trades one for a secret of its own, which stands for the token for a while.
 import { randomBytes } from 'node:crypto';
 import { serverScope } from '@restoreproof/service-kit/state';
-import type { TokenView } from '@restoreproof/workflows/api';
 import { durationMs } from '@restoreproof/workflows/units';
 import type { SchedulerStore } from './state/store.ts';
 import { signIns } from './state/tables.ts';
-import { findTokenByHash, hashOf } from './tokens.ts';
+import { hashOf } from './tokens.ts';
 
 export const signInLifeMs = durationMs('7d');
 
@@ -28,11 +27,10 @@ export async function startSignIn(store: SchedulerStore, token: string): Promise
   return secret;
 }
 
-/** The token is looked up each time, so revoking it ends its sign-ins at once. */
-export async function findSignIn(store: SchedulerStore, secret: string): Promise<TokenView | undefined> {
+/** The caller looks the token up each time, so revoking it ends its sign-ins at once. */
+export async function tokenHashOfSignIn(store: SchedulerStore, secret: string): Promise<string | undefined> {
   const row = await store.read(serverScope).get(signIns, hashOf(secret));
-  if (!row || row.expiresAt <= store.clockAndIds.now()) return undefined;
-  return findTokenByHash(store, row.tokenSha256);
+  return row && row.expiresAt > store.clockAndIds.now() ? row.tokenSha256 : undefined;
 }
 
 export function endSignIn(store: SchedulerStore, secret: string): Promise<void> {

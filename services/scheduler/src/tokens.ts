@@ -6,7 +6,7 @@ import {
   type TokenRequest,
   type TokenView,
 } from '@restoreproof/workflows/api';
-import { timestamp } from '@restoreproof/workflows/units';
+import { durationMs, timestamp } from '@restoreproof/workflows/units';
 import { Refusal } from './engine/refusal.ts';
 import type { SchedulerStore } from './state/store.ts';
 import { type TokenRow, tokens } from './state/tables.ts';
@@ -25,6 +25,18 @@ export async function findTokenByHash(store: SchedulerStore, sha256: string): Pr
   return row && viewOf(row);
 }
 
+const useResolutionMs = 60_000;
+
+/** Writes once a minute at most, however busy the token is. */
+export async function noteTokenUse(store: SchedulerStore, sha256: string, token: TokenView): Promise<void> {
+  const isRecent = ({ lastUsedAt }: TokenView) => lastUsedAt && store.clockAndIds.now() - Date.parse(lastUsedAt) < useResolutionMs;
+  if (isRecent(token)) return;
+  await store.transact(serverScope, async (tx) => {
+    const row = await tx.get(tokens, sha256);
+    if (row && !isRecent(row)) tx.put(tokens, { ...row, lastUsedAt: timestamp(tx.now) });
+  });
+}
+
 export async function listTokens(store: SchedulerStore, project: string): Promise<TokenView[]> {
   const rows = await store.read(serverScope).all(tokens);
   return rows.filter((row) => row.project === project).map(viewOf);
@@ -37,7 +49,7 @@ export function issueToken(
 ): Promise<Omit<IssuedToken, 'warnings'>> {
   const token = newToken();
   return store.transact(serverScope, async (tx) => {
-    const { name, role, plans = null } = request;
+    const { name, role, plans = null, expiresIn } = request;
     // The record of changes names tokens, so a name must mean one of them.
     if ((await tx.all(tokens)).some((row) => row.name === name && row.project === project)) {
       throw new Refusal(
@@ -45,7 +57,7 @@ export function issueToken(
         `A token named ${name} exists already. Choose another name, or revoke that one.`,
       );
     }
-    const view = { id: tx.newId(), name, project, role, plans, createdAt: timestamp(tx.now) };
+    const view = { id: tx.newId(), name, project, role, plans, createdAt: timestamp(tx.now), ...(expiresIn && { expiresAt: timestamp(tx.now + durationMs(expiresIn)) }) };
     tx.put(tokens, { ...view, sha256: hashOf(token) });
     return { ...view, token };
   });

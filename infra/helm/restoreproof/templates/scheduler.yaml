@@ -2,7 +2,21 @@
 {{- $component := list $ "scheduler" }}
 {{- $settings := list $ .Values.scheduler }}
 {{- $metricsSecret := include "restoreproof.metricsSecret" . }}
+{{- $oidc := .Values.oidc | default dict }}
+{{- if and $oidc.issuer (not (and .Values.publicUrl $oidc.clientId $oidc.roles)) }}
+{{- fail "Single sign-on needs publicUrl, oidc.clientId and oidc.roles too." }}
+{{- end }}
+{{- $roles := list }}
+{{- range $oidc.roles }}{{ $roles = append $roles (printf "%s:%s=%s" .project .role .group) }}{{ end }}
 {{- $variables := dict
+  "RESTOREPROOF_OIDC_ISSUER" $oidc.issuer
+  "RESTOREPROOF_OIDC_CLIENT_ID" $oidc.clientId
+  "RESTOREPROOF_OIDC_CLIENT_SECRET_FILE" (and $oidc.existingSecret "/etc/restoreproof/oidc/client-secret")
+  "RESTOREPROOF_OIDC_ROLES" (join "\n" $roles)
+  "RESTOREPROOF_OIDC_SCOPES" (join " " $oidc.scopes)
+  "RESTOREPROOF_OIDC_GROUPS_CLAIM" $oidc.groupsClaim
+  "RESTOREPROOF_OIDC_NAME_CLAIM" $oidc.nameClaim
+  "RESTOREPROOF_OIDC_SIGN_IN_FOR" $oidc.signInFor
   "RESTOREPROOF_REDIS_URL_FILE" "/etc/restoreproof/redis/url"
   "RESTOREPROOF_ADMIN_TOKEN_FILE" "/etc/restoreproof/admin/token"
   "RESTOREPROOF_PUBLIC_URL" (include "restoreproof.publicUrl" .)
@@ -68,6 +82,9 @@ spec:
             {{- if .Values.workerRedis.existingSecret }}
             - { name: worker-redis, mountPath: /etc/restoreproof/worker-redis, readOnly: true }
             {{- end }}
+            {{- if $oidc.existingSecret }}
+            - { name: oidc, mountPath: /etc/restoreproof/oidc, readOnly: true }
+            {{- end }}
       volumes:
         {{- include "restoreproof.serviceVolumes" $settings | nindent 8 }}
         - name: admin
@@ -79,4 +96,10 @@ spec:
           secret:
             secretName: {{ quote . }}
             items: [{ key: url, path: url }]
+        {{- end }}
+        {{- with $oidc.existingSecret }}
+        - name: oidc
+          secret:
+            secretName: {{ quote . }}
+            items: [{ key: client-secret, path: client-secret }]
         {{- end }}

@@ -4,6 +4,7 @@ import { type Command, Option } from 'commander';
 import { z } from 'zod';
 import { parsedBy } from '../options.ts';
 import { Client } from './client.ts';
+import { savedLogin } from './logins.ts';
 
 export const clientEnvironmentSchema = z.object({
   RESTOREPROOF_URL: z
@@ -19,7 +20,7 @@ export const clientEnvironmentSchema = z.object({
     .trim()
     .regex(/^[ -~]*$/, 'Expected a token on one line, in plain ASCII')
     .optional()
-    .describe('The token to sign in with.'),
+    .describe('The token to sign in with. Without one, the sign-in from `restoreproof login` is used.'),
 });
 
 export function clientFor(project: string, environment: Environment = process.env): Client {
@@ -27,7 +28,7 @@ export function clientFor(project: string, environment: Environment = process.en
     clientEnvironmentSchema,
     environment,
   );
-  return new Client({ url, token, project });
+  return new Client({ url, token: token ?? savedLogin(url), project });
 }
 
 export function projectOption(): Option {

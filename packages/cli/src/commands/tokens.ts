@@ -5,6 +5,7 @@ import {
   type TokenView,
   tokenNameSchema,
 } from '@restoreproof/workflows/api';
+import { durationSchema } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { route } from '../client/client.ts';
 import { serverOptions } from '../client/connect.ts';
@@ -31,8 +32,9 @@ export function define(command: Command): void {
       new Option('--role <role>', 'what it may do').choices(roleSchema.options).makeOptionMandatory(),
     )
     .option('--plan <name...>', 'the only plans that a trigger token may run')
-    .action(async (name: string, { role, plan: plans }: { role: Role; plan?: string[] }) => {
-      const issued = await client().post<IssuedToken>('tokens', { name, role, plans });
+    .option('--expires-in <duration>', 'when it stops working, such as 90d (default: never)', parsedBy(durationSchema))
+    .action(async (name: string, { role, plan: plans, expiresIn }: { role: Role; plan?: string[]; expiresIn?: string }) => {
+      const issued = await client().post<IssuedToken>('tokens', { name, role, plans, expiresIn });
       show(issued, ({ token }) => [token]);
       printNote([`Keep it now: the server stores only its hash. Clients read it from RESTOREPROOF_TOKEN.`]);
       printWarnings(issued.warnings);
@@ -56,6 +58,8 @@ function tokenTable(tokens: TokenView[]): Text[] {
       id: (token) => token.id,
       role: (token) => token.role,
       created: (token) => relativeTime(token.createdAt),
+      'last used': ({ lastUsedAt }) => lastUsedAt && relativeTime(lastUsedAt),
+      expires: ({ expiresAt }) => (expiresAt ? relativeTime(expiresAt) : 'never'),
       plans: (token) => token.plans?.join(', '),
     },
     'No tokens yet. Create one with "restoreproof tokens create NAME --role ROLE".',

@@ -19,5 +19,6 @@ export * from './report-period.ts';
 export * from './silence.ts';
 export * from './silence-scope.ts';
 export * from './since.ts';
+export * from './single-sign-on.ts';
 export * from './token.ts';
 export * from './worker.ts';

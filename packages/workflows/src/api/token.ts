@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { idSchema, nameSchema } from '../schemas/names.ts';
-import { timestampSchema } from '../schemas/quantities.ts';
+import { durationSchema, timestampSchema } from '../schemas/quantities.ts';
 
 export const roleSchema = z.enum(['admin', 'operator', 'responder', 'viewer', 'trigger']);
 
@@ -22,6 +22,7 @@ export const tokenRequestSchema = z
     name: tokenNameSchema,
     role: roleSchema,
     plans: z.array(nameSchema).min(1).max(100).optional().describe('Limits a trigger token to these plans.'),
+    expiresIn: durationSchema.optional().describe('Without this, it lasts until it is revoked.'),
   })
   .refine(({ role, plans }) => role === 'trigger' || !plans, {
     path: ['plans'],
@@ -37,9 +38,18 @@ export const tokenViewSchema = z.object({
   role: roleSchema,
   plans: z.array(nameSchema).nullable(),
   createdAt: timestampSchema,
+  expiresAt: timestampSchema.optional(),
+  lastUsedAt: timestampSchema.optional().describe('To within a minute.'),
 });
 
 export type TokenView = z.infer<typeof tokenViewSchema>;
+
+/** Who makes a request. A person looks like a token that has their role in the project that they ask about. */
+export const callerSchema = tokenViewSchema.extend({
+  roles: z.record(z.string(), roleSchema).optional().describe("A person's role in each project. `*` stands for all."),
+});
+
+export type Caller = z.infer<typeof callerSchema>;
 
 /** The only time that a token is shown. */
 export const issuedTokenSchema = tokenViewSchema.extend({

@@ -1,9 +1,8 @@
-import type { Role, TokenView } from '@restoreproof/workflows/api';
+import type { Caller, Role, TokenView } from '@restoreproof/workflows/api';
 import { consoleHeader } from '@restoreproof/workflows/api';
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../engine/refusal.ts';
-import { findSignIn } from '../sign-ins.ts';
-import { findTokenByHash, hashOf } from '../tokens.ts';
+import { callerWithBearer, callerWithCookie } from './callers.ts';
 import type { Api, ApiContext } from './context.ts';
 
 /** What a route asks of its caller. `operate` is what an alarm calls for; `configure` changes what is proved, or who hears. */
@@ -15,7 +14,7 @@ declare module 'fastify' {
     permission?: Permission;
   }
   interface FastifyRequest {
-    caller: TokenView;
+    caller: Caller;
   }
 }
 
@@ -36,36 +35,31 @@ export function guardRoutes(api: Api, context: ApiContext): void {
     const { permission = 'administer' } = request.routeOptions.config;
     if (permission === 'public' || request.is404) return;
 
-    request.caller = await authenticate(request, context);
     const { project } = request.params as { project?: string };
+    request.caller = await authenticate(request, context, project);
     authorise(request.caller, permission, project);
   });
 }
 
-async function authenticate(request: FastifyRequest, context: ApiContext): Promise<TokenView> {
-  const [, token] = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '') ?? [];
-  if (token) return callerWithToken(context, token);
+export function bearerOf({ headers }: FastifyRequest): string | undefined {
+  return /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
+}
+
+async function authenticate(request: FastifyRequest, context: ApiContext, project?: string): Promise<Caller> {
+  const token = bearerOf(request);
+  if (token) return callerWithBearer(context, token, project);
 
   const secret = request.cookies[signInCookie];
   if (!secret) {
+    const login = context.settings.RESTOREPROOF_OIDC_ISSUER ? ' A person can run `restoreproof login`.' : '';
     throw new Refusal(
       'unauthenticated',
-      'Send a token as "Authorization: Bearer TOKEN", or set RESTOREPROOF_TOKEN.',
+      `Send a token as "Authorization: Bearer TOKEN", or set RESTOREPROOF_TOKEN.${login}`,
     );
   }
 
   if (request.method !== 'GET' && request.method !== 'HEAD') requireOwnPage(request);
-  const caller = await findSignIn(context.store, secret);
-  if (!caller) throw new Refusal('unauthenticated', 'This sign-in has ended. Sign in again.');
-  return caller;
-}
-
-export async function callerWithToken({ store, adminToken }: ApiContext, token: string): Promise<TokenView> {
-  await adminToken.ensure();
-  const caller = await findTokenByHash(store, hashOf(token));
-  if (!caller)
-    throw new Refusal('unauthenticated', 'The token is unknown or was revoked. Ask an admin for a new one.');
-  return caller;
+  return callerWithCookie(context, secret, project);
 }
 
 /**
@@ -89,11 +83,12 @@ function authorise(caller: TokenView, permission: Permission, project: string | 
   requirePermission(caller, permission);
 }
 
-export function requirePermission(caller: TokenView, permission: Permission): void {
+export function requirePermission(caller: Caller, permission: Permission): void {
   if (!permissionsOf[caller.role].includes(permission)) {
     const roles = Object.entries(permissionsOf).filter(([, permissions]) => permissions.includes(permission));
     const names = roles.map(([role]) => role).join(' or ');
-    throw new Refusal('forbidden', `This token's role is ${caller.role}, and the request needs ${names}.`);
+    const whose = caller.roles ? 'Your' : "This token's";
+    throw new Refusal('forbidden', `${whose} role is ${caller.role}, and the request needs ${names}.`);
   }
 }
 

@@ -1,4 +1,5 @@
 // Serves the console's files. They hold no data, so they need no sign-in.
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import files from '@fastify/static';
 import type { Api } from './context.ts';
@@ -29,6 +30,13 @@ const browserHeaders = {
   'cache-control': 'no-store',
 };
 
+/** The page names its files from where it stands, so it works under any path prefix without being told of it. */
+async function pageAt(url: string): Promise<string> {
+  const depth = url.replace(/\?.*/, '').split('/').length - 2;
+  const page = await readFile(join(root, 'index.html'), 'utf8');
+  return page.replaceAll('"./assets/', `"./${'../'.repeat(depth)}assets/`);
+}
+
 export async function serveConsole(api: Api): Promise<void> {
   api.addHook('onRequest', async (_request, reply) => {
     reply.headers(browserHeaders);
@@ -37,7 +45,10 @@ export async function serveConsole(api: Api): Promise<void> {
 
   const options = { config: { permission: 'public' }, schema: { hide: true } } as const;
   for (const page of ['/', '/projects/*']) {
-    api.get(page, options, (_request, reply) => reply.sendFile('index.html', { cacheControl: false }));
+    api.get(page, options, async ({ url }, reply) => {
+      reply.type('text/html; charset=utf-8');
+      return pageAt(url);
+    });
   }
   // An asset's name holds a hash of its contents.
   api.get<{ Params: { name: string } }>('/assets/:name', options, ({ params }, reply) =>

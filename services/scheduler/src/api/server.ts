@@ -9,6 +9,9 @@ import { Refusal } from '../engine/refusal.ts';
 import { guardRoutes } from './access.ts';
 import { serveConsole } from './console.ts';
 import type { Api, ApiContext } from './context.ts';
+import { answerUnderPrefix, prefixOf, withoutPrefix } from './path-prefix.ts';
+import { loginRoutes } from './routes/login.ts';
+import { singleSignOnRoutes } from './routes/single-sign-on.ts';
 import { answerWithProblem } from './problems.ts';
 import { applyRoutes } from './routes/apply.ts';
 import { backupRoutes } from './routes/backups.ts';
@@ -44,18 +47,22 @@ const routeGroups = [
   identityRoutes,
   lastApplyRoutes,
   linkRoutes,
+  loginRoutes,
   metricsRoutes,
   planRoutes,
   reportRoutes,
   signInRoutes,
   silenceRoutes,
+  singleSignOnRoutes,
   tokenRoutes,
   transferRoutes,
   workerRoutes,
 ];
 
 export async function createApi(context: ApiContext): Promise<Api> {
+  const prefix = prefixOf(context.settings.RESTOREPROOF_PUBLIC_URL);
   const api = fastify({
+    rewriteUrl: ({ url = '/' }) => withoutPrefix(url, prefix),
     loggerInstance: context.log.child({}, { level: 'warn' }) as FastifyBaseLogger,
     genReqId: randomId,
     bodyLimit: 64_000,
@@ -77,7 +84,8 @@ export async function createApi(context: ApiContext): Promise<Api> {
     );
   });
 
-  await describeRoutes(api);
+  answerUnderPrefix(api, prefix);
+  await describeRoutes(api, prefix);
   await api.register(cookies);
   await serveConsole(api);
   guardRoutes(api, context);
@@ -85,11 +93,12 @@ export async function createApi(context: ApiContext): Promise<Api> {
   return api;
 }
 
-async function describeRoutes(api: Api): Promise<void> {
+async function describeRoutes(api: Api, prefix: string): Promise<void> {
   await api.register(swagger, {
     openapi: {
       openapi: '3.1.0',
       info: { title: 'Restoreproof', version },
+      ...(prefix && { servers: [{ url: prefix }] }),
       components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
     },
     transform(route) {

@@ -10,8 +10,7 @@ import { workers } from '../state/tables.ts';
 import { hashOf } from '../tokens.ts';
 
 /** The worker is read each time, so a rotation or a revocation holds at once on every scheduler. */
-export async function authenticateWorker(store: SchedulerStore, authorization = ''): Promise<WorkerAddress> {
-  const [, token = ''] = /^Bearer +(.+)$/i.exec(authorization) ?? [];
+export async function authenticateWorker(store: SchedulerStore, token = ''): Promise<WorkerAddress> {
   const address = addressInToken(token);
   const access = address && (await store.read(address.project).get(workers, address.worker))?.access;
   const expected = access && 'tokenSha256' in access && access.tokenSha256;

@@ -17,6 +17,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { Refusal } from '../../engine/refusal.ts';
 import type { Bridge } from '../../queues/bridge.ts';
+import { bearerOf } from '../access.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { authenticateWorker, WorkerRateLimits } from '../worker-access.ts';
 
@@ -54,7 +55,7 @@ export function linkRoutes(api: Api, { store, links, rosters }: ApiContext): voi
         schema: { hide: true, body: routes[route].request as z.ZodType },
         bodyLimit: bodyLimits[route] ?? 1000,
         async onRequest(request) {
-          request.worker = await authenticateWorker(store, request.headers.authorization);
+          request.worker = await authenticateWorker(store, bearerOf(request));
           await limits.countRequest(request.worker, route);
         },
         preParsing: async (request, _reply, payload) =>
@@ -90,7 +91,7 @@ export function linkRoutes(api: Api, { store, links, rosters }: ApiContext): voi
 
     const messages = await bridge.commands(over.signal).finally(() => clearTimeout(timer));
     // The token may have been revoked during the wait.
-    if (messages.length > 0) await authenticateWorker(store, request.headers.authorization);
+    if (messages.length > 0) await authenticateWorker(store, bearerOf(request));
     return { messages };
   });
 }

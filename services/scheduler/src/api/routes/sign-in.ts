@@ -1,9 +1,11 @@
 import type { CookieSerializeOptions } from '@fastify/cookie';
-import { signInRequestSchema, tokenViewSchema } from '@restoreproof/workflows/api';
+import { prefixHeader, signInRequestSchema, tokenViewSchema } from '@restoreproof/workflows/api';
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../../engine/refusal.ts';
 import { endSignIn, signInLifeMs, startSignIn } from '../../sign-ins.ts';
-import { callerWithToken, requireOwnPage, signInCookie } from '../access.ts';
+import { requireOwnPage, signInCookie } from '../access.ts';
+import { callerWithToken } from '../callers.ts';
+import { endPersonSignIn } from '../../people/sign-ins.ts';
 import { type Api, type ApiContext, noContent } from '../context.ts';
 
 const fromOwnPage = {
@@ -11,10 +13,15 @@ const fromOwnPage = {
   onRequest: async (request: FastifyRequest) => requireOwnPage(request),
 } as const;
 
+export function signInCookieOptions(prefix: string, secure: boolean): CookieSerializeOptions {
+  return { path: `${prefix}/v1`, httpOnly: true, sameSite: 'strict', secure };
+}
+
 function cookieOptions({ headers }: FastifyRequest): CookieSerializeOptions {
   // TLS usually ends at a proxy, so it is the browser that knows whether the page has it.
   const secure = headers.origin?.startsWith('https://') ?? false;
-  return { path: '/v1', httpOnly: true, sameSite: 'strict', secure };
+  const [prefix = ''] = /^(\/[\w.~%-]+)+$/.exec(String(headers[prefixHeader])) ?? [];
+  return signInCookieOptions(prefix, secure);
 }
 
 export function signInRoutes(api: Api, context: ApiContext): void {
@@ -48,7 +55,7 @@ export function signInRoutes(api: Api, context: ApiContext): void {
     { ...fromOwnPage, schema: { summary: "End the console's sign-in", response: noContent } },
     async (request, reply) => {
       const secret = request.cookies[signInCookie];
-      if (secret) await endSignIn(context.store, secret);
+      if (secret) await Promise.all([endSignIn(context.store, secret), endPersonSignIn(context.store, 'cookie', secret)]);
       reply.clearCookie(signInCookie, cookieOptions(request)).status(204);
     },
   );

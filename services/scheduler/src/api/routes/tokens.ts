@@ -1,5 +1,6 @@
 import type { Rows } from '@restoreproof/service-kit/state';
 import {
+  callerSchema,
   issuedTokenSchema,
   pageQuerySchema,
   pageSchema,
@@ -20,7 +21,7 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
     '/v1/whoami',
     {
       config: { permission: 'signed-in' },
-      schema: { summary: "Read the caller's own token", response: { 200: tokenViewSchema } },
+      schema: { summary: 'Read who the caller is', response: { 200: callerSchema } },
     },
     async ({ caller }) => caller,
   );
@@ -36,7 +37,7 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
       },
     },
     async ({ caller, query }) => {
-      const names = caller.project === null ? await projectNames(store) : [caller.project];
+      const names = caller.project === null ? await projectNames(store) : Object.keys(caller.roles ?? { [caller.project]: caller.role });
       const projects = names.map((name) => ({ name }));
       return namePage(projects, ({ name }) => name, query);
     },
@@ -71,8 +72,8 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
       await registerProject(store, project);
       const warnings = await missingPlanWarnings(store.read(project), body.plans ?? []);
       const issued = await issueToken(store, project, body);
-      const { id, role, plans } = issued;
-      const fields = fieldsOf({ id, role, plans }, 'to');
+      const { id, role, plans, expiresAt } = issued;
+      const fields = fieldsOf({ id, role, plans, expiresAt }, 'to');
       await store.transact(project, async (tx) =>
         recordChange(tx, caller, 'token.create', issued.name, fields),
       );

@@ -1,0 +1,102 @@
+// The authorization code flow of OpenID Connect, with state, nonce and PKCE.
+import { readFile } from 'node:fs/promises';
+import * as oidc from 'openid-client';
+import { EnvHttpProxyAgent, fetch } from 'undici';
+import { type Claims, SignInError } from './person.ts';
+import type { OidcSettings } from './settings.ts';
+
+/** What the browser keeps while it is at the provider, and must bring back. */
+export interface Checks {
+  state: string;
+  nonce: string;
+  verifier: string;
+}
+
+const discoveryLifeMs = 300_000;
+
+export class Provider {
+  readonly #settings: OidcSettings;
+  readonly #redirectUri: string;
+  readonly #dispatcher = new EnvHttpProxyAgent();
+  #discovered: { at: number; metadata: oidc.ServerMetadata } | undefined;
+
+  constructor(settings: OidcSettings, redirectUri: string) {
+    this.#settings = settings;
+    this.#redirectUri = redirectUri;
+  }
+
+  async begin(): Promise<{ url: string; checks: Checks }> {
+    const checks = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };
+    const scopes = new Set(['openid', ...this.#settings.RESTOREPROOF_OIDC_SCOPES.split(/[\s,]+/)]);
+    const { href } = oidc.buildAuthorizationUrl(await this.#configuration(), {
+      redirect_uri: this.#redirectUri,
+      scope: [...scopes].join(' '),
+      state: checks.state,
+      nonce: checks.nonce,
+      code_challenge: await oidc.calculatePKCECodeChallenge(checks.verifier),
+      code_challenge_method: 'S256',
+    });
+    return { url: href, checks };
+  }
+
+  /** Takes the query with which the provider sent the browser back. */
+  async finish(query: string, { state, nonce, verifier }: Checks): Promise<Claims> {
+    const configuration = await this.#configuration();
+    const tokens = await oidc
+      .authorizationCodeGrant(configuration, new URL(query, this.#redirectUri), {
+        expectedState: state,
+        expectedNonce: nonce,
+        pkceCodeVerifier: verifier,
+      })
+      .catch((error) => {
+        const isDenial = error instanceof oidc.AuthorizationResponseError && error.error === 'access_denied';
+        throw isDenial ? new SignInError('denied', 'The provider denied access.') : error;
+      });
+    const claims = tokens.claims() as oidc.IDToken;
+
+    const { RESTOREPROOF_OIDC_NAME_CLAIM: name = 'email', RESTOREPROOF_OIDC_GROUPS_CLAIM: groups } = this.#settings;
+    if ((name in claims && groups in claims) || !configuration.serverMetadata().userinfo_endpoint) return claims;
+
+    // Some providers keep their ID tokens small. An address and the word that it is verified must have one source.
+    const more = await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub);
+    const { email, email_verified } = 'email' in claims ? claims : more;
+    return { ...more, ...claims, email, email_verified };
+  }
+
+  /** Made for each use, so that a rotated secret takes effect. */
+  async #configuration(): Promise<oidc.Configuration> {
+    const { RESTOREPROOF_OIDC_CLIENT_SECRET: given, RESTOREPROOF_OIDC_CLIENT_SECRET_FILE: file } = this.#settings;
+    const secret = file ? (await readFile(file, 'utf8')).trim() : given;
+    const metadata = await this.#metadata();
+    const takesPost = metadata.token_endpoint_auth_methods_supported?.includes('client_secret_post');
+    const withSecret = takesPost ? oidc.ClientSecretPost : oidc.ClientSecretBasic;
+
+    const configuration = new oidc.Configuration(metadata, this.#clientId, undefined, secret ? withSecret(secret) : oidc.None());
+    configuration[oidc.customFetch] = this.#fetch;
+    for (const extend of this.#extensions) extend(configuration);
+    return configuration;
+  }
+
+  async #metadata(): Promise<oidc.ServerMetadata> {
+    if (this.#discovered && Date.now() < this.#discovered.at + discoveryLifeMs) return this.#discovered.metadata;
+    const options = { [oidc.customFetch]: this.#fetch, execute: this.#extensions, timeout: 10 };
+    const metadata = (await oidc.discovery(this.#issuer, this.#clientId, undefined, undefined, options)).serverMetadata();
+    this.#discovered = { at: Date.now(), metadata };
+    return metadata;
+  }
+
+  get #issuer(): URL {
+    return new URL(this.#settings.RESTOREPROOF_OIDC_ISSUER as string);
+  }
+
+  get #clientId(): string {
+    return this.#settings.RESTOREPROOF_OIDC_CLIENT_ID as string;
+  }
+
+  /** An ID token's signature is checked too. The settings allow plain HTTP only on this machine. */
+  get #extensions() {
+    return [oidc.enableNonRepudiationChecks, ...(this.#issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : [])];
+  }
+
+  readonly #fetch = ((url, options) => fetch(url, { ...(options as object), dispatcher: this.#dispatcher }) as unknown) as oidc.CustomFetch;
+}
