@@ -4,7 +4,7 @@
 tools=${RESTOREPROOF_TOOLS_DIR:-$root/.tools}
 tool_list=$root/infra/tools.txt
 caller_path=$PATH
-PATH=$tools/core/bin:$tools/engines/bin:$tools/test/bin:$tools/cluster/bin:$PATH:$tools/valkey/bin
+PATH=$tools/core/bin:$tools/engines/bin:$tools/test/bin:$tools/cluster/bin:$PATH:$tools/valkey/bin:$tools/mongodb/bin
 export PATH
 
 # Two first runs at once must not install over each other.

@@ -20,6 +20,7 @@ const makers = {
   'redis-module': { script: 'redis-module.sh', programs: ['redis-server', 'cc'] },
   valkey: { script: 'redis.sh', programs: ['valkey-server'] },
   etcd: { script: 'etcd.sh', programs: ['etcd', 'etcdctl'] },
+  mongodb: { script: 'mongodb.sh', programs: ['mongod', 'mongodump', 'mongorestore'] },
   files: { script: 'files.sh', programs: ['tar'] },
 };
 

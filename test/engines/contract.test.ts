@@ -23,6 +23,7 @@ const samples = {
   redis: rdb,
   valkey: rdb,
   etcd: { good: 'shop.db', empty: 'empty.db', facts: { tables: 1, rows: { keys: 200 } } },
+  mongodb: { good: 'shop.archive', empty: 'schema.archive', facts: shop('shop.') },
   files: { good: 'site.tar', empty: 'empty.tar', facts: { files: 22, bytes: 350 } },
 };
 

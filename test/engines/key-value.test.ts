@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folderWith } from '../support/folder.ts';
 import { findProgram } from '../support/requirements.ts';
-import { backup, changed, changeOneByte, copyOf, fileWith, lacksEngine } from './backups.ts';
+import { backup, changed, changeOneByte, copyOf, lacksEngine } from './backups.ts';
 import { cannotTell, fails, passes } from './verify.ts';
 
 for (const engine of ['redis', 'valkey']) {
@@ -25,6 +25,13 @@ for (const engine of ['redis', 'valkey']) {
     test('a file without a checksum is not proved undamaged', async () => {
       const path = changed(await made('shop.rdb'), (text) => text.slice(0, -8) + '\0'.repeat(8));
       expect((await passes(path)).notProved).toEqual([expect.stringContaining('rdbchecksum')]);
+    });
+
+    test('two joined files fail, and other data after the end is named', async () => {
+      const followedBy = async (more) => changed(await made('shop.rdb'), (text) => text + more(text));
+      expect(await fails(await followedBy(String))).toMatch(/^backup_corrupt.*joined/);
+      const { warnings } = await passes(await followedBy(() => 'Transfer finished with success.\n'));
+      expect(warnings).toEqual([expect.stringContaining('not read')]);
     });
 
     test('a format from a newer server asks for that server', async () => {
@@ -56,11 +63,6 @@ test.skipIf(lacksEngine('redis-module'))(
     expect((await passes(path, undefined, { environment })).facts.rows).toEqual({ db0: 1 });
   },
 );
-
-test('an append-only file is not blamed', async () => {
-  const path = fileWith('*2\r\n$6\r\nSELECT\r\n$1\r\n0\r\n');
-  expect(await cannotTell(path)).toMatch(/^format_unsupported.*append-only/);
-});
 
 describe.skipIf(lacksEngine('etcd'))('etcd', () => {
   const made = (name) => backup('etcd', name);

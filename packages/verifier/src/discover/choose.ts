@@ -36,7 +36,7 @@ async function chooseIn(outline: Outline, path: string, expectations: Expectatio
     return chooseIn(outline, posix.join(path, first.name), expectations);
 
   for (const engine of candidateEngines(expectations.engine)) {
-    const format = await engine.recogniseFolder?.(folder);
+    const format = await engine.recogniseFolder?.(folder, expectations.engine !== undefined);
     if (format) return { kind: 'folder', path, engine: engine.name, format };
   }
 

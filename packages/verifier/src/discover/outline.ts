@@ -70,6 +70,7 @@ export class Outline {
       members: (this.#folders.get(path) ?? []).toSorted((a, b) => (a.name < b.name ? -1 : 1)),
       folder: (name) => this.folder(posix.join(path, name)),
       formatOf: async (name) => (await this.signature(posix.join(path, name)))?.format,
+      startOf: async (name) => (await this.signature(posix.join(path, name)))?.start,
     };
   }
 

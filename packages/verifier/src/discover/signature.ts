@@ -8,6 +8,7 @@ import { isToolError } from '../engines/stray-output.ts';
 /** What a file's first bytes say of it, once it is decrypted and decompressed. */
 export interface Signature {
   format: Format | undefined;
+  start: Buffer;
   isTar: boolean;
   /** It is what a backup job leaves when it goes wrong: nothing, an error, or a stream that does not open. */
   looksDamaged: boolean;
@@ -22,6 +23,8 @@ export async function signatureOf(read: () => Chunks, privateFolder: string): Pr
   const text = head.toString('latin1');
   return {
     format: recogniseByContent(head)?.format,
+    // A copy, so that the rest of the head can be freed.
+    start: Buffer.from(head.subarray(0, 512)),
     isTar: isTar(head),
     looksDamaged: text.trim() === '' || isWrapped(head) || text.split('\n', 20).some(isToolError),
   };

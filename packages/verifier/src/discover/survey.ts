@@ -17,7 +17,8 @@ interface Survey {
 /** Looking into every file of a large tree would cost more than its note is worth. */
 const maxFilesProbed = 50;
 
-const backupName = /\.(sql|dump|pgdump|rdb|sqlite3?|tar|tgz|zip|7z)(\.(gz|zst|xz|bz2|lz4|age|gpg|enc))*$/i;
+const backupName =
+  /\.(sql|dump|pgdump|rdb|aof|sqlite3?|tar|tgz|zip|7z)(\.(gz|zst|xz|bz2|lz4|age|gpg|enc))*$/i;
 
 /** The name counts too, since a backup that is empty, damaged or encrypted has no content to be known by. */
 export function looksLikeBackup(name: string, signature: Signature | undefined): boolean {

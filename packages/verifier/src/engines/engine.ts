@@ -10,8 +10,8 @@ export interface Engine {
   recognise(head: Buffer): Format | undefined;
   /** The format to assume for text without a header, when the plan names this engine. */
   scriptFormat?: Format;
-  /** The format of a folder, before anything of it is copied. */
-  recogniseFolder?(folder: FolderOutline): Promise<Format | undefined>;
+  /** The format of a folder, before anything of it is copied. `isNamed` says that the plan names this engine. */
+  recogniseFolder?(folder: FolderOutline, isNamed: boolean): Promise<Format | undefined>;
   /** Whether a folder with these members is one backup, wherever it lies in a tree. */
   isBackupFolder?(names: string[]): boolean;
   /** Files that make their folder one backup, whatever else it holds. An archive is not scanned past the first. */
@@ -47,6 +47,8 @@ export interface FolderOutline {
   members: Member[];
   folder(name: string): FolderOutline;
   formatOf(name: string): Promise<Format | undefined>;
+  /** A file's first few hundred bytes, decrypted and decompressed. */
+  startOf(name: string): Promise<Buffer | undefined>;
 }
 
 export interface FetchedFolder {
@@ -61,6 +63,8 @@ export interface FetchedFolder {
 export interface RecoveryJob {
   /** Our own copy of the base: decrypted, decompressed and free to change. */
   path: string;
+  /** What the user's own file or folder is called. */
+  name: string;
   format: Format;
   /** Our own copies of its log parts, in order. */
   logs: string[];

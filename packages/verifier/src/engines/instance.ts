@@ -81,11 +81,11 @@ export interface Table {
 export type Value = string | null;
 
 export interface Queries {
-  language: 'sql';
+  language: 'sql' | 'mongo';
   /** The databases that a query may name. Empty where the backup holds just one, whose name does not matter. */
   databases: string[];
   /** Runs a query that cannot write, and returns its first rows. */
-  run(query: string, database: string | undefined): Promise<Value[][]>;
+  run(query: string, database: string | undefined, collection?: string): Promise<Value[][]>;
 }
 
 /** The engine refused a query. The message holds no row contents. */

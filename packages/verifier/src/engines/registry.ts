@@ -4,13 +4,14 @@ import { findPrograms } from '../programs/find.ts';
 import type { Engine, ServerLoader } from './engine.ts';
 import { etcd } from './etcd/etcd.ts';
 import { files } from './files/files.ts';
+import { mongodb } from './mongodb/mongodb.ts';
 import { mariadb, mysql } from './mysql/mysql.ts';
 import { postgres } from './postgres/postgres.ts';
 import { redis, valkey } from './redis/redis.ts';
 import { sqlite } from './sqlite/sqlite.ts';
 
 /** In the order in which they are asked to recognise a backup. */
-export const engines: Engine[] = [sqlite, redis, valkey, etcd, mysql, mariadb, postgres, files];
+export const engines: Engine[] = [sqlite, redis, valkey, etcd, mongodb, mysql, mariadb, postgres, files];
 
 export function engineNamed(name: EngineName): Engine {
   const engine = engines.find((candidate) => candidate.name === name);

@@ -7,6 +7,8 @@ import { nobody } from '../programs/unprivileged.ts';
 const systemPrefixes = ['/usr', '/usr/local'];
 const programFolders = ['bin', 'sbin', 'lib', 'lib32', 'lib64', 'libexec'];
 const loaderFiles = ['/etc/ld.so.cache', '/etc/alternatives'];
+/** MongoDB's allocator aborts without it. */
+const processorList = '/sys/devices/system/cpu/possible';
 
 export interface Mount {
   source: string;
@@ -32,6 +34,7 @@ export function programMounts(programs: string[]): Mount[] {
     ...systemPrefixes.flatMap(installedParts),
     ...rootFolders(false),
     ...loaderFiles,
+    processorList,
     // A program knows its prefix by the path that it was installed under, which may lead through a link.
     ...programs.flatMap((program) => [program, realpathSync(program)]).flatMap(installationOf),
   ];

@@ -1,7 +1,7 @@
 // The third stage: turns what was fetched into a running instance. It runs the backup's contents, so in the sandbox.
 import { statSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { timestamp } from '@restoreproof/workflows/units';
 import { unlessAborted } from '../deadline.ts';
 import type { RecoveryJob } from '../engines/engine.ts';
@@ -84,6 +84,8 @@ async function runEngine(
   const job: RecoveryJob = {
     ...lifetime,
     path,
+    // What was not a part of a tree has a name of ours.
+    name: basename(base.includes('/') ? base : (findings.backup?.location ?? '')),
     format,
     logs: logs.map((log) => join(scratch, log)),
     workFolder,

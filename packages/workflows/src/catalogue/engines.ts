@@ -60,7 +60,11 @@ const descriptions = {
   redis: {
     title: 'Redis',
     family: 'redis',
-    formats: { rdb: '`BGSAVE` or `redis-cli --rdb`' },
+    formats: {
+      rdb: '`BGSAVE` or `redis-cli --rdb`',
+      aof: 'one append-only file',
+      'aof-folder': 'a folder of append-only files, with its manifest',
+    },
     programs: ['redis-server', 'redis-cli'],
     image: 'redis:{version}',
     variables: ['REDIS_URL', 'REDIS_SOCKET'],
@@ -68,7 +72,11 @@ const descriptions = {
   valkey: {
     title: 'Valkey',
     family: 'redis',
-    formats: { rdb: '`BGSAVE` or `valkey-cli --rdb`' },
+    formats: {
+      rdb: '`BGSAVE` or `valkey-cli --rdb`',
+      aof: 'one append-only file',
+      'aof-folder': 'a folder of append-only files, with its manifest',
+    },
     programs: ['valkey-server', 'valkey-cli'],
     image: 'valkey/valkey:{version}',
     variables: ['REDIS_URL', 'REDIS_SOCKET'],
@@ -79,6 +87,13 @@ const descriptions = {
     programs: ['etcd', 'etcdctl', 'etcdutl'],
     image: 'quay.io/coreos/etcd:v{version}',
     variables: ['ETCDCTL_ENDPOINTS'],
+  },
+  mongodb: {
+    title: 'MongoDB',
+    formats: { 'mongodb-archive': '`mongodump --archive`', 'mongodb-folder': '`mongodump`' },
+    programs: ['mongod', 'mongorestore', 'mongosh', 'mongo'],
+    image: 'mongo:{version}',
+    variables: ['MONGODB_URI'],
   },
   files: {
     title: 'files',

@@ -16,6 +16,21 @@ type Bounds = { min?: unknown; max?: unknown; equals?: unknown };
 const hasBound = ({ min, max, equals }: Bounds) => [min, max, equals].some((bound) => bound !== undefined);
 const boundHelp = 'Expected at least one of min, max and equals';
 
+const querySchema = z.string().min(1).max(8192);
+const valueBounds = {
+  equals: z.union([z.number(), z.string().max(1024), z.boolean(), z.null()]).optional(),
+  min: z.number().optional(),
+  max: z.number().optional(),
+};
+
+function isFilterOrPipeline(query: string): boolean {
+  try {
+    return JSON.parse(query) instanceof Object;
+  } catch {
+    return false;
+  }
+}
+
 const kinds = {
   tables: z.strictObject(countBounds).refine(hasBound, boundHelp).describe('The number of tables.'),
   rows: z
@@ -24,14 +39,26 @@ const kinds = {
     .describe('The exact number of rows in one table.'),
   sql: z
     .strictObject({
-      query: z.string().min(1).max(8192),
+      query: querySchema,
       database,
-      equals: z.union([z.number(), z.string().max(1024), z.boolean(), z.null()]).optional(),
-      min: z.number().optional(),
-      max: z.number().optional(),
+      ...valueBounds,
     })
     .refine(hasBound, boundHelp)
     .describe('A query that returns one value. That value appears in the evidence.'),
+  mongo: z
+    .strictObject({
+      collection: identifierSchema,
+      query: querySchema.refine(
+        isFilterOrPipeline,
+        'Expected JSON in quotes: a filter object, or a pipeline array',
+      ),
+      database,
+      ...valueBounds,
+    })
+    .refine(hasBound, boundHelp)
+    .describe(
+      'A MongoDB filter, whose matches are counted, or a pipeline that returns one value. That value appears in the evidence.',
+    ),
   newestRow: z
     .strictObject({ table: identifierSchema, column: identifierSchema, database, maxAge: durationSchema })
     .describe('The age of the latest time in a column.'),

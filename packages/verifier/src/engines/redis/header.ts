@@ -2,6 +2,8 @@ export interface Header {
   product: 'redis' | 'valkey';
   serverVersion?: string;
   madeAt?: number;
+  /** Commands may follow the RDB data. */
+  startsAppendOnlyFile: boolean;
 }
 
 /** An RDB file starts with its format's version, and with fields that each begin with the byte FA. */
@@ -15,5 +17,6 @@ export function readHeader(head: Buffer): Header | undefined {
     product: text.startsWith('VALKEY') || field?.[1] === 'valkey' ? 'valkey' : 'redis',
     serverVersion: field?.[2],
     madeAt: seconds ? Buffer.from(seconds, 'latin1').readUInt32LE() * 1000 : undefined,
+    startsAppendOnlyFile: ['aof-base', 'aof-preamble'].some((name) => text.includes(`${name}\xc0\x01`)),
   };
 }

@@ -1,17 +1,17 @@
 import { existsSync, globSync } from 'node:fs';
-import { link, mkdir } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import { readAt, readHead } from '../../bytes.ts';
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { Problem } from '../../problem.ts';
-import { startChild } from '../../programs/children.ts';
 import { noteComplaint } from '../../programs/complaints.ts';
+import { type Child, startChild } from '../../programs/children.ts';
 import { findPrograms, requireProgram } from '../../programs/find.ts';
-import { blameMachine, lastLine, run } from '../../programs/run.ts';
-import { exitBeforeReady, socketFolder } from '../../programs/server.ts';
+import { blameMachine, run } from '../../programs/run.ts';
+import { exitBeforeReady, shutDown, socketFolder } from '../../programs/server.ts';
 import type { RecoveryJob } from '../engine.ts';
 import type { Recovered } from '../instance.ts';
 import { compareVersions, meets, versionIn, wrongVersion } from '../versions.ts';
-import { type Header, readHeader } from './header.ts';
+import { type DataFiles, layOut } from './data-files.ts';
+import { explain, refuseFailedCommands } from './errors.ts';
 
 export interface Product {
   name: 'redis' | 'valkey';
@@ -21,8 +21,9 @@ export interface Product {
 const settings = {
   port: '0',
   save: '',
-  // With it on, the server ignores the RDB file.
-  appendonly: 'no',
+  // By itself the server would drop a cut command and go on, or rewrite the files.
+  'aof-load-truncated': 'no',
+  'auto-aof-rewrite-percentage': '0',
   databases: '1024',
 };
 
@@ -52,44 +53,46 @@ async function findServer({ name, title }: Product, wanted: string | undefined) 
 }
 
 export async function recover(product: Product, job: RecoveryJob): Promise<Recovered> {
-  const header = readHeader(await readHead(job.path));
-  if (header?.madeAt) job.madeAt(header.madeAt);
+  const dataFolder = join(job.workFolder, 'data');
+  await mkdir(dataFolder, { mode: 0o700 });
+  const files = await layOut(job, dataFolder);
+  if (files.header?.madeAt && job.format === 'rdb') job.madeAt(files.header.madeAt);
   const { path: program, version } = await findServer(product, job.wantedVersion);
   job.runsOn(version);
 
-  const load = (modules: string[]) => loadInto({ product, program, version, modules }, header, job);
-  const { report, modules } = await load([]).catch((problem: Problem) => {
+  const load = (modules: string[]) =>
+    loadInto({ product, program, version, modules, dataFolder }, files, job);
+  const { server, report, modules } = await load([]).catch((problem: Problem) => {
     const modules = problem.code === 'extension_missing' ? modulesOf(program) : [];
     return modules.length > 0 ? load(modules) : Promise.reject(problem);
   });
-  const expired = Number(/^rdb_last_load_keys_expired:(\d+)/m.exec(report)?.[1] ?? 0);
+  const figure = (name: string) => Number(new RegExp(`^${name}:(\\d+)`, 'm').exec(report)?.[1] ?? 0);
+  const expired = figure('rdb_last_load_keys_expired') + figure('expired_keys');
   if (expired > 0)
     job.notes.warnings.push(`Keys that have expired since the backup were dropped: ${expired}.`);
-  if ((await readAt(job.path, -8, 8)).every((byte) => byte === 0)) {
-    job.notes.notProved.push(
-      'That values are as they were written: the file was saved with rdbchecksum off.',
-    );
-  }
   const databases = [...report.matchAll(/^(db\d+):keys=(\d+)/gm)];
   const tables = databases.map(([, key = '', keys]) => ({ key, path: [key], rows: Number(keys) }));
 
-  // The server only reads the file, so the backup itself is the data.
-  const dataFolder = join(job.workFolder, 'data');
-  await mkdir(dataFolder, { mode: 0o700 });
-  await link(job.path, join(dataFolder, 'dump.rdb'));
   const count = Math.max(stockDatabases, ...tables.map(({ key }) => Number(key.slice(2)) + 1));
   return {
     contents: async () => ({ tables }),
     dataFolder,
-    finish: async ({ path }) => ({
-      start: [
-        ...[program, '--dir', path, '--bind', '127.0.0.1'],
-        ...(count > stockDatabases ? ['--databases', String(count)] : []),
-        ...modules.flatMap((module) => ['--loadmodule', module]),
-      ],
-      connect: [requireProgram(`${product.name}-cli`)],
-    }),
+    async finish({ path }) {
+      await shutDown(server);
+      return {
+        start: [
+          ...[program, '--dir', path, '--bind', '127.0.0.1', ...asOptions(files.settings)],
+          ...(count > stockDatabases ? ['--databases', String(count)] : []),
+          ...modules.flatMap((module) => ['--loadmodule', module]),
+        ],
+        connect: [requireProgram(`${product.name}-cli`)],
+      };
+    },
   };
+}
+
+function asOptions(values: Record<string, string>): string[] {
+  return Object.entries(values).flatMap(([name, value]) => [`--${name}`, value]);
 }
 
 /** Where Redis 8's image keeps JSON and the other types that its entrypoint loads. */
@@ -102,18 +105,18 @@ interface Launch {
   program: string;
   version: string;
   modules: string[];
+  dataFolder: string;
 }
 
 /** Gives the server's INFO once it has loaded the file. */
 async function loadInto(
-  { product, program, version, modules }: Launch,
-  header: Header | undefined,
+  { product, program, version, modules, dataFolder }: Launch,
+  files: DataFiles,
   job: RecoveryJob,
-): Promise<{ report: string; modules: string[] }> {
+): Promise<{ server: Child; report: string; modules: string[] }> {
   const unixsocket = join(await socketFolder(job.workFolder, job.cleanup), 'server.sock');
-  const all = { ...settings, unixsocket, dir: dirname(job.path), dbfilename: basename(job.path) };
   const server = startChild(program, [
-    ...Object.entries(all).flatMap(([name, value]) => [`--${name}`, value]),
+    ...asOptions({ ...settings, ...files.settings, unixsocket, dir: dataFolder }),
     ...modules.flatMap((module) => ['--loadmodule', module]),
   ]);
   let log = '';
@@ -128,7 +131,11 @@ async function loadInto(
   if (exit) {
     noteComplaint({ program, text: log });
     blameMachine(program, exit);
-    throw explain(log + exit.stderr, header, `${product.title} ${version}`);
+    throw explain(log + exit.stderr, {
+      header: files.header,
+      running: `${product.title} ${version}`,
+      file: job.format === 'rdb' ? 'RDB file' : 'append-only file',
+    });
   }
   const url = 'redis://127.0.0.1';
   job.listensAt({
@@ -137,33 +144,12 @@ async function loadInto(
     environment: { REDIS_URL: url, REDIS_SOCKET: unixsocket },
     client: [cli, '-s', unixsocket],
   });
-  return { report: await info(), modules };
-}
+  if (job.format === 'rdb') return { server, report: await info(), modules };
 
-/** The log names keys, so none of it is quoted once loading has begun. */
-function explain(log: string, header: Header | undefined, running: string): Problem {
-  if (/Can't handle RDB format version|Wrong signature/.test(log)) {
-    const needed = `${header?.product === 'valkey' ? 'Valkey' : 'Redis'} ${header?.serverVersion ?? 'of a newer version'}`;
-    return new Problem(
-      'version_mismatch',
-      `The RDB file needs ${needed}, and the restore has ${running}.`,
-      `Install ${needed}, or set the plan's engine and engineVersion to it, or name an image of that version.`,
-    );
-  }
-  const module = /module (?:data I can't load: no matching module(?: type)?|type) '([\w-]{9})'/.exec(
-    log,
-  )?.[1];
-  if (module)
-    return new Problem('extension_missing', `The RDB file needs the module that provides ${module}.`);
-
-  if (/Wrong RDB checksum|RDB CRC error/.test(log))
-    return new Problem('backup_corrupt', "The RDB file's checksum is wrong.");
-  if (/Unexpected EOF|Short read/i.test(log)) {
-    return new Problem('backup_truncated', 'The RDB file ends early, or a length in it is damaged.');
-  }
-  if (/Out Of Memory allocating \d{1,10} bytes/i.test(log))
-    return new Problem('engine_failed', `${running} ran out of memory.`);
-  if (/Server initialized|Loading RDB/.test(log))
-    return new Problem('backup_corrupt', `${running} cannot load the RDB file.`);
-  return new Problem('engine_failed', `${running} did not start: ${lastLine(log)}`);
+  const loaded = await info();
+  refuseFailedCommands(log);
+  // Commands load expired keys too, which go when they are first looked at.
+  for (const [, index = ''] of loaded.matchAll(/^db(\d+):keys=\d+,expires=[1-9]/gm))
+    await run(cli, ['-s', unixsocket, '-n', index, '--scan'], { maxOutput: 0 });
+  return { server, report: await info(), modules };
 }

@@ -1,11 +1,16 @@
 import type { Engine } from '../engine.ts';
-import { readHeader } from './header.ts';
+import { fileFormat, isAppendOnlyFolder, productOfFolder } from './formats.ts';
 import type { Product } from './recover.ts';
 
 function engineFor(product: Product): Engine {
   return {
     name: product.name,
-    recognise: (head) => (readHeader(head)?.product === product.name ? 'rdb' : undefined),
+    recognise: (head) => fileFormat(head, product.name),
+    async recogniseFolder(folder, isNamed) {
+      if (!isAppendOnlyFolder(folder.members.map(({ name }) => name))) return undefined;
+      return isNamed || (await productOfFolder(folder)) === product.name ? 'aof-folder' : undefined;
+    },
+    isBackupFolder: isAppendOnlyFolder,
     recover: async (job) => (await import('./recover.ts')).recover(product, job),
   };
 }

@@ -5,13 +5,14 @@ import { backupAge, restoreTime, shrinkage } from './backup.ts';
 import { command } from './command.ts';
 import { checksum, exists, files, size } from './files.ts';
 import { type Question, type Settings, type Subject, Unanswerable } from './outcome.ts';
-import { newestRow, sql } from './queries.ts';
+import { mongo, newestRow, sql } from './queries.ts';
 import { rows, tables } from './tables.ts';
 
 const kinds: { [Kind in keyof Assertion]-?: (settings: Settings<Kind>, position: number) => Question } = {
   tables,
   rows,
   sql,
+  mongo,
   newestRow,
   backupAge,
   restoreTime,

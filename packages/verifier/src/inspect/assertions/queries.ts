@@ -7,9 +7,9 @@ import { findTable, noSuchTable } from './tables.ts';
 
 const maxValueLength = 1024;
 
-function sqlOf({ queries }: Contents): Queries {
-  if (queries?.language !== 'sql') throw new Unanswerable('this engine has no SQL');
-  return queries;
+function queriesOf({ queries }: Contents, language: Queries['language']): Queries {
+  if (queries?.language === language) return queries;
+  throw new Unanswerable(language === 'sql' ? 'this engine has no SQL' : 'this engine is not MongoDB');
 }
 
 function chooseDatabase({ databases }: Queries, named: string | undefined): string | undefined {
@@ -21,12 +21,7 @@ function chooseDatabase({ databases }: Queries, named: string | undefined): stri
   return named ?? databases[0];
 }
 
-async function oneValue(
-  queries: Queries,
-  query: string,
-  database: string | undefined,
-): Promise<Value | undefined> {
-  const [row, ...more] = await queries.run(query, database);
+function oneValue([row, ...more]: Value[][]): Value | undefined {
   if (more.length > 0 || (row && row.length > 1))
     throw new Unanswerable('the query returns more than one value');
   return row?.[0];
@@ -43,17 +38,29 @@ function isEqual(value: Value, wanted: Settings<'sql'>['equals']): boolean {
   return value === wanted;
 }
 
-export function sql({ query, database, equals, ...range }: Settings<'sql'>): Question {
+export function sql(settings: Settings<'sql'>): Question {
+  return queryQuestion('sql', settings);
+}
+
+export function mongo({ collection, ...settings }: Settings<'mongo'>): Question {
+  return queryQuestion('mongo', settings, collection);
+}
+
+function queryQuestion(
+  language: Queries['language'],
+  { query, database, equals, ...range }: Settings<'sql'>,
+  collection?: string,
+): Question {
   const hasRange = range.min !== undefined || range.max !== undefined;
-  const oneLine = query.trim().replace(/\s+/g, ' ');
+  const oneLine = `${collection ?? ''} ${query}`.trim().replace(/\s+/g, ' ');
   return {
-    name: `sql: ${oneLine.length > 200 ? `${oneLine.slice(0, 200)}…` : oneLine}`,
+    name: `${language}: ${oneLine.length > 200 ? `${oneLine.slice(0, 200)}…` : oneLine}`,
     expected: [equals !== undefined && JSON.stringify(equals), describeBounds(range)]
       .filter(Boolean)
       .join(' and '),
     async ask({ contents }) {
-      const engine = sqlOf(contents);
-      const value = await oneValue(engine, query, chooseDatabase(engine, database));
+      const engine = queriesOf(contents, language);
+      const value = oneValue(await engine.run(query, chooseDatabase(engine, database), collection));
       if (value === undefined) return { holds: false, actual: 'no row' };
       const holds =
         (equals === undefined || isEqual(value, equals)) && (!hasRange || isWithin(asNumber(value), range));

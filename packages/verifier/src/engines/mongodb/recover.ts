@@ -1,0 +1,68 @@
+import { createReadStream } from 'node:fs';
+import { tap } from '../../bytes.ts';
+import { findPrograms, requireProgram } from '../../programs/find.ts';
+import { run } from '../../programs/run.ts';
+import { shutDown } from '../../programs/server.ts';
+import type { RecoveryJob } from '../engine.ts';
+import type { Recovered } from '../instance.ts';
+import { readArchives } from './archive.ts';
+import { runCommand } from './connection.ts';
+import { contentsOf, listCollections } from './contents.ts';
+import { explain } from './errors.ts';
+import { readFolder } from './folder.ts';
+import type { Dump } from './formats.ts';
+import { findServer, seriesOf, startServer, urlOf } from './server.ts';
+
+export async function recover(job: RecoveryJob): Promise<Recovered> {
+  const { notes } = job;
+  const dumps = job.format === 'mongodb-archive' ? await readArchives(job.path) : [await readFolder(job)];
+  const serverVersion = dumps[0]?.serverVersion;
+  const { path: program, version } = await findServer(job.wantedVersion, serverVersion);
+  job.runsOn(version);
+  const mongorestore = requireProgram('mongorestore');
+
+  const { child, socket, dataFolder } = await startServer(program, job);
+  const [shell] = ['mongosh', 'mongo'].flatMap((name) => findPrograms(name));
+  const announce = (database?: string) => {
+    const url = urlOf(socket, database);
+    job.listensAt({ url, environment: { MONGODB_URI: url }, client: shell ? [shell, url] : undefined });
+  };
+  announce();
+
+  const versions = { origin: serverVersion && seriesOf(serverVersion), running: seriesOf(version) };
+  for (const dump of dumps) {
+    const { ok, stderr } = await load(mongorestore, socket, dump, job);
+    if (!ok) throw explain(stderr, versions);
+  }
+  if (dumps.length > 1)
+    notes.repairs.push(`The file is ${dumps.length} archives joined, which were restored one by one.`);
+  if (dumps.some(({ hasOplog }) => !hasOplog))
+    notes.notProved.push('That the collections are of one moment: the dump was made without --oplog.');
+  if (versions.origin && versions.origin !== versions.running) {
+    notes.notProved.push(
+      `A restore on MongoDB ${versions.origin}, which the backup is from: this one ran on ${versions.running}.`,
+    );
+  }
+
+  const collections = await listCollections(socket);
+  announce(collections.find(({ database }) => database !== 'admin')?.database);
+  return {
+    contents: () => contentsOf(socket, collections, notes),
+    dataFolder,
+    async finish({ path }) {
+      const { n: users } = await runCommand(socket, 'admin', { count: 'system.users' });
+      await shutDown(child);
+      return {
+        start: [program, '--dbpath', path, '--bind_ip', '127.0.0.1', ...(users > 0 ? ['--auth'] : [])],
+        connect: [shell ?? 'mongosh'],
+      };
+    },
+  };
+}
+
+function load(mongorestore: string, socket: string, { args, hasOplog, range }: Dump, job: RecoveryJob) {
+  // A collection's rules may be newer than its documents.
+  const options = [`--uri=${urlOf(socket)}`, '--stopOnError', '--bypassDocumentValidation'];
+  const input = range && tap(createReadStream(job.path, range), (chunk) => job.advance(chunk.length));
+  return run(mongorestore, [...options, ...args, ...(hasOplog ? ['--oplogReplay'] : [])], { input });
+}
