@@ -13,8 +13,10 @@ export const marker = 'PLANTEDMARKER';
 
 const makers = {
   postgres: { script: 'postgres.sh', programs: ['initdb'] },
+  'postgres-partial': { script: 'postgres-partial.sh', programs: ['initdb'] },
+  'postgres-cron': { script: 'postgres-cron.sh', programs: [] },
   mysql: { script: 'mysql.sh', programs: ['mysqld', 'mysqldump'] },
-  mariadb: { script: 'mysql.sh', programs: ['mariadbd', 'mariadb-dump'] },
+  mariadb: { script: 'mysql.sh', programs: ['mariadbd', 'mariadb-dump', 'php'] },
   sqlite: { script: 'sqlite.sh', programs: ['sqlite3'] },
   redis: { script: 'redis.sh', programs: ['redis-server'] },
   'redis-module': { script: 'redis-module.sh', programs: ['redis-server', 'cc'] },

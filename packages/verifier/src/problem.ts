@@ -25,6 +25,7 @@ const usualRemedies: Record<ReasonCode, string> = {
   format_unsupported: 'Point the source at a backup in a supported format.',
   program_missing: 'Install it and put it on PATH, or name an image that has it.',
   extension_missing: 'Install it here, or name the image that production uses.',
+  dependency_missing: 'Name an image that has it, or back it up together with what needs it.',
   locale_missing: 'Install it here, or name the image that production uses.',
   version_mismatch: 'Install the version that production runs, or name its image.',
   engine_failed: 'Check that the engine runs on this machine or image, and that it has enough memory.',

@@ -39,3 +39,29 @@ CREATE EVENT tidy ON SCHEDULE EVERY 1 SECOND STARTS '2037-01-01' DO DELETE FROM 
 SQL
 dump --routines --events --databases 'old shop' >old.sql
 dump --routines --events --all-databases --flush-privileges >server.sql
+
+# A sound database that a new server does not take as it is.
+mysql_tzinfo_to_sql /usr/share/zoneinfo/Asia/Tokyo Asia/Tokyo | sql mysql
+sql <<SQL
+CREATE DATABASE branch;
+USE branch;
+CREATE TABLE orders (id int PRIMARY KEY, region int, KEY (region));
+INSERT INTO orders VALUES (1, 1), (2, 1);
+SET innodb_strict_mode = OFF;
+CREATE TABLE survey ($(seq -s, -f 'answer_%g text' 14)) ROW_FORMAT = COMPACT;
+INSERT INTO survey (answer_1) VALUES ('$marker');
+/*!80400 SET restrict_fk_on_non_standard_key = OFF */;
+CREATE TABLE visits (region int, FOREIGN KEY (region) REFERENCES orders (region));
+INSERT INTO visits VALUES (1);
+CREATE FUNCTION doubled(n int) RETURNS int DETERMINISTIC RETURN 2 * n;
+CREATE VIEW buyers AS SELECT name FROM shop.customers;
+CREATE VIEW doubles AS SELECT doubled(id) AS id FROM orders;
+CREATE VIEW first_buyers AS SELECT name FROM buyers LIMIT 3;
+CREATE VIEW regions AS SELECT region FROM orders;
+SET time_zone = 'Asia/Tokyo';
+CREATE EVENT tidy ON SCHEDULE EVERY 1 DAY STARTS '2037-01-01' DO DELETE FROM visits;
+SQL
+dump --events branch >branch.sql
+dump --skip-comments branch orders >uncommented-branch.sql
+
+if [ "$1" = mariadb ]; then php "$(dirname "$0")/adminer.php" /dev/shm/socket shop >adminer.sql; fi

@@ -39,3 +39,21 @@ async function* withEdits(file: string, edits: Edit[]): Chunks {
   }
   yield* createReadStream(file, { start: position, highWaterMark });
 }
+
+export interface Place {
+  start: number;
+  line: number;
+}
+
+/** The edits for a load that goes on from a later place. `session` restores what the statements before it had set. */
+export function resumedAt({ start, line }: Place, session: string[], edits: Edit[]): Edit[] {
+  if (start === 0) return edits;
+  const text = session.map((statement) => `${statement.trimEnd()}\n`).join('');
+  const padding = '\n'.repeat(Math.max(line - text.split('\n').length, 0));
+  return [{ start: 0, end: start, text: text + padding }, ...edits.filter((edit) => edit.start >= start)];
+}
+
+/** Text for an edit, which is written as Latin-1. */
+export function asBytes(text: string): string {
+  return Buffer.from(text).toString('latin1');
+}

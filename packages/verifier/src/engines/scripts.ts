@@ -1,7 +1,7 @@
 import { Problem } from '../problem.ts';
 
 export const noFooterNote =
-  "That the script is complete: it has no dump tool's header and footer, so a cut between statements would not show.";
+  "That the script is complete: no dump tool's footer follows its statements, so a cut between them would not show.";
 
 export function asksToRun(line: number, what: string): Problem {
   return new Problem(

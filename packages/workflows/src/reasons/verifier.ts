@@ -62,6 +62,10 @@ export const verifierReasons = {
     lasting: true,
     meaning: 'The backup needs an extension, a module or a plugin that is not installed.',
   },
+  dependency_missing: {
+    verdict: 'infrastructure_error',
+    meaning: 'The backup needs something that it does not hold, and that nothing here can stand in for.',
+  },
   locale_missing: {
     verdict: 'infrastructure_error',
     lasting: true,

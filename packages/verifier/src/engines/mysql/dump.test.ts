@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { noFindings } from '../../evidence.ts';
-import { lineAt, readDump } from './dump.ts';
+import { lineAt } from '../lines.ts';
+import { readDump } from './dump.ts';
 
 const seeded = { seed: 20_260_101, numRuns: 60 };
 

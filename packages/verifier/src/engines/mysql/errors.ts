@@ -1,4 +1,5 @@
 import { Problem, scratchFull } from '../../problem.ts';
+import { classOf } from './error-classes.ts';
 
 export interface ClientError {
   /** Zero for one that the client raised itself. */
@@ -11,9 +12,9 @@ export interface ClientError {
 /** The errors whose messages hold only names. The rest may quote rows. */
 const namesOnly = new Set([
   1005, 1007, 1044, 1045, 1046, 1048, 1049, 1050, 1051, 1052, 1054, 1060, 1061, 1067, 1071, 1101, 1114, 1115,
-  1118, 1126, 1128, 1136, 1142, 1146, 1193, 1215, 1227, 1264, 1265, 1273, 1286, 1290, 1305, 1356, 1364, 1406,
-  1418, 1449, 1451, 1452, 1524, 1792, 1822, 1824, 3105, 3758, 3763, 3770, 3780, 3814, 3819, 3948, 4025, 4161,
-  4166, 6125,
+  1118, 1126, 1128, 1136, 1142, 1146, 1193, 1215, 1227, 1264, 1265, 1273, 1286, 1290, 1298, 1305, 1356, 1364,
+  1406, 1418, 1449, 1451, 1452, 1524, 1792, 1822, 1824, 3105, 3758, 3763, 3770, 3780, 3814, 3819, 3948, 4025,
+  4161, 4166, 6125,
 ]);
 
 const ownWords: Record<number, string> = {
@@ -42,15 +43,18 @@ export function clientError(stderr: string): ClientError {
 }
 
 /** The problem, if an error is this machine's fault. */
-export function machineProblem({ number, text }: ClientError): Problem | undefined {
-  if ([3, 1021, 1114].includes(number)) return scratchFull();
-  if ([1030, 1037, 1038, 1041, 1053, 2002, 2006, 2013].includes(number)) {
-    return new Problem('engine_failed', `The server stopped, or ran out of a resource (error ${number}).`);
+export function machineProblem(error: ClientError): Problem | undefined {
+  const { number, text } = error;
+  switch (classOf(error).fault) {
+    case 'disk':
+      return scratchFull();
+    case 'server':
+      return new Problem('engine_failed', `The server stopped, or ran out of a resource (error ${number}).`);
+    case 'locale':
+      return new Problem('locale_missing', `This server lacks what the backup needs: ${text}.`);
+    case 'plugin':
+      return new Problem('extension_missing', `The backup needs a plugin that is not installed: ${text}.`);
+    default:
+      return undefined;
   }
-  if ([1115, 1273].includes(number))
-    return new Problem('locale_missing', `This server lacks what the backup needs: ${text}.`);
-  if ([1126, 1128, 1286, 1524, 3185, 4161].includes(number)) {
-    return new Problem('extension_missing', `The backup needs a plugin that is not installed: ${text}.`);
-  }
-  return undefined;
 }

@@ -11,6 +11,8 @@ export interface Flavour {
   title: string;
   servers: string[];
   clients: string[];
+  /** Turn a time zone's file into SQL. */
+  zoneConverters: string[];
   serverOptions: string[];
   /** For data that does not outlive the check. */
   withoutSyncs: string[];
@@ -32,6 +34,7 @@ export const flavours: Record<Flavour['name'], Flavour> = {
     title: 'MySQL',
     servers: ['mysqld'],
     clients: ['mysql'],
+    zoneConverters: ['mysql_tzinfo_to_sql'],
     serverOptions: ['--loose-mysqlx=OFF', '--loose-auto-generate-certs=OFF'],
     withoutSyncs: ['--innodb-flush-method=nosync'],
     startOptions: ['--loose-mysqlx=OFF'],
@@ -43,6 +46,7 @@ export const flavours: Record<Flavour['name'], Flavour> = {
     title: 'MariaDB',
     servers: ['mariadbd', 'mysqld'],
     clients: ['mariadb', 'mysql'],
+    zoneConverters: ['mariadb-tzinfo-to-sql', 'mysql_tzinfo_to_sql'],
     serverOptions: ['--loose-skip-ssl'],
     withoutSyncs: ['--loose-debug-no-sync'],
     startOptions: [],

@@ -1,11 +1,11 @@
 import type { Engine } from '../engine.ts';
 import { type Flavour, flavours } from './flavours.ts';
-import { readHeader } from './header.ts';
+import { readOrigin } from './header.ts';
 
 function engineFor(flavour: Flavour): Engine {
   return {
     name: flavour.name,
-    recognise: (head) => (readHeader(head).flavour === flavour.name ? `${flavour.name}-dump` : undefined),
+    recognise: (head) => (readOrigin(head)?.flavour === flavour.name ? `${flavour.name}-dump` : undefined),
     scriptFormat: `${flavour.name}-script`,
     loader: async () => (await import('./into/loader.ts')).loader,
     recover: async (job) => (await import('./recover.ts')).recover(flavour, job),

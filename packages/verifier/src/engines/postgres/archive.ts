@@ -8,6 +8,12 @@ export interface ArchiveHeader {
   dumperVersion: string;
   /** The oldest pg_restore that reads this archive. */
   leastMajor: number;
+  /** The minor number of its format. */
+  minor: number;
+  offsetSize: number;
+  /** It is a custom archive, and not the toc.dat of a directory. */
+  holdsData: boolean;
+  length: number;
 }
 
 /** By the minor number of the archive's format. */
@@ -15,7 +21,7 @@ const firstReaders: Record<number, number> = { 14: 12, 15: 16, 16: 17 };
 
 /** A pg_restore that is too old cannot even say which version made an archive, so this reads the header itself. */
 export function parseArchiveHeader(head: Buffer): ArchiveHeader {
-  const [, minor = 0, , intSize = 0] = head.subarray('PGDMP'.length);
+  const [, minor = 0, , intSize = 0, offsetSize = 0, format] = head.subarray('PGDMP'.length);
   let position = 11 + (minor >= 15 ? 1 : 1 + intSize);
 
   function skip(length: number): void {
@@ -24,7 +30,8 @@ export function parseArchiveHeader(head: Buffer): ArchiveHeader {
   }
   function int(): number {
     skip(1 + intSize);
-    if (intSize !== 4) throw new Problem('backup_corrupt', "The archive's header is damaged.");
+    if (intSize !== 4 || ![4, 8].includes(offsetSize))
+      throw new Problem('backup_corrupt', "The archive's header is damaged.");
     return head.readUInt32LE(position - intSize);
   }
   function text(): string {
@@ -44,6 +51,10 @@ export function parseArchiveHeader(head: Buffer): ArchiveHeader {
     sourceVersion,
     dumperVersion,
     leastMajor: firstReaders[minor] ?? (minor > 16 ? Number.parseInt(dumperVersion, 10) : 0),
+    minor,
+    offsetSize,
+    holdsData: format === 1,
+    length: position,
   };
 }
 

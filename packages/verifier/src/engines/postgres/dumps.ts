@@ -6,21 +6,27 @@ import { isCompanion, isPartial } from '../../names.ts';
 import { Problem } from '../../problem.ts';
 import { run } from '../../programs/run.ts';
 import type { RecoveryJob } from '../engine.ts';
-import { noFooterNote } from '../scripts.ts';
+import { readHeader } from '../exporters/header.ts';
 import { archiveProblem, parseArchiveHeader } from './archive.ts';
 import { isDirectoryDump } from './formats.ts';
 import { type Installation, majorOf, needsVersion } from './installations.ts';
+import { appendedAt } from './joined.ts';
 import { readScript, type Script } from './script.ts';
 import { unquote } from './statements.ts';
+import { type Entry, readToc } from './toc.ts';
 
 export interface Dump {
   path: string;
-  /** In a folder of dumps, its file's name. */
+  /** Among several, its file's name or its place in the file. */
   name?: string;
   format: string;
   isArchive: boolean;
   /** For an archive, the definitions that pg_restore would run. */
   script: Script;
+  /** An archive's table of contents. */
+  entries: Entry[];
+  /** Where it ends in its file, if something may follow it. */
+  end?: number;
   /** The database that it was made from, or is named after. */
   database?: string;
   /** The oldest PostgreSQL that can be expected to restore it. */
@@ -39,16 +45,45 @@ export async function about<T>(name: string | undefined, work: () => Promise<T>)
 }
 
 export async function readDumps(job: RecoveryJob, reader: Installation): Promise<Dump[]> {
-  if (job.format !== 'postgres-folder') return [await readDump(job.path, job.format, job, reader)];
+  const dumps = await (job.format === 'postgres-folder'
+    ? readFolder(job, reader)
+    : readFile(job.path, job.format, job, reader));
+  refuseRepeats(dumps);
+  // The roles come first.
+  return dumps.sort(
+    (a, b) => Number(b.format === 'postgres-dumpall') - Number(a.format === 'postgres-dumpall'),
+  );
+}
 
+/** The dump that a file starts with, and any that were appended to it. */
+async function readFile(
+  path: string,
+  format: string,
+  job: RecoveryJob,
+  reader: Installation,
+): Promise<Dump[]> {
+  const first = await readDump(path, format, job, reader);
+  const dumps = [first];
+  for (let start = first.end; start !== undefined; ) {
+    const [name, from] = [`What follows at byte ${start}`, start];
+    const next = await about(name, () => appendedAt(path, from, job));
+    if (!next) break;
+    const found = await about(name, () => readFile(next.path, next.format, job, reader));
+    dumps.push(...found.map((dump) => ({ ...dump, name })));
+    start = next.end;
+  }
+  return dumps;
+}
+
+async function readFolder(job: RecoveryJob, reader: Installation): Promise<Dump[]> {
   const dumps: Dump[] = [];
   const others: string[] = [];
   for (const name of (await readdir(job.path)).sort()) {
     const path = join(job.path, name);
     const format = await about(name, () => memberFormat(path, job));
     if (format) {
-      const dump = await about(name, () => readDump(path, format, job, reader));
-      dumps.push({ ...dump, name, database: dump.database ?? name.replace(dumpEndings, '') });
+      for (const dump of await about(name, () => readFile(path, format, job, reader)))
+        dumps.push({ ...dump, name, database: dump.database ?? name.replace(dumpEndings, '') });
     } else if (!isCompanion(name)) {
       others.push(name);
     }
@@ -57,11 +92,7 @@ export async function readDumps(job: RecoveryJob, reader: Installation): Promise
     await about(name, () => refuseFailedDump(join(job.path, name), dumps));
     job.notes.warnings.push(`${name} is not a finished dump, and was not restored.`);
   }
-  refuseRepeats(dumps);
-  // The roles come first.
-  return dumps.sort(
-    (a, b) => Number(b.format === 'postgres-dumpall') - Number(a.format === 'postgres-dumpall'),
-  );
+  return dumps;
 }
 
 /** A pg_dump that cannot connect leaves an empty file or folder, which only its likeness to the dumps gives away. */
@@ -89,7 +120,7 @@ function refuseRepeats(dumps: Dump[]): void {
   if (repeated === undefined) return;
   throw new Problem(
     'format_unsupported',
-    `The folder holds two dumps of the database ${repeated}.`,
+    `The backup holds two dumps of the database ${repeated}.`,
     'Point the source at the files of one backup run.',
   );
 }
@@ -118,9 +149,9 @@ async function readDump(path: string, format: string, job: RecoveryJob, reader: 
     return readArchive(path, format, job, reader);
 
   const script = readScript(path, job.notes);
-  if (!script.hasHeader) job.notes.notProved.push(noFooterNote);
+  script.sourceVersion ??= readHeader(await readHead(path), 'postgres')?.serverVersion;
   const leastMajor = script.sourceVersion ? majorOf(script.sourceVersion) : undefined;
-  return { path, format, isArchive: false, script, leastMajor };
+  return { path, format, isArchive: false, script, entries: [], end: script.end, leastMajor };
 }
 
 async function readArchive(
@@ -129,13 +160,12 @@ async function readArchive(
   job: RecoveryJob,
   reader: Installation,
 ): Promise<Dump> {
-  const head = await readHead(format === 'postgres-directory' ? join(path, 'toc.dat') : path).catch(
-    (error) => {
-      throw error.code === 'ENOENT'
-        ? new Problem('backup_truncated', 'The dump lacks toc.dat, which pg_dump writes last.')
-        : error;
-    },
-  );
+  const tocFile = format === 'postgres-directory' ? join(path, 'toc.dat') : path;
+  const head = await readHead(tocFile).catch((error) => {
+    throw error.code === 'ENOENT'
+      ? new Problem('backup_truncated', 'The dump lacks toc.dat, which pg_dump writes last.')
+      : error;
+  });
   const header = parseArchiveHeader(head);
   const { sourceVersion, dumperVersion, madeAt, database } = header;
   if (header.leastMajor > reader.major) {
@@ -157,9 +187,12 @@ async function readArchive(
   if (!listing.ok) throw archiveProblem(listing.stderr);
 
   const script = { ...readScript(definitions, job.notes), sourceVersion, dumperVersion, madeAt };
+  const { entries, end } = readToc(tocFile, header);
   return {
     path,
     format,
+    entries,
+    end: header.holdsData ? end : undefined,
     isArchive: true,
     script,
     database,

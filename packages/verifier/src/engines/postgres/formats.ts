@@ -2,15 +2,13 @@ import type { Format } from '@restoreproof/workflows/catalogue';
 import { startsWith } from '../../bytes.ts';
 import { isPartial } from '../../names.ts';
 import type { FetchedFolder, FolderOutline } from '../engine.ts';
+import { readHeader } from '../exporters/header.ts';
 
 export function dumpFormat(head: Buffer): Format | undefined {
   if (startsWith(head, 'PGDMP')) return 'postgres-custom';
-  const text = head.toString('latin1');
-  if (text.slice(0, 512).includes('\0')) return undefined;
-  // Further on, such a line could be a row in another engine's dump.
-  const header = /^-- PostgreSQL database (cluster )?dump\r?$/m.exec(text.split(/^INSERT /m, 1)[0] ?? '');
-  if (!header) return undefined;
-  return header[1] ? 'postgres-dumpall' : 'postgres-plain';
+  const exporter = readHeader(head, 'postgres')?.exporter;
+  if (!exporter) return undefined;
+  return exporter.encloses ? 'postgres-dumpall' : 'postgres-plain';
 }
 
 export async function recogniseFolder(folder: FolderOutline): Promise<Format | undefined> {

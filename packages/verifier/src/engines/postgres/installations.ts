@@ -65,10 +65,20 @@ export async function findInstallations(
   return [first, ...rest];
 }
 
-async function hasExtensions({ program }: Installation, extensions: string[]): Promise<boolean> {
-  if (extensions.length === 0 || !existsSync(program('pg_config'))) return true;
-  const shared = (await run(program('pg_config'), ['--sharedir'])).stdout.trim();
-  return extensions.every((name) => existsSync(join(shared, 'extension', `${name}.control`)));
+/** Undefined for an installation without pg_config. */
+export async function extensionFolder({ program }: Installation): Promise<string | undefined> {
+  if (!existsSync(program('pg_config'))) return undefined;
+  return join((await run(program('pg_config'), ['--sharedir'])).stdout.trim(), 'extension');
+}
+
+export async function installedAmong(extensions: string[], installation: Installation): Promise<string[]> {
+  const folder = extensions.length > 0 ? await extensionFolder(installation) : undefined;
+  return extensions.filter((name) => folder && existsSync(join(folder, `${name}.control`)));
+}
+
+async function hasExtensions(installation: Installation, extensions: string[]): Promise<boolean> {
+  if (!existsSync(installation.program('pg_config'))) return true;
+  return (await installedAmong(extensions, installation)).length === extensions.length;
 }
 
 /** The closest to the backup's own version that can load it, or else the newest. */

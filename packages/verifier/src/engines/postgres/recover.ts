@@ -5,10 +5,14 @@ import { recoverBaseBackup } from './base-backup.ts';
 import { adminDatabase } from './databases.ts';
 import { about, type Dump, readDumps } from './dumps.ts';
 import { finish } from './finish.ts';
-import { chooseInstallation, findInstallations, majorOf } from './installations.ts';
-import { createStandIns, defaultDatabase, loadArchive, loadScript } from './load.ts';
+import { chooseInstallation, findInstallations, installedAmong, majorOf } from './installations.ts';
+import { loadArchive } from './load-archive.ts';
+import { firstDatabase, loadScript } from './load-script.ts';
+import { preloadSettings } from './preloads.ts';
 import { type CountedTable, countTables, listDatabases, mainDatabase, queriesOn } from './queries.ts';
 import { type Loaded, Server, superuser, workingRole } from './server.ts';
+import { createRoles } from './stand-ins.ts';
+import { defaultDatabase } from './targets.ts';
 
 const clusterFormats = ['postgres-dumpall', 'postgres-folder', 'postgres-basebackup'];
 
@@ -30,11 +34,14 @@ async function loadDumps(job: RecoveryJob): Promise<Loaded> {
   if (times.length > 0) job.madeAt(Math.min(...times), { zoneUnknown: true });
 
   const leastMajor = Math.max(...dumps.map((dump) => dump.leastMajor ?? 0));
-  const extensions = scripts.flatMap((script) => [...script.extensions]);
-  const server = new Server(await chooseInstallation(installations, leastMajor, extensions), job);
-  await server.startEmpty();
+  const extensions = extensionsOf(dumps);
+  const server = new Server(await chooseInstallation(installations, leastMajor, [...extensions.keys()]), job);
+  const installed = await installedAmong([...extensions.keys()], server.installation);
+  await server.startEmpty(
+    preloadSettings(new Map([...extensions].filter(([name]) => installed.includes(name))), job.notes),
+  );
   const standIns = missingRoles(dumps, job);
-  await createStandIns(standIns, server);
+  await createRoles([...standIns, ...lateRoles(dumps, job)], server);
   for (const dump of dumps) {
     await about(dump.name, () => (dump.isArchive ? loadArchive : loadScript)(dump, server, job));
   }
@@ -48,6 +55,26 @@ async function loadDumps(job: RecoveryJob): Promise<Loaded> {
   const databases = await listDatabases(server, adminDatabase);
   const archives = dumps.filter(({ isArchive }) => isArchive).map(({ path }) => path);
   return { server, databases: databases.filter((name) => name !== adminDatabase), standIns, archives };
+}
+
+/** By name, the database that each is created in. */
+function extensionsOf(dumps: Dump[]): Map<string, string> {
+  return new Map(
+    dumps.flatMap((dump) =>
+      dump.script.extensions.map(({ name, database }) => [name, database ?? firstDatabase(dump)] as const),
+    ),
+  );
+}
+
+function lateRoles(dumps: Dump[], { notes }: RecoveryJob): string[] {
+  const roles = [...new Set(dumps.flatMap(({ script }) => [...script.lateRoles]))].filter(
+    (role) => role !== superuser,
+  );
+  if (roles.length > 0)
+    notes.repairs.push(
+      `Created roles first that the backup uses before it creates them: ${listed(roles, 50)}.`,
+    );
+  return roles;
 }
 
 function missingRoles(dumps: Dump[], { notes, format }: RecoveryJob): string[] {

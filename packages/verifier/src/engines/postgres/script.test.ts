@@ -31,7 +31,7 @@ const parts = fc.array(fc.constantFrom(...skipped, ...kept));
 test('a dump that is cut anywhere after its header is truncated', async () => {
   const property = fc.property(fc.array(fc.constantFrom(...kept)), fc.nat(), (body, at) => {
     const rest = body.join('') + footer;
-    expect(read(header + rest).hasHeader).toBe(true);
+    expect(read(header + rest).exporter.name).toBe('pg_dump');
     expect(() => read(header + rest.slice(0, at % rest.length))).toThrow(
       expect.objectContaining({ code: 'backup_truncated' }),
     );

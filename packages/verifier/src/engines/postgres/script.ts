@@ -1,9 +1,13 @@
 // Reads a plain dump once, before anything runs: is it whole, is it safe, and what will it need?
+import { statSync } from 'node:fs';
 import type { Notes } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
 import type { Edit } from '../edits.ts';
+import type { Exporter } from '../exporters/exporters.ts';
+import { Sections } from '../exporters/sections.ts';
 import { asksToRun } from '../scripts.ts';
 import { noteStrayLine, strayLine } from '../stray-output.ts';
+import { ForeignData } from './foreign-data.ts';
 import { lex, type Piece } from './lexer.ts';
 import {
   isConnect,
@@ -14,22 +18,39 @@ import {
   tokensOf,
   unquote,
 } from './statements.ts';
+import { databaseIn, Targets } from './targets.ts';
 
 export interface Statement extends Piece {
   tokens: string[];
 }
 
+export interface Extension {
+  name: string;
+  schema: string;
+  /** Undefined for the one that the script starts in. */
+  database?: string;
+  statement: Piece;
+}
+
 export interface Script {
-  hasHeader: boolean;
+  /** The first that has a header in it. */
+  exporter?: Exporter;
+  /** Where an archive starts that was appended to it. */
+  end?: number;
   sourceVersion?: string;
   dumperVersion?: string;
   /** Only `pg_dump --verbose` writes it. */
   madeAt?: number;
   encoding?: string;
   connects: boolean;
-  extensions: Set<string>;
+  /** The databases that it changes to. */
+  targets: Set<string>;
+  extensions: Extension[];
+  foreignData: ForeignData;
   usedRoles: Set<string>;
   createdRoles: Set<string>;
+  /** Those that it uses before it creates them. */
+  lateRoles: Set<string>;
   createsPublicSchema: boolean;
   /** Statements whose fate depends on the server that will run them. */
   databases: Statement[];
@@ -52,19 +73,21 @@ export function readScript(path: string, notes: Notes): Script {
 
 class ScriptReader {
   readonly #notes: Notes;
+  readonly #sections = new Sections('postgres');
+  readonly #targets = new Targets();
   readonly #script: Script = {
-    hasHeader: false,
     connects: false,
-    extensions: new Set(),
+    targets: this.#targets.all,
+    extensions: [],
+    foreignData: new ForeignData(),
     usedRoles: new Set(),
     createdRoles: new Set(),
+    lateRoles: new Set(),
     createsPublicSchema: false,
     databases: [],
     transactionTimeouts: [],
     edits: [],
   };
-  /** Headers that still await their footers. pg_dumpall nests them. */
-  #openDumps = 0;
   /** Where `--clean` puts its DROP statements: after the header and before anything is made. */
   #section: 'start' | 'clean' | 'body' = 'body';
 
@@ -74,7 +97,12 @@ class ScriptReader {
 
   read(path: string): Script {
     for (const piece of lex(path, (line) => strayLine.test(line))) {
-      if (piece.kind === 'comment') this.#comment(piece.text.trimEnd());
+      if (piece.text.startsWith('PGDMP\x01')) {
+        this.#script.end = piece.start;
+        this.#script.edits.push({ start: piece.start, end: statSync(path).size, text: '' });
+        break;
+      }
+      if (piece.kind === 'comment') this.#comment(piece);
       else if (piece.kind === 'command') this.#command(piece);
       else if (piece.kind === 'statement') this.#statement(piece);
       else if (piece.kind === 'stray') {
@@ -87,12 +115,7 @@ class ScriptReader {
         );
       }
     }
-    if (this.#openDumps > 0) {
-      throw new Problem(
-        'backup_truncated',
-        'The dump lacks the "dump complete" footer that pg_dump writes last.',
-      );
-    }
+    this.#sections.end(this.#notes);
     return this.#script;
   }
 
@@ -100,15 +123,15 @@ class ScriptReader {
     this.#script.edits.push(replaced(piece, text));
   }
 
-  #comment(text: string): void {
+  #comment(piece: Piece): void {
     const script = this.#script;
-    if (/^-- PostgreSQL database (cluster )?dump$/.test(text)) {
-      script.hasHeader = true;
-      this.#openDumps += 1;
+    const text = piece.text.trimEnd();
+    const exporter = this.#sections.see(text, piece.line)?.exporter;
+    if (exporter) {
+      script.exporter ??= exporter;
       this.#section = 'start';
+      this.#targets.startDump(piece);
     }
-    if (/^-- PostgreSQL database (cluster )?dump complete$/.test(text))
-      this.#openDumps = Math.max(this.#openDumps - 1, 0);
     script.sourceVersion ??= /^-- Dumped from database version ([\d.]+)/.exec(text)?.[1];
     script.dumperVersion ??= /^-- Dumped by pg_dump version ([\d.]+)/.exec(text)?.[1];
     const startedOn = /^-- Started on (\S+ \S+)/.exec(text)?.[1];
@@ -124,12 +147,18 @@ class ScriptReader {
         throw new Problem('backup_corrupt', `Line ${line} of the dump is neither SQL nor a psql command.`);
       throw asksToRun(line, `psql's ${name}`);
     }
+    const database = isConnect(text) && databaseIn(text);
+    if (database) this.#targets.connect(database);
     this.#script.connects ||= isConnect(text);
     // Older psql lacks \restrict, and every command has been looked at here. Errors must stop the load.
     if (/^\\((un)?restrict|(un)?set\s+ON_ERROR_STOP)\b/.test(text)) this.#replace(piece);
   }
 
   #statement(piece: Piece): void {
+    this.#sections.see(piece.text, piece.line);
+    this.#separateDumps(piece);
+    this.#script.foreignData.see(piece.text);
+    if (this.#script.foreignData.skipsRefresh(piece.text, this.#notes)) this.#replace(piece);
     if (plainStatement.test(piece.text)) {
       if (!/^select/i.test(piece.text)) this.#section = 'body';
       return;
@@ -151,6 +180,25 @@ class ScriptReader {
     // Only the first superuser may grant a role that it does not hold, and here that may be another one.
     const grantsRole = tokens[0] === 'grant' && !tokens.includes('on') && tokens.at(-4) === 'granted';
     if (grantsRole) this.#replace(piece, piece.text.replace(/\sGRANTED BY ("([^"]|"")*"|\S+);$/i, ';'));
+  }
+
+  #separateDumps(piece: Piece): void {
+    const header = this.#targets.separates(piece);
+    if (!header) return;
+    const database = this.#targets.current;
+    this.#replace(header, `\\connect ${database}\n`);
+    this.#notes.repairs.push(
+      `Loaded the dump at line ${header.line} into a database of its own, ${database}, since it repeats the names of an earlier one in the file. Dump with --create.`,
+    );
+  }
+
+  #createRole(name: string, statement: Statement): void {
+    const { usedRoles, createdRoles, lateRoles } = this.#script;
+    if (usedRoles.has(name) && !createdRoles.has(name)) lateRoles.add(name);
+    // It exists by then, so it only gets its attributes.
+    if (name !== 'postgres' && (lateRoles.has(name) || createdRoles.has(name)))
+      this.#replace(statement, statement.text.replace(/^create/i, 'ALTER'));
+    createdRoles.add(name);
   }
 
   /** The server has postgres already, and cannot do without it as a superuser. */
@@ -210,8 +258,12 @@ class ScriptReader {
     const { tokens, text } = statement;
     const script = this.#script;
     const name = unquote(tokens[tokens[2] === 'if' ? 5 : 2] ?? '');
-    if (tokens[1] === 'extension') script.extensions.add(name);
-    if (/^(role|user|group)$/.test(tokens[1] ?? '') && tokens[2] !== 'mapping') script.createdRoles.add(name);
+    if (tokens[1] === 'extension') {
+      const schema = optionOf(tokens, 'schema') ?? 'public';
+      script.extensions.push({ name, schema, database: this.#targets.current, statement });
+    }
+    if (/^(role|user|group)$/.test(tokens[1] ?? '') && tokens[2] !== 'mapping')
+      this.#createRole(name, statement);
     if (tokens[1] === 'database') {
       script.databases.push(statement);
       const tablespace = optionOf(tokens, 'tablespace');

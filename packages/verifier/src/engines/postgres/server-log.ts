@@ -1,4 +1,5 @@
 import { Problem, scratchFull } from '../../problem.ts';
+import { classOf } from './error-classes.ts';
 
 export interface ServerError {
   state: string;
@@ -7,13 +8,13 @@ export interface ServerError {
 }
 
 /** The SQLSTATEs whose main message holds only names. A syntax error, for one, quotes whatever it met. */
-const namesOnly = /^(0A|0L|0P|21|23|25|28|2B|3D|3F|40|42(?!601)|53|54|55|57|58|F0|XX00[12])/;
+const namesOnly = /^(08001|0A|0L|0P|21|23|25|28|2B|3D|3F|40|42(?!601)|53|54|55|57|58|F0|XX00[12])/;
 
 /** Reads a log whose lines start with their SQLSTATE. */
 export function firstError(log: string): ServerError | undefined {
   if (/terminated by signal 9/.test(log)) return { state: '53200', text: 'a server process was killed' };
   // When one of pg_restore's workers fails, it cancels the others.
-  const match = /^(?!57014|08...)(\w{5}) (?:ERROR|FATAL|PANIC): {2}(.*)/m.exec(log);
+  const match = /^(?!57014|08(?!001)...)(\w{5}) (?:ERROR|FATAL|PANIC): {2}(.*)/m.exec(log);
   if (!match) return undefined;
   const [, state = '', message = ''] = match;
   const table = /^\w{5} CONTEXT: {2}COPY ([^,\n]+), line (\d+)/m.exec(log.slice(match.index));
@@ -27,12 +28,7 @@ export function firstError(log: string): ServerError | undefined {
 const withheld = 'an error whose text may quote data';
 
 function withoutData(state: string, message: string): string {
-  if (
-    namesOnly.test(state) ||
-    /^(unrecognized configuration parameter|could not create locale)/.test(message)
-  ) {
-    return message.slice(0, 500);
-  }
+  if (namesOnly.test(state) || classOf({ state, text: message }).text) return message.slice(0, 500);
   if (!/^(22|42|XX)/.test(state)) return withheld;
   return (
     /^[A-Za-z ,/-]*/
@@ -43,21 +39,21 @@ function withoutData(state: string, message: string): string {
 }
 
 /** The problem, if an error is this machine's fault. */
-export function machineProblem({ state, text }: ServerError): Problem | undefined {
-  if (state === '53100') return scratchFull();
-  if (/^(53|57P|58030)/.test(state))
-    return new Problem('engine_failed', `PostgreSQL could not go on: ${text}.`);
-  if (
-    /invalid (\w+ )?locale name|could not create locale|ICU is not supported|^collation .* does not exist/.test(
-      text,
-    )
-  ) {
-    return new Problem('locale_missing', `The backup needs a locale that is not installed: ${text}.`);
+export function machineProblem(error: ServerError): Problem | undefined {
+  const { text } = error;
+  switch (classOf(error).fault) {
+    case 'disk':
+      return scratchFull();
+    case 'server':
+      return new Problem('engine_failed', `PostgreSQL could not go on: ${text}.`);
+    case 'locale':
+      return new Problem('locale_missing', `The backup needs a locale that is not installed: ${text}.`);
+    case 'extension':
+      return new Problem(
+        'extension_missing',
+        `The backup needs an extension that is not installed: ${text}.`,
+      );
+    default:
+      return undefined;
   }
-  const lacksCode =
-    /extension .*(is not available|control file|must be (pre)?loaded)|could not (access file|load library|open [\w-]+ file)|shared_preload_libraries|not supported by this build|unsupported XML feature|compression method .* not supported|security label provider/;
-  if (lacksCode.test(text)) {
-    return new Problem('extension_missing', `The backup needs an extension that is not installed: ${text}.`);
-  }
-  return undefined;
 }

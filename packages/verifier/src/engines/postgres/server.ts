@@ -86,12 +86,12 @@ export class Server {
     job.runsOn(installation.version);
   }
 
-  async startEmpty(): Promise<void> {
+  async startEmpty(more: Record<string, string>): Promise<void> {
     const data = join(this.#job.workFolder, 'data');
     this.#passwdEntry = await passwdEntry(this.#job.workFolder);
     await this.#initialise(data);
 
-    const log = await this.start(data, emptyServerSettings);
+    const log = await this.start(data, { ...emptyServerSettings, ...more });
     if (log !== undefined) throw new Problem('engine_failed', `PostgreSQL did not start: ${lastLine(log)}`);
 
     // It acts as postgres, so what a dump gives no owner belongs to the same role as on any other server.

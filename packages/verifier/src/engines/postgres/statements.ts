@@ -114,3 +114,12 @@ export function isHarmlessCommand(text: string): boolean {
 export function isConnect(text: string): boolean {
   return /^\\(c|connect)\s/.test(text);
 }
+
+const identifier = String.raw`(?:"(?:[^"]|"")*"|[\w$\x80-\xff]+)`;
+
+/** The source of a pattern for a name, with its schema or without. */
+export const qualifiedName = String.raw`${identifier}(?:\.${identifier})?`;
+
+export function decoded(text: string): string {
+  return Buffer.from(text, 'latin1').toString();
+}

@@ -1,0 +1,73 @@
+// Dumps that were joined without USE would all load into one database, and drop each other's tables.
+import { listed, type Notes } from '../../evidence.ts';
+import { asBytes } from '../edits.ts';
+import type { Section } from '../exporters/sections.ts';
+import { quoteIdentifier } from '../identifiers.ts';
+import type { Line } from '../lines.ts';
+import { defaultDatabase } from './finish.ts';
+
+/** One of the dumps in a file. */
+export interface Part {
+  section?: Section;
+  /** Where a statement can be put before it. */
+  place: Pick<Line, 'number' | 'start'>;
+  /** It has USE or CREATE DATABASE, or follows them. */
+  choosesDatabase: boolean;
+  /** Its views name its database before their tables. */
+  needsName: boolean;
+  createdTables: Set<string>;
+  filledTables: Set<string>;
+}
+
+export interface Placement {
+  first: string;
+  /** Statements to put before the later parts. */
+  switches: { place: Part['place']; text: string }[];
+}
+
+export function placeParts(parts: Part[], notes: Notes): Placement {
+  const first = firstDatabase(parts);
+  const switches: Placement['switches'] = [];
+  const names: string[] = [];
+  const filled = new Map<string, Set<string>>();
+
+  let current: string | undefined = first;
+  for (const [index, part] of parts.entries()) {
+    if (part.choosesDatabase) {
+      current = undefined;
+      continue;
+    }
+    const replacedIn = (name = '') => part.createdTables.intersection(filled.get(name) ?? new Set());
+    const unnamed: string | undefined =
+      replacedIn(current).size > 0 ? `${defaultDatabase}_${index + 1}` : current;
+    const database: string | undefined = index === 0 ? first : (part.section?.database ?? unnamed);
+
+    if (database !== undefined && database !== current) {
+      const name = asBytes(quoteIdentifier(database, '`'));
+      switches.push({ place: part.place, text: `CREATE DATABASE IF NOT EXISTS ${name}; USE ${name}; ` });
+      names.push(`${database} from line ${part.place.number}`);
+    }
+    if (replacedIn(database).size > 0) {
+      notes.warnings.push(
+        `The dump at line ${part.place.number} replaces tables that an earlier one in the file had filled, and only its rows are counted: ${listed(replacedIn(database))}.`,
+      );
+    }
+    filled.set(database ?? '', part.filledTables.union(filled.get(database ?? '') ?? new Set()));
+    current = database;
+  }
+
+  if (names.length > 0) {
+    notes.repairs.push(
+      `Loaded each of the file's dumps into a database of its own, since no USE separates them: ${listed(names)}. Dump with --databases.`,
+    );
+  }
+  return { first, switches };
+}
+
+function firstDatabase([part, ...later]: Part[]): string {
+  // A dump that makes its own database must not find that name taken.
+  if (!part?.section?.database || part.choosesDatabase) return defaultDatabase;
+  // Plans name the tables of other tools' dumps as `restored.orders`, so that name stays wherever it can.
+  const isNamed = part.section.exporter.name === 'mysqldump' || part.needsName || later.length > 0;
+  return isNamed ? part.section.database : defaultDatabase;
+}

@@ -1,0 +1,57 @@
+// What a DBA takes out of a dump before it goes to a new server.
+import type { Notes } from '../../evidence.ts';
+import type { Edit } from '../edits.ts';
+import type { Line } from '../lines.ts';
+
+interface Context {
+  flavour?: 'mysql' | 'mariadb';
+  hasSystemTables: boolean;
+  /** The line is in a dump that was appended to another. */
+  isLaterPart: boolean;
+}
+
+interface Rewrite {
+  /** Its first group is what stays, and the rest of the match goes. */
+  pattern: RegExp;
+  appliesTo?(context: Context): boolean;
+  repair?: string;
+}
+
+const rewrites: Rewrite[] = [
+  // Only recent MariaDB clients know it, and --binary-mode is stricter.
+  { pattern: /^()\/\*M?!999999\\- enable the sandbox mode \*\// },
+  // It would put the backup's password on root, and the load may have to connect again.
+  { pattern: /^()\/\*! FLUSH PRIVILEGES \*\/;/, appliesTo: ({ hasSystemTables }) => hasSystemTables },
+  {
+    pattern: /^(\/\*!50003 SET sql_mode +=.*?)(?:,NO_AUTO_CREATE_USER|NO_AUTO_CREATE_USER,?)/,
+    appliesTo: ({ flavour }) => flavour === 'mysql',
+    repair:
+      'Took NO_AUTO_CREATE_USER out of the modes of triggers and routines, since MySQL refuses it from 8.0 on.',
+  },
+  {
+    // The value may go on for several lines, so it is given to a variable that nothing reads.
+    pattern: /^(SET @)@GLOBAL\.(?=GTID_PURGED=)/,
+    appliesTo: ({ isLaterPart }) => isLaterPart,
+    repair: 'Skipped GTID_PURGED in all but the first dump of the file, since a server takes it once.',
+  },
+  {
+    pattern: /^(\) )\/\*!50100 TABLESPACE `(?!innodb_|mysql`)[^`]+` \*\/(?= ENGINE=InnoDB)/,
+    repair:
+      'Gave each table a file of its own, since the dump uses general tablespaces and does not create them.',
+  },
+  {
+    pattern: /^(\) ENGINE=.*?) DATA DIRECTORY='[^']*'/,
+    repair:
+      'Put the tables that have a DATA DIRECTORY in the default one. A real recovery needs those folders.',
+  },
+];
+
+export function rewriteLine({ text, start }: Line, context: Context, notes: Notes): Edit | undefined {
+  for (const { pattern, appliesTo, repair } of rewrites) {
+    const [match, kept = ''] = pattern.exec(text) ?? [];
+    if (match === undefined || appliesTo?.(context) === false) continue;
+    if (repair) notes.repairs.push(repair);
+    return { start: start + kept.length, end: start + match.length, text: '' };
+  }
+  return undefined;
+}

@@ -1,0 +1,171 @@
+// Loads an archive with pg_restore. Where that stops at something that a DBA would get past, it starts again.
+import { stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { asBytes } from '../edits.ts';
+import type { RecoveryJob } from '../engine.ts';
+import { quoteIdentifier } from '../identifiers.ts';
+import { archiveProblem } from './archive.ts';
+import { blame } from './blame.ts';
+import { adaptCreation, adminDatabase, plainCreation } from './databases.ts';
+import type { Dump } from './dumps.ts';
+import { loadSettings } from './load-script.ts';
+import { omissionFor } from './outside.ts';
+import { timescaleNote, timescaleStep } from './preloads.ts';
+import { execute } from './queries.ts';
+import { parallelJobs, type Server } from './server.ts';
+import type { ServerError } from './server-log.ts';
+import { noteOmission, type StandIn, standInsFor } from './stand-ins.ts';
+import { decoded } from './statements.ts';
+import { defaultDatabase } from './targets.ts';
+
+/** Two jobs keep two cores busy, and sharing one index among workers then only adds work. */
+const archiveSettings =
+  parallelJobs > 2 ? loadSettings : `${loadSettings} -c max_parallel_maintenance_workers=0`;
+
+export function loadArchive(dump: Dump, server: Server, job: RecoveryJob): Promise<void> {
+  return new ArchiveLoad(dump, server, job).run();
+}
+
+class ArchiveLoad {
+  readonly #dump: Dump;
+  readonly #server: Server;
+  readonly #job: RecoveryJob;
+  readonly #database: string;
+  /** What runs before pg_restore. */
+  readonly #preparation: string[] = [];
+  /** The entries that pg_restore leaves out. */
+  readonly #skipped = new Set<number>();
+  #jobs = parallelJobs;
+
+  constructor(dump: Dump, server: Server, job: RecoveryJob) {
+    this.#dump = dump;
+    this.#server = server;
+    this.#job = job;
+    this.#database = dump.database ?? defaultDatabase;
+  }
+
+  async run(): Promise<void> {
+    const { script, entries, path } = this.#dump;
+    const { notes } = this.#job;
+    for (const { id, definition } of entries) {
+      if (script.foreignData.skipsRefresh(definition, notes)) this.#skipped.add(id);
+    }
+    const timescale = script.extensions.find(({ name }) => name === 'timescaledb');
+    if (timescale) {
+      const statement = `${decoded(timescale.statement.text)} ${timescaleStep('pre', timescale.schema)}`;
+      this.#provide({ statement, schema: timescale.schema, repair: timescaleNote });
+      this.#jobs = 1;
+    }
+
+    if (this.#database !== 'postgres' && this.#database !== 'template1') await this.#createDatabase();
+    while (!(await this.#restore())) {
+      // Without rows, a round is quick. So the rest of what is lacking is found that way.
+      do await this.#startOver();
+      while (!(await this.#restore('--schema-only')));
+      await this.#startOver();
+    }
+    if (timescale) await execute(this.#server, this.#database, timescaleStep('post', timescale.schema));
+    this.#job.advance((await stat(path)).size);
+  }
+
+  async #createDatabase(): Promise<void> {
+    const { databases, encoding } = this.#dump.script;
+    const creation =
+      databases[0] && decoded(await adaptCreation(this.#server, databases[0], this.#job.notes));
+    await execute(this.#server, adminDatabase, creation ?? plainCreation(this.#database, encoding));
+  }
+
+  async #startOver(): Promise<void> {
+    const name = quoteIdentifier(this.#database);
+    await execute(
+      this.#server,
+      adminDatabase,
+      `ALTER DATABASE ${name} IS_TEMPLATE false; DROP DATABASE ${name};`,
+    );
+    await this.#createDatabase();
+  }
+
+  /** False if it stopped at something that the next round will get past. */
+  async #restore(...options: string[]): Promise<boolean> {
+    const { script, entries, path } = this.#dump;
+    const server = this.#server;
+    const preparation = [
+      ...(script.createsPublicSchema ? ['DROP SCHEMA public;'] : []),
+      ...this.#preparation,
+    ];
+    if (preparation.length > 0) await execute(server, this.#database, preparation.join('\n'));
+    server.announce(this.#database);
+
+    const args = ['--exit-on-error', '--no-tablespaces', `--jobs=${this.#jobs}`, ...options];
+    if (this.#skipped.size > 0) {
+      const list = join(this.#job.workFolder, 'entries');
+      await writeFile(list, entries.flatMap(({ id }) => (this.#skipped.has(id) ? [] : `${id};\n`)).join(''));
+      args.push(`--use-list=${list}`);
+    }
+    const { ok, stderr, error } = await server.attempt('pg_restore', [...args, '--dbname=', path], {
+      env: { PGDATABASE: this.#database, PGOPTIONS: archiveSettings },
+    });
+    if (ok) return true;
+
+    // Several jobs may fail at once, so this is the entry whose error the server gave first.
+    const report = stderr.slice(Math.max(stderr.indexOf(error?.text.split(' (SQLSTATE')[0] ?? ''), 0));
+    const command = asBytes(report.split('Command was: ', 2)[1]?.trimStart() ?? '');
+    const entry = entries.find(
+      ({ definition }) => definition.trim() && command.startsWith(definition.trim()),
+    );
+    if (error && (await this.#getPast(error, entry?.id, entry?.definition ?? ''))) return false;
+
+    // An archive that breaks off also makes the server complain of the rows that it was sent.
+    const readable = await server.run('pg_restore', ['--file=/dev/null', path]);
+    if (!readable.ok) throw archiveProblem(readable.stderr);
+    if (!error) throw archiveProblem(stderr);
+    throw blame(
+      { error, place: 'The archive', statement: command },
+      script.sourceVersion,
+      server.installation,
+    );
+  }
+
+  async #getPast(error: ServerError, id: number | undefined, definition: string): Promise<boolean> {
+    const standIns = await standInsFor(error, this.#server.installation);
+    const standIn = standIns.find(({ statement }) => !this.#preparation.includes(statement));
+    if (standIn) {
+      this.#provide(standIn);
+      return true;
+    }
+
+    const omission = omissionFor(error, definition);
+    if (!omission || id === undefined) return false;
+    noteOmission(omission, error, this.#job.notes);
+    this.#leaveOut(id);
+    return true;
+  }
+
+  #provide({ statement, schema, repair }: StandIn): void {
+    // Its schema must come before it, even if the archive would create that.
+    const entry = this.#dump.entries.find(
+      ({ type, name, definition }) =>
+        type === 'SCHEMA' && decoded(name) === schema && /^CREATE /.test(definition),
+    );
+    if (entry && !this.#skipped.has(entry.id)) {
+      const owner =
+        entry.owner &&
+        `ALTER SCHEMA ${quoteIdentifier(decoded(entry.name))} OWNER TO ${quoteIdentifier(decoded(entry.owner))};`;
+      this.#preparation.push(decoded(entry.definition), owner);
+      this.#skipped.add(entry.id);
+    }
+    this.#preparation.push(statement);
+    this.#job.notes.repairs.push(repair);
+  }
+
+  /** With its comments, grants, indexes and rows. A view that reads it fails by itself, and is then named. */
+  #leaveOut(id: number): void {
+    this.#skipped.add(id);
+    for (const entry of this.#dump.entries) {
+      const isPart =
+        /^(COMMENT|ACL|SECURITY LABEL|INDEX|TRIGGER|RULE|.* DATA)$/.test(entry.type) &&
+        entry.type !== 'TABLE DATA';
+      if (isPart && entry.dependencies.includes(id) && !this.#skipped.has(entry.id)) this.#leaveOut(entry.id);
+    }
+  }
+}
