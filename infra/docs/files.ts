@@ -12,9 +12,12 @@ export async function generatedFiles(): Promise<Map<string, string>> {
   const documents = {
     ...valuesSchemas,
     // A chart can read no file outside its own folder.
-    'infra/helm/restoreproof/files/rules.json': parse(await readFile(new URL('../alerts/rules.yaml', import.meta.url), 'utf8')),
+    'infra/helm/restoreproof/files/rules.json': parse(
+      await readFile(new URL('../alerts/rules.yaml', import.meta.url), 'utf8'),
+    ),
     'infra/helm/restoreproof/files/dashboard.json': dashboard,
   };
-  for (const [path, document] of Object.entries(documents)) files.set(path, `${JSON.stringify(document, null, 2)}\n`);
+  for (const [path, document] of Object.entries(documents))
+    files.set(path, `${JSON.stringify(document, null, 2)}\n`);
   return files;
 }

@@ -14,11 +14,17 @@ interface Panel {
   colour?: string;
 }
 
-const state = (by: string, metric: string, filter = '') => `max by (${by}) (restoreproof_${metric}{${inProject}${filter && `, ${filter}`}})`;
+const state = (by: string, metric: string, filter = '') =>
+  `max by (${by}) (restoreproof_${metric}{${inProject}${filter && `, ${filter}`}})`;
 
 /** It is 0 while a scheduler reports and nothing matches, and shows no data while none reports. */
 function count(title: string, colour: string, series: string): Panel {
-  return { title, colour, type: 'stat', queries: { [title]: `sum(${series}) or 0 * max(restoreproof_events_waiting)` } };
+  return {
+    title,
+    colour,
+    type: 'stat',
+    queries: { [title]: `sum(${series}) or 0 * max(restoreproof_events_waiting)` },
+  };
 }
 
 const plansThatAre = (health: string) => state('project, plan', 'plan_health', `health="${health}"`);
@@ -29,7 +35,11 @@ const rows: Panel[][] = [
     count('Stale plans', 'red', plansThatAre('stale')),
     count('Unproven plans', 'orange', plansThatAre('unproven')),
     count('Proven plans', 'green', plansThatAre('proven')),
-    count('Workers that take no checks', 'orange', state('project, worker', 'worker_state', 'state=~"offline|blocked|resyncing"')),
+    count(
+      'Workers that take no checks',
+      'orange',
+      state('project, worker', 'worker_state', 'state=~"offline|blocked|resyncing"'),
+    ),
     count('Failing channels', 'orange', state('project, channel', 'channel_failing')),
   ],
   [
@@ -57,7 +67,9 @@ const rows: Panel[][] = [
     {
       title: 'Verdicts in the past hour',
       type: 'timeseries',
-      queries: { '{{verdict}}': `sum by (verdict) (increase(restoreproof_verdicts_total{${inProject}}[1h]))` },
+      queries: {
+        '{{verdict}}': `sum by (verdict) (increase(restoreproof_verdicts_total{${inProject}}[1h]))`,
+      },
     },
     {
       title: 'Checks with no verdict yet',
@@ -101,11 +113,17 @@ const rows: Panel[][] = [
 
 function panelOf({ queries, unit = 'short', colour, ...panel }: Panel) {
   const isTable = panel.type === 'table';
-  const steps = [{ color: 'text', value: null }, { color: colour, value: 1 }];
+  const steps = [
+    { color: 'text', value: null },
+    { color: colour, value: 1 },
+  ];
   return {
     ...panel,
     datasource,
-    fieldConfig: { defaults: { unit, min: 0, ...(colour && { thresholds: { mode: 'absolute', steps } }) }, overrides: [] },
+    fieldConfig: {
+      defaults: { unit, min: 0, ...(colour && { thresholds: { mode: 'absolute', steps } }) },
+      overrides: [],
+    },
     targets: Object.entries(queries).map(([legendFormat, expr], position) => ({
       refId: 'ABCD'[position],
       expr,
@@ -113,7 +131,9 @@ function panelOf({ queries, unit = 'short', colour, ...panel }: Panel) {
       instant: panel.type !== 'timeseries',
       ...(isTable && { format: 'table' }),
     })),
-    ...(isTable && { transformations: [{ id: 'organize', options: { excludeByName: { Time: true, Value: true } } }] }),
+    ...(isTable && {
+      transformations: [{ id: 'organize', options: { excludeByName: { Time: true, Value: true } } }],
+    }),
   };
 }
 
@@ -122,7 +142,11 @@ const [statHeight, chartHeight] = [4, 8];
 const panels = rows.flatMap((row, line) => {
   const w = 24 / row.length;
   const [y, h] = line === 0 ? [0, statHeight] : [statHeight + (line - 1) * chartHeight, chartHeight];
-  return row.map((panel, column) => ({ id: line * 10 + column + 1, ...panelOf(panel), gridPos: { x: column * w, y, w, h } }));
+  return row.map((panel, column) => ({
+    id: line * 10 + column + 1,
+    ...panelOf(panel),
+    gridPos: { x: column * w, y, w, h },
+  }));
 });
 
 export const dashboard = {

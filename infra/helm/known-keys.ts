@@ -8,12 +8,14 @@ function branchesOf(schema: JsonSchema): JsonSchema[] {
 
 function keysOfAny(schemas: JsonSchema[]): JsonSchema {
   const branches = schemas.flatMap(branchesOf);
-  const items = branches.flatMap((branch) => (branch.items as JsonSchema | undefined) ?? []);
+  const items = branches.flatMap((branch) => (branch.items ? [branch.items as JsonSchema] : []));
   const objects = branches.filter(({ type }) => type === 'object');
-  const isClosed = objects.length > 0 && objects.every(({ additionalProperties }) => additionalProperties === false);
+  const isClosed =
+    objects.length > 0 && objects.every(({ additionalProperties }) => additionalProperties === false);
 
   const keys = new Set(objects.flatMap(({ properties = {} }) => Object.keys(properties)));
-  const valuesOf = (key: string) => objects.flatMap(({ properties }) => (properties?.[key] as JsonSchema | undefined) ?? []);
+  const valuesOf = (key: string) =>
+    objects.flatMap(({ properties }) => (properties?.[key] ? [properties[key] as JsonSchema] : []));
   const properties = Object.fromEntries([...keys].map((key) => [key, keysOfAny(valuesOf(key))]));
 
   return {

@@ -93,24 +93,57 @@ const controlPlane = z.strictObject({
     publicUrl: z.string().regex(/^(rediss?(\+cluster|\+sentinel)?:\/\/[^@]+)?$/),
   }),
   scheduler: z.strictObject({ ...deployment, service }),
-  reporter: z.strictObject({ ...deployment, signingKeySecret: nameOrNone, serviceAccount: section({ create: z.boolean(), name: nameOrNone, annotations: textMap }).optional() }),
+  reporter: z.strictObject({
+    ...deployment,
+    signingKeySecret: nameOrNone,
+    serviceAccount: section({ create: z.boolean(), name: nameOrNone, annotations: textMap }).optional(),
+  }),
   ...optional({
     publicUrl: address,
     oidc: section({
       issuer: address,
       clientId: z.string(),
       existingSecret: nameOrNone,
-      roles: z.array(z.strictObject({ group: z.string().min(1), project: z.union([z.literal(everyProject), nameSchema]), role: z.enum(personRoles) })),
+      roles: z.array(
+        z.strictObject({
+          group: z.string().min(1),
+          project: z.union([z.literal(everyProject), nameSchema]),
+          role: z.enum(personRoles),
+        }),
+      ),
       scopes: z.array(z.string()),
       groupsClaim: z.string(),
       nameClaim: z.string(),
       signInFor: z.string(),
     }),
-    ingress: section({ enabled: z.boolean(), className: nameOrNone, tlsSecret: nameOrNone, annotations: textMap }),
-    export: section({ schedule: z.string(), claim: nameOrNone, keep: z.int().positive(), resources: passedOn }),
-    metrics: section({ serviceMonitor: z.boolean(), prometheusRule: z.boolean(), dashboard: z.boolean(), labels: textMap, existingSecret: nameOrNone }),
-    podDisruptionBudget: section({ enabled: z.boolean(), maxUnavailable: z.union([z.int().nonnegative(), z.string().regex(/^\d+%$/)]) }),
-    networkPolicy: section({ ...networkPolicy, schedulerFrom: z.array(passedOn), redisFrom: z.array(passedOn) }),
+    ingress: section({
+      enabled: z.boolean(),
+      className: nameOrNone,
+      tlsSecret: nameOrNone,
+      annotations: textMap,
+    }),
+    export: section({
+      schedule: z.string(),
+      claim: nameOrNone,
+      keep: z.int().positive(),
+      resources: passedOn,
+    }),
+    metrics: section({
+      serviceMonitor: z.boolean(),
+      prometheusRule: z.boolean(),
+      dashboard: z.boolean(),
+      labels: textMap,
+      existingSecret: nameOrNone,
+    }),
+    podDisruptionBudget: section({
+      enabled: z.boolean(),
+      maxUnavailable: z.union([z.int().nonnegative(), z.string().regex(/^\d+%$/)]),
+    }),
+    networkPolicy: section({
+      ...networkPolicy,
+      schedulerFrom: z.array(passedOn),
+      redisFrom: z.array(passedOn),
+    }),
   }),
 });
 

@@ -44,7 +44,10 @@ async function startEverything() {
     executors.push(await system.startExecutor(settings, { environment }));
   }
   const identity = await system.addWorker('west');
-  await writeFile(identity, (await readFile(identity, 'utf8')).replace(`:${redis.port}`, `:${redisCable.port}`));
+  await writeFile(
+    identity,
+    (await readFile(identity, 'utf8')).replace(`:${redis.port}`, `:${redisCable.port}`),
+  );
   executors.push(await system.startExecutor({ ...settings, identity }));
 
   const missing = { name: 'missing', source: { type: 'file', path: join(system.directory, 'none.db') } };
@@ -55,7 +58,14 @@ async function startEverything() {
     })),
     channels: [{ name: 'all', type: 'webhook', url: receiver.url, events: ['check.finished'] }],
   });
-  return { system, receiver, ingress, cables: [redisCable, httpsCable], schedulers, services: [...schedulers, ...executors, ...reporters] };
+  return {
+    system,
+    receiver,
+    ingress,
+    cables: [redisCable, httpsCable],
+    schedulers,
+    services: [...schedulers, ...executors, ...reporters],
+  };
 }
 
 function faultsOn({ system: { redis }, services, ingress, cables }) {
@@ -144,9 +154,9 @@ test('through every fault, no acknowledged check is lost, run twice at once or l
       `${webhooks[0].id} ${status}`,
     ]);
     for (const execution of check.executions) {
- checkOfExecution.set(execution.id, id);
- workersUsed.add(execution.worker);
-}
+      checkOfExecution.set(execution.id, id);
+      workersUsed.add(execution.worker);
+    }
   }
   expect([...workersUsed].sort()).toEqual(workers);
   expect(everything.ingress.output()).toContain('upstream timed out');

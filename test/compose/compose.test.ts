@@ -133,14 +133,30 @@ describe.skipIf(lacks(`root, cgroup v1 and ${programs.join(', ')}`, canStart))('
   });
 
   test("has the official PostgreSQL image's locale, and rclone for restic", async () => {
-    const dump = ["CREATE DATABASE shop WITH TEMPLATE = template0 ENCODING = 'UTF8' LOCALE = 'en_US.utf8';", '\\connect shop', 'CREATE TABLE orders AS SELECT 1 AS id;'];
+    const dump = [
+      "CREATE DATABASE shop WITH TEMPLATE = template0 ENCODING = 'UTF8' LOCALE = 'en_US.utf8';",
+      '\\connect shop',
+      'CREATE TABLE orders AS SELECT 1 AS id;',
+    ];
     writeFileSync(join(backups, 'official.sql'), `${dump.join('\n')}\n`, { mode: 0o644 });
-    await api.apply({ plans: [{ name: 'official', engine: 'postgres', source: { type: 'file', path: '/backups/official.sql' } }] });
+    await api.apply({
+      plans: [
+        { name: 'official', engine: 'postgres', source: { type: 'file', path: '/backups/official.sql' } },
+      ],
+    });
     const { status, evidence } = await api.run('official');
     expect(status).toBe('passed');
     expect(JSON.stringify(evidence)).not.toContain('en_US');
 
-    const init = ['env', 'RESTIC_PASSWORD=a', 'restic', '--no-cache', '-r', 'rclone::local:/tmp/repository', 'init'];
+    const init = [
+      'env',
+      'RESTIC_PASSWORD=a',
+      'restic',
+      '--no-cache',
+      '-r',
+      'rclone::local:/tmp/repository',
+      'init',
+    ];
     expect(await inService('executor', ...init)).toMatchObject({ exitCode: 0 });
   });
 

@@ -46,11 +46,13 @@ describe.skipIf(lacksPrograms('nginx', 'openssl'))('a link', () => {
       const messages = [];
       const receiver = link.receive((message) => messages.push(message));
       onTestFinished(() => receiver.close());
-      const find = (isWanted) => until('a command', () => messages.find(({ commands }) => commands.some(isWanted)));
+      const find = (isWanted) =>
+        until('a command', () => messages.find(({ commands }) => commands.some(isWanted)));
       return { messages, find, close: receiver.close };
     }
 
-    const sayHello = (link, nonce) => link.send({ epoch: 0, observations: [{ type: 'hello', nonce, status }] });
+    const sayHello = (link, nonce) =>
+      link.send({ epoch: 0, observations: [{ type: 'hello', nonce, status }] });
 
     async function beginSession(link, inbox) {
       const nonce = randomId();

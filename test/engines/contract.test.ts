@@ -27,7 +27,8 @@ const samples = {
   files: { good: 'site.tar', empty: 'empty.tar', facts: { files: 22, bytes: 350 } },
 };
 
-const countRows = ({ connect }) => asking(connect, 'SELECT count(*) FROM customers; SELECT count(*) FROM orders;');
+const countRows = ({ connect }) =>
+  asking(connect, 'SELECT count(*) FROM customers; SELECT count(*) FROM orders;');
 const countKeys = ({ connect }) => `${connect} -n 0 dbsize; ${connect} -n 3 dbsize`;
 
 /** Commands that count a restored backup with the engine's own client, and print numbers that add up to its total. */
@@ -38,7 +39,8 @@ const recounts = {
   sqlite: countRows,
   redis: countKeys,
   valkey: countKeys,
-  etcd: () => "etcdctl put written yes >&2; etcdctl del written >&2; etcdctl get '' --prefix --keys-only | grep -c .",
+  etcd: () =>
+    "etcdctl put written yes >&2; etcdctl del written >&2; etcdctl get '' --prefix --keys-only | grep -c .",
   files: ({ location }) => `find "${location}" -type f -printf x | wc -c`,
 };
 

@@ -83,7 +83,9 @@ describe.skipIf(lacksEngine('postgres-partial'))('PostgreSQL dumps', () => {
   });
 
   test('a dump that has lost a table of its own still fails', async () => {
-    const path = changed(await made('north.sql'), (text) => text.replace(/CREATE TABLE public.customers[^;]*;/, ''));
+    const path = changed(await made('north.sql'), (text) =>
+      text.replace(/CREATE TABLE public.customers[^;]*;/, ''),
+    );
     expect(await fails(path)).toMatch(/^restore_failed.*public\.customers/);
   });
 });
@@ -92,7 +94,10 @@ describe.skipIf(lacks('pg_cron', existsSync('/usr/lib/postgresql/15/lib/pg_cron.
   test.for(['cron.dump', 'cron.sql'])('is preloaded for %s, and runs no job', async (name) => {
     const launchers = "SELECT count(*) FROM pg_stat_activity WHERE backend_type ~ 'cron'";
     const { facts, repairs } = await passes(await backup('postgres-cron', name), {
-      assert: [{ sql: { query: launchers, equals: 0 } }, { sql: { query: 'SELECT count(*) FROM cron.job', equals: 1 } }],
+      assert: [
+        { sql: { query: launchers, equals: 0 } },
+        { sql: { query: 'SELECT count(*) FROM cron.job', equals: 1 } },
+      ],
     });
     expect(facts.totalRows).toBe(1);
     expect(repairs.join()).toContain("shared_preload_libraries = 'pg_cron' and cron.database_name = 'it is'");

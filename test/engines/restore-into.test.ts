@@ -27,9 +27,12 @@ function userServer(engine, name, setUp) {
 
   server.url = (database) =>
     `${engine}://app:${encodeURIComponent(password)}@127.0.0.1:${engine === 'postgres' ? server.shell.port : 3306}/${database}`;
-  server.command = (source, database) => `'${process.execPath}' '${program}' restore '${source}' --into ${server.url(database)}`;
+  server.command = (source, database) =>
+    `'${process.execPath}' '${program}' restore '${source}' --into ${server.url(database)}`;
   server.load = async (source, database, flags = '--yes') => {
-    const { code, stdout, stderr } = await server.shell.attempt(`${server.command(source, database)} --json ${flags}`);
+    const { code, stdout, stderr } = await server.shell.attempt(
+      `${server.command(source, database)} --json ${flags}`,
+    );
     expect(stdout + stderr).not.toMatch(new RegExp(`SECRETWORD|${marker}`));
     return { code, stderr, ...JSON.parse(stdout) };
   };
@@ -61,30 +64,46 @@ describe.skipIf(lacksEngine('postgres'))('into PostgreSQL', () => {
   });
 
   test("stays in the URL's database when the dump drops, makes and enters its own", async () => {
-    const dump = changed(await made('create.sql'), (text) => text.replace('CREATE DATABASE', 'DROP DATABASE shop;\n$&'));
+    const dump = changed(await made('create.sql'), (text) =>
+      text.replace('CREATE DATABASE', 'DROP DATABASE shop;\n$&'),
+    );
     await server.ask('DELETE FROM orders WHERE id = 1');
-    expect(await server.load(dump, await emptyDatabase())).toMatchObject({ code: 0, facts: { totalRows: 250 } });
+    expect(await server.load(dump, await emptyDatabase())).toMatchObject({
+      code: 0,
+      facts: { totalRows: 250 },
+    });
     expect(await server.ask('SELECT count(*) FROM orders')).toBe('199');
   });
 
   test('does without missing roles and what needs a superuser, and says so', async () => {
     const { code, reason, repairs, facts } = await server.load(await made('old.dump'), await emptyDatabase());
     expect([code, reason, facts.rows['public.events']]).toEqual([0, null, 2]);
-    expect(repairs.join('\n')).toMatch(/owns what belonged[^]*policies.*"auditor"[^]*superuser.*publication/);
+    expect(repairs.join('\n')).toMatch(
+      /owns what belonged[\s\S]*policies.*"auditor"[\s\S]*superuser.*publication/,
+    );
   });
 
   test('sends nothing of a dump that removes something later, holds several databases or runs a command', async () => {
     const database = await emptyDatabase();
     const dropping = changed(await made('shop.sql'), appending('DROP OWNED BY app;'));
-    expect((await server.load(dropping, database)).reason.message).toMatch(/^Line \d+ .* DROP .*Nothing was sent/);
-    expect((await server.load(await made('cluster.sql'), database)).reason.message).toMatch(/several databases/);
-    expect((await server.load(changed(dropping, appending('\\! id')), database)).reason.code).toBe('backup_unsafe');
+    expect((await server.load(dropping, database)).reason.message).toMatch(
+      /^Line \d+ .* DROP .*Nothing was sent/,
+    );
+    expect((await server.load(await made('cluster.sql'), database)).reason.message).toMatch(
+      /several databases/,
+    );
+    expect((await server.load(changed(dropping, appending('\\! id')), database)).reason.code).toBe(
+      'backup_unsafe',
+    );
     expect(await tablesIn(database)).toBe('0');
   });
 
   test('leaves the database empty when the load fails, even after a COMMIT', async () => {
     const database = await emptyDatabase();
-    const dump = changed(await made('shop.sql'), appending(`COMMIT; INSERT INTO public.customers VALUES (1, '${marker}');`));
+    const dump = changed(
+      await made('shop.sql'),
+      appending(`COMMIT; INSERT INTO public.customers VALUES (1, '${marker}');`),
+    );
     expect(await server.load(dump, database)).toMatchObject({ code: 1, reason: { code: 'restore_failed' } });
     expect(await tablesIn(database)).toBe('0');
   });
@@ -97,9 +116,10 @@ describe.skipIf(lacksEngine('postgres'))('into PostgreSQL', () => {
   test('asks first, and refuses where it cannot', async () => {
     const [dump, database] = [await made('shop.dump'), await emptyDatabase()];
     const { code, stderr } = await server.load(dump, database, '');
-    expect([code, stderr]).toEqual([2, expect.stringMatching(/outside the sandbox[^]*--yes/)]);
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/outside the sandbox[\s\S]*--yes/)]);
 
-    const answering = (answer) => server.shell.attempt(`echo ${answer} | script -qec "${server.command(dump, database)}" /dev/null`);
+    const answering = (answer) =>
+      server.shell.attempt(`echo ${answer} | script -qec "${server.command(dump, database)}" /dev/null`);
     expect([(await answering('n')).code, await tablesIn(database)]).toEqual([2, '0']);
     expect([(await answering('y')).code, await tablesIn(database)]).toEqual([0, '2']);
   });
@@ -125,11 +145,19 @@ describe.for(['mysql', 'mariadb'])('into %s', (engine) => {
 
   test("stays in the URL's database when the dump drops, makes and enters its own", async () => {
     const dump = changed(await made('shop.sql'), (text) =>
-      text.replace('DROP TABLE', 'DROP DATABASE shop; CREATE DATABASE shop; USE shop; DROP TABLE shop.orders;\n$&'),
+      text.replace(
+        'DROP TABLE',
+        'DROP DATABASE shop; CREATE DATABASE shop; USE shop; DROP TABLE shop.orders;\n$&',
+      ),
     );
     const database = await emptyDatabase();
-    expect(await server.load(dump, database)).toMatchObject({ code: 0, facts: { rows: { 'shop.orders': 200 } } });
-    expect(await server.ask(`SELECT count(*) FROM shop.orders; SHOW TABLES IN ${database}`)).toBe('199\ncustomers\norders');
+    expect(await server.load(dump, database)).toMatchObject({
+      code: 0,
+      facts: { rows: { 'shop.orders': 200 } },
+    });
+    expect(await server.ask(`SELECT count(*) FROM shop.orders; SHOW TABLES IN ${database}`)).toBe(
+      '199\ncustomers\norders',
+    );
     expect((await server.load(dump, database)).stderr).toContain('not empty');
   });
 
@@ -149,7 +177,10 @@ describe.for(['mysql', 'mariadb'])('into %s', (engine) => {
     const reaching = changed(await made('shop.sql'), appending('TRUNCATE shop.orders;'));
     expect((await server.load(reaching, database)).reason.message).toMatch(/TRUNCATE .*Nothing was sent/);
 
-    const repeating = changed(await made('shop.sql'), appending(`INSERT INTO customers VALUES (1, '${marker}');`));
+    const repeating = changed(
+      await made('shop.sql'),
+      appending(`INSERT INTO customers VALUES (1, '${marker}');`),
+    );
     expect((await server.load(repeating, database)).code).toBe(1);
     expect(await server.ask(`SHOW TABLES IN ${database}`)).toContain('restoreproof_unfinished');
   });

@@ -1,6 +1,7 @@
 // What `restore --to` leaves. The contract holds every engine to the basics.
-import { once } from 'node:events';
+
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -14,24 +15,32 @@ const isRoot = process.getuid() === 0;
 
 describe.skipIf(lacksEngine('postgres'))('PostgreSQL', () => {
   const roles = "SELECT rolname, rolsuper, rolcanlogin FROM pg_roles WHERE rolname !~ '^pg_' ORDER BY oid;";
-  const databases = "SELECT datname, datdba::regrole FROM pg_database WHERE datname !~ '^template' ORDER BY 1;";
+  const databases =
+    "SELECT datname, datdba::regrole FROM pg_database WHERE datname !~ '^template' ORDER BY 1;";
 
-  test.for(['old.dump', 'old.sql'])('%s, whose roles are missing, starts as a stock server would', async (name) => {
-    const result = await restored(await backup('postgres', name));
-    const shell = await serving(result);
-    const ask = (sql) => shell.run(asking(result.connect, sql));
+  test.for(['old.dump', 'old.sql'])(
+    '%s, whose roles are missing, starts as a stock server would',
+    async (name) => {
+      const result = await restored(await backup('postgres', name));
+      const shell = await serving(result);
+      const ask = (sql) => shell.run(asking(result.connect, sql));
 
-    for (const [table, rows] of Object.entries(result.evidence.facts.rows))
-      expect(await ask(`SELECT count(*) FROM ${table}`)).toBe(String(rows));
-    expect(await ask(roles)).toBe('postgres|t|t\nShop Owner|f|f\nauditor|f|f');
-    expect(await ask(databases)).toMatch(/^(old shop|postgres)\|postgres\n(postgres|restored)\|postgres$/);
-    expect(await ask("SELECT relowner::regrole FROM pg_class WHERE relname = 'events'")).toBe('"Shop Owner"');
-    expect(await ask('SHOW fsync; SHOW full_page_writes; SHOW data_checksums; SHOW wal_level; SHOW autovacuum')).toBe(
-      'on\non\non\nreplica\non',
-    );
-    expect(await ask('SELECT DISTINCT auth_method FROM pg_hba_file_rules ORDER BY 1')).toBe('peer\nscram-sha-256');
-    expect(fs.readFileSync(join(result.folder, 'server.log'), 'utf8')).toContain('was shut down at');
-  });
+      for (const [table, rows] of Object.entries(result.evidence.facts.rows))
+        expect(await ask(`SELECT count(*) FROM ${table}`)).toBe(String(rows));
+      expect(await ask(roles)).toBe('postgres|t|t\nShop Owner|f|f\nauditor|f|f');
+      expect(await ask(databases)).toMatch(/^(old shop|postgres)\|postgres\n(postgres|restored)\|postgres$/);
+      expect(await ask("SELECT relowner::regrole FROM pg_class WHERE relname = 'events'")).toBe(
+        '"Shop Owner"',
+      );
+      expect(
+        await ask('SHOW fsync; SHOW full_page_writes; SHOW data_checksums; SHOW wal_level; SHOW autovacuum'),
+      ).toBe('on\non\non\nreplica\non');
+      expect(await ask('SELECT DISTINCT auth_method FROM pg_hba_file_rules ORDER BY 1')).toBe(
+        'peer\nscram-sha-256',
+      );
+      expect(fs.readFileSync(join(result.folder, 'server.log'), 'utf8')).toContain('was shut down at');
+    },
+  );
 
   test("keeps a cluster's own roles, and makes postgres a superuser where a managed server had not", async () => {
     const managed = changed(await backup('postgres', 'cluster.sql'), (text) =>
@@ -48,14 +57,17 @@ describe.skipIf(lacksEngine('postgres'))('PostgreSQL', () => {
   test("gives an archive's database its owner and its settings", async () => {
     const result = await restored(await backup('postgres', 'wiki.dump'));
     const shell = await serving(result);
-    expect(await shell.run(asking(result.connect, `${databases} SHOW work_mem`))).toBe('postgres|postgres\nwiki|editor\n5MB');
+    expect(await shell.run(asking(result.connect, `${databases} SHOW work_mem`))).toBe(
+      'postgres|postgres\nwiki|editor\n5MB',
+    );
   });
 
   test('a base backup keeps nothing of the index check, and has its own configuration beside it', async () => {
     const base = await backup('postgres', 'base');
     const result = await restored(base);
     const shell = await serving(result);
-    const ours = "SELECT count(*) FROM pg_namespace WHERE nspname = 'restoreproof'; SELECT extname FROM pg_extension;";
+    const ours =
+      "SELECT count(*) FROM pg_namespace WHERE nspname = 'restoreproof'; SELECT extname FROM pg_extension;";
     expect(await shell.run(asking(result.connect, `SELECT count(*) FROM orders; ${roles} ${ours}`))).toBe(
       '200\npostgres|t|t\n0\nplpgsql',
     );
@@ -86,22 +98,29 @@ describe.skipIf(lacksEngine('postgres'))('PostgreSQL', () => {
 });
 
 describe.for(['mysql', 'mariadb'])('%s', (engine) => {
-  test.skipIf(lacksEngine(engine))('locks its stand-ins, whose views still work, and leaves no open account', async () => {
-    const result = await restored(await backup(engine, 'old.sql'));
-    const shell = await serving(result);
-    const ask = (sql) => shell.run(asking(result.connect, sql));
+  test.skipIf(lacksEngine(engine))(
+    'locks its stand-ins, whose views still work, and leaves no open account',
+    async () => {
+      const result = await restored(await backup(engine, 'old.sql'));
+      const shell = await serving(result);
+      const ask = (sql) => shell.run(asking(result.connect, sql));
 
-    expect(await ask('SELECT count(*) FROM notes; SELECT @@innodb_flush_log_at_trx_commit')).toBe('3\n1');
-    expect(await ask("SHOW CREATE USER app@'%'")).toContain('ACCOUNT LOCK');
-    expect(await ask("SHOW GRANTS FOR app@'%'")).toMatch(/^GRANT USAGE ON \*\.\*.*\nGRANT ALL PRIVILEGES ON `old shop`[^\n]*$/);
-    expect(await ask("SELECT host, plugin FROM mysql.user WHERE user = 'root'")).toMatch(/^localhost\t\w+_socket$/);
-    expect(await ask('SHOW DATABASES')).not.toContain('restored');
-    expect(await ask("SHOW STATUS LIKE 'Innodb_redo_log_enabled'")).not.toContain('OFF');
-  });
+      expect(await ask('SELECT count(*) FROM notes; SELECT @@innodb_flush_log_at_trx_commit')).toBe('3\n1');
+      expect(await ask("SHOW CREATE USER app@'%'")).toContain('ACCOUNT LOCK');
+      expect(await ask("SHOW GRANTS FOR app@'%'")).toMatch(
+        /^GRANT USAGE ON \*\.\*.*\nGRANT ALL PRIVILEGES ON `old shop`[^\n]*$/,
+      );
+      expect(await ask("SELECT host, plugin FROM mysql.user WHERE user = 'root'")).toMatch(
+        /^localhost\t\w+_socket$/,
+      );
+      expect(await ask('SHOW DATABASES')).not.toContain('restored');
+      expect(await ask("SHOW STATUS LIKE 'Innodb_redo_log_enabled'")).not.toContain('OFF');
+    },
+  );
 });
 
 describe.skipIf(lacksEngine('sqlite'))('SQLite', () => {
-  test("keeps a collation that only the application has, and that the check did without", async () => {
+  test('keeps a collation that only the application has, and that the check did without', async () => {
     const path = await backup('sqlite', 'application.db');
     const { folder, evidence } = await restored(path);
     expect(evidence.warnings.join()).toContain('folded');
@@ -111,7 +130,9 @@ describe.skipIf(lacksEngine('sqlite'))('SQLite', () => {
   test('puts the rows of a write-ahead log in the one file', async () => {
     const { folder } = await restored(await backup('sqlite', 'live/shop.db'));
     expect(fs.readdirSync(folder)).toEqual(['restored.db']);
-    expect(await runProgram('sqlite3', [join(folder, 'restored.db'), 'SELECT count(*) FROM orders'])).toBe('200\n');
+    expect(await runProgram('sqlite3', [join(folder, 'restored.db'), 'SELECT count(*) FROM orders'])).toBe(
+      '200\n',
+    );
   });
 });
 
@@ -127,7 +148,9 @@ describe.skipIf(lacksEngine('sqlite'))('the destination', () => {
     const [folder, source] = [folderWith(), await backup('sqlite', 'shop.db')];
     const script = `mkdir ${folder}/lost+found; "$@" --to ${folder} --scratch ${folderWith()} >&2; ls -A ${folder}`;
     const command = ['sh', '-ec', script, 'sh', process.execPath, program, 'restore', source];
-    expect(await runProgram('bwrap', ['--dev-bind', '/', '/', '--tmpfs', folder, ...command])).toBe('lost+found\nrestored.db\n');
+    expect(await runProgram('bwrap', ['--dev-bind', '/', '/', '--tmpfs', folder, ...command])).toBe(
+      'lost+found\nrestored.db\n',
+    );
   });
 
   test("gets nothing of a backup that fails its plan's assertions, unless they are skipped", async () => {

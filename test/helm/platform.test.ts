@@ -11,12 +11,22 @@ import { runProgram } from '../support/processes.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { controlPlaneChart, render, root, workerChart } from './helm.ts';
 
-const find = (objects, kind, name) => objects.find((object) => object.kind === kind && object.metadata.name === name);
+const find = (objects, kind, name) =>
+  objects.find((object) => object.kind === kind && object.metadata.name === name);
 const templateOf = ({ spec }) => spec?.template ?? spec?.jobTemplate?.spec.template;
 const variablesOf = (workload) =>
-  Object.fromEntries(templateOf(workload).spec.containers[0].env.map(({ name, value, valueFrom }) => [name, value ?? valueFrom]));
+  Object.fromEntries(
+    templateOf(workload).spec.containers[0].env.map(({ name, value, valueFrom }) => [
+      name,
+      value ?? valueFrom,
+    ]),
+  );
 
-const spread = { maxSkew: 1, topologyKey: 'topology.kubernetes.io/zone', whenUnsatisfiable: 'ScheduleAnyway' };
+const spread = {
+  maxSkew: 1,
+  topologyKey: 'topology.kubernetes.io/zone',
+  whenUnsatisfiable: 'ScheduleAnyway',
+};
 const dns = { ports: [{ port: 53, protocol: 'UDP' }] };
 const fromIngress = { namespaceSelector: { matchLabels: { name: 'ingress' } } };
 const extras = {
@@ -24,7 +34,11 @@ const extras = {
   extraVolumes: [{ name: 'archive', persistentVolumeClaim: { claimName: 'archive' } }],
   extraVolumeMounts: [{ name: 'archive', mountPath: '/archive' }],
 };
-const everyChart = { commonLabels: { team: 'storage' }, caSecret: 'authority', pod: { topologySpreadConstraints: [spread] } };
+const everyChart = {
+  commonLabels: { team: 'storage' },
+  caSecret: 'authority',
+  pod: { topologySpreadConstraints: [spread] },
+};
 
 describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
   let controlPlane;
@@ -36,14 +50,28 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
       ...everyChart,
       publicUrl: 'https://ops.example.com/restoreproof/',
       ingress: { enabled: true, className: 'nginx', tlsSecret: 'ops-tls' },
-      metrics: { serviceMonitor: true, prometheusRule: true, dashboard: true, labels: { release: 'monitoring' } },
+      metrics: {
+        serviceMonitor: true,
+        prometheusRule: true,
+        dashboard: true,
+        labels: { release: 'monitoring' },
+      },
       podDisruptionBudget: { enabled: true },
       networkPolicy: { enabled: true, schedulerFrom: [fromIngress], egress: [dns] },
       export: { schedule: '0 3 * * *', claim: 'exports', keep: 2 },
       scheduler: extras,
-      reporter: { ...extras, serviceAccount: { create: true, annotations: { 'eks.amazonaws.com/role-arn': 'archive' } } },
+      reporter: {
+        ...extras,
+        serviceAccount: { create: true, annotations: { 'eks.amazonaws.com/role-arn': 'archive' } },
+      },
     });
-    const values = { ...everyChart, ...extras, url: 'https://ops.example.com', token: 'rp_worker_a', networkPolicy: { enabled: true } };
+    const values = {
+      ...everyChart,
+      ...extras,
+      url: 'https://ops.example.com',
+      token: 'rp_worker_a',
+      networkPolicy: { enabled: true },
+    };
     worker = await render(workerChart, values, 'restoreproof-worker');
     services = [...controlPlane, ...worker].filter(({ kind }) => kind === 'Deployment');
   });
@@ -59,17 +87,23 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
 
   test('label every object and Pod, and leave the selectors alone', () => {
     for (const object of [...controlPlane, ...worker]) {
-      for (const { metadata } of [object, templateOf(object) ?? object]) expect(metadata.labels.team, object.kind).toBe('storage');
+      for (const { metadata } of [object, templateOf(object) ?? object])
+        expect(metadata.labels.team, object.kind).toBe('storage');
       expect(object.spec?.selector?.matchLabels ?? {}).not.toHaveProperty('team');
     }
   });
 
-  test("give each service its variables, volumes and authority, spread its own Pods and listen on IPv6 too", () => {
+  test('give each service its variables, volumes and authority, spread its own Pods and listen on IPv6 too', () => {
     expect(services).toHaveLength(3);
     for (const service of services) {
       const { containers, volumes, topologySpreadConstraints } = templateOf(service).spec;
-      expect(containers[0]).toMatchObject({ envFrom: extras.envFrom, volumeMounts: expect.arrayContaining(extras.extraVolumeMounts) });
-      expect(volumes).toEqual(expect.arrayContaining([...extras.extraVolumes, { name: 'ca', secret: { secretName: 'authority' } }]));
+      expect(containers[0]).toMatchObject({
+        envFrom: extras.envFrom,
+        volumeMounts: expect.arrayContaining(extras.extraVolumeMounts),
+      });
+      expect(volumes).toEqual(
+        expect.arrayContaining([...extras.extraVolumes, { name: 'ca', secret: { secretName: 'authority' } }]),
+      );
       expect(variablesOf(service).NODE_EXTRA_CA_CERTS).toBe('/etc/restoreproof/ca/ca.crt');
       expect(topologySpreadConstraints).toEqual([{ ...spread, labelSelector: service.spec.selector }]);
       expect(containers[0].args.join(' ')).toContain('--host all');
@@ -79,15 +113,26 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
   test('route the public address to the scheduler, and keep /metrics behind a token that Prometheus has', () => {
     expect(find(controlPlane, 'Ingress', 'restoreproof').spec).toMatchObject({
       tls: [{ hosts: ['ops.example.com'], secretName: 'ops-tls' }],
-      rules: [{ host: 'ops.example.com', http: { paths: [{ path: '/restoreproof', backend: { service: { name: 'restoreproof' } } }] } }],
+      rules: [
+        {
+          host: 'ops.example.com',
+          http: { paths: [{ path: '/restoreproof', backend: { service: { name: 'restoreproof' } } }] },
+        },
+      ],
     });
     const variables = variablesOf(find(controlPlane, 'Deployment', 'restoreproof-scheduler'));
     const { metadata, spec } = find(controlPlane, 'ServiceMonitor', 'restoreproof');
 
     expect(variables.RESTOREPROOF_PUBLIC_URL).toBe('https://ops.example.com/restoreproof');
-    expect(spec.endpoints[0].authorization.credentials).toEqual(variables.RESTOREPROOF_METRICS_TOKEN.secretKeyRef);
-    expect(find(controlPlane, 'Secret', spec.endpoints[0].authorization.credentials.name).data).toHaveProperty('token');
-    expect(find(controlPlane, 'Service', 'restoreproof').metadata.labels).toMatchObject(spec.selector.matchLabels);
+    expect(spec.endpoints[0].authorization.credentials).toEqual(
+      variables.RESTOREPROOF_METRICS_TOKEN.secretKeyRef,
+    );
+    expect(
+      find(controlPlane, 'Secret', spec.endpoints[0].authorization.credentials.name).data,
+    ).toHaveProperty('token');
+    expect(find(controlPlane, 'Service', 'restoreproof').metadata.labels).toMatchObject(
+      spec.selector.matchLabels,
+    );
     expect(metadata.labels.release).toBe('monitoring');
   });
 
@@ -101,15 +146,23 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
   test('budget the disruptions of both services, and give the reporter an account', () => {
     for (const name of ['restoreproof-scheduler', 'restoreproof-reporter']) {
       const { selector } = find(controlPlane, 'Deployment', name).spec;
-      expect(find(controlPlane, 'PodDisruptionBudget', name).spec).toMatchObject({ maxUnavailable: 1, selector });
+      expect(find(controlPlane, 'PodDisruptionBudget', name).spec).toMatchObject({
+        maxUnavailable: 1,
+        selector,
+      });
     }
     const { serviceAccountName } = templateOf(find(controlPlane, 'Deployment', 'restoreproof-reporter')).spec;
-    expect(find(controlPlane, 'ServiceAccount', serviceAccountName).metadata.annotations).toEqual({ 'eks.amazonaws.com/role-arn': 'archive' });
+    expect(find(controlPlane, 'ServiceAccount', serviceAccountName).metadata.annotations).toEqual({
+      'eks.amazonaws.com/role-arn': 'archive',
+    });
   });
 
   test('let only those in who need to', () => {
     const policy = (name) => find([...controlPlane, ...worker], 'NetworkPolicy', `restoreproof-${name}`).spec;
-    const peers = (name) => policy(name).ingress[0].from.map((peer) => peer.podSelector?.matchLabels['app.kubernetes.io/component'] ?? peer);
+    const peers = (name) =>
+      policy(name).ingress[0].from.map(
+        (peer) => peer.podSelector?.matchLabels['app.kubernetes.io/component'] ?? peer,
+      );
 
     expect(peers('redis')).toEqual(['scheduler', 'reporter']);
     expect(peers('scheduler')).toEqual(['reconcile', 'export', fromIngress]);
@@ -119,18 +172,27 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
 
   test('keep a classic sidecar out of every Job', async () => {
     const jobs = [...controlPlane, ...worker].filter(({ kind }) => kind.endsWith('Job'));
-    expect(jobs.map((job) => templateOf(job).metadata.labels['sidecar.istio.io/inject'])).toEqual(['false', 'false', 'false']);
+    expect(jobs.map((job) => templateOf(job).metadata.labels['sidecar.istio.io/inject'])).toEqual([
+      'false',
+      'false',
+      'false',
+    ]);
 
     const meshed = await render(controlPlaneChart, { pod: { jobSidecar: 'native' } });
     const { labels, annotations } = templateOf(find(meshed, 'Job', 'restoreproof-reconcile')).metadata;
-    expect([labels['sidecar.istio.io/inject'], annotations['sidecar.istio.io/nativeSidecar']]).toEqual([undefined, 'true']);
+    expect([labels['sidecar.istio.io/inject'], annotations['sidecar.istio.io/nativeSidecar']]).toEqual([
+      undefined,
+      'true',
+    ]);
   });
 
   test('keep the newest exports, and all of them when an export fails', async () => {
-    const [, ...args] = templateOf(find(controlPlane, 'CronJob', 'restoreproof-export')).spec.containers[0].command;
+    const [, ...args] = templateOf(find(controlPlane, 'CronJob', 'restoreproof-export')).spec.containers[0]
+      .command;
     const named = (day) => `restoreproof-export-2026030${day}T030000Z.jsonl.gz`;
     const folder = folderWith({ [named(1)]: '', [named(2)]: '', [named(3)]: '', notes: '' });
-    const runWith = (body) => runProgram('sh', [args[0], `cd ${folder}; restoreproof() { ${body}; }; ${args[1]}`]);
+    const runWith = (body) =>
+      runProgram('sh', [args[0], `cd ${folder}; restoreproof() { ${body}; }; ${args[1]}`]);
 
     await expect(runWith('false')).rejects.toThrow();
     expect(readdirSync(folder)).toHaveLength(4);
@@ -138,14 +200,20 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
     expect(readdirSync(folder)).toEqual(['notes', named(3), named(4)]);
   });
 
-  test("run a Redis that takes up a changed password with no restart", async () => {
-    const [program, ...args] = templateOf(find(controlPlane, 'StatefulSet', 'restoreproof-redis')).spec.containers[0].command;
+  test('run a Redis that takes up a changed password with no restart', async () => {
+    const [program, ...args] = templateOf(find(controlPlane, 'StatefulSet', 'restoreproof-redis')).spec
+      .containers[0].command;
     const folder = folderWith({ password: 'the old "one"' });
     const [file, port] = [join(folder, 'password'), String(await freePort())];
     const env = { ...process.env, PASSWORD_FILE: file, PORT: port };
-    const { pid } = spawn(program, [...args, '--bind', '127.0.0.1', '--dir', folder], { env, detached: true, stdio: 'ignore' });
+    const { pid } = spawn(program, [...args, '--bind', '127.0.0.1', '--dir', folder], {
+      env,
+      detached: true,
+      stdio: 'ignore',
+    });
     onTestFinished(() => void process.kill(-pid, 'SIGKILL'));
-    const ping = (password) => runProgram('redis-cli', ['-p', port, 'ping'], { environment: { REDISCLI_AUTH: password } });
+    const ping = (password) =>
+      runProgram('redis-cli', ['-p', port, 'ping'], { environment: { REDISCLI_AUTH: password } });
 
     await expect.poll(() => ping('the old "one"')).toBe('PONG\n');
     writeFileSync(file, 'the $new one\n');
@@ -154,13 +222,20 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
   });
 
   test('render with only the values that the first release had, as after --reuse-values', async () => {
-    const added = /^(commonLabels|publicUrl|ingress|oidc|caSecret|export|metrics|podDisruptionBudget|networkPolicy|url|token|tokenSecret|envFrom|extraVolume.*|serviceAccount|topologySpreadConstraints|jobSidecar)$/;
-    for (const [chart, values] of [[controlPlaneChart, {}], [workerChart, { identity: { content: 'a' } }]]) {
+    const added =
+      /^(commonLabels|publicUrl|ingress|oidc|caSecret|export|metrics|podDisruptionBudget|networkPolicy|url|token|tokenSecret|envFrom|extraVolume.*|serviceAccount|topologySpreadConstraints|jobSidecar)$/;
+    for (const [chart, values] of [
+      [controlPlaneChart, {}],
+      [workerChart, { identity: { content: 'a' } }],
+    ]) {
       const copy = join(folderWith(), 'chart');
       mkdirSync(copy);
       cpSync(chart, copy, { recursive: true });
       const defaults = parse(readFileSync(join(chart, 'values.yaml'), 'utf8'));
-      writeFileSync(join(copy, 'values.yaml'), JSON.stringify(defaults, (key, value) => (added.test(key) ? undefined : value)));
+      writeFileSync(
+        join(copy, 'values.yaml'),
+        JSON.stringify(defaults, (key, value) => (added.test(key) ? undefined : value)),
+      );
 
       const kindsIn = async (folder) => (await render(folder, values)).map(({ kind }) => kind);
       expect(await kindsIn(copy)).toEqual(await kindsIn(chart));

@@ -115,25 +115,36 @@ test('Discord gets an embed within its limits, with no markup or mention from a 
 
   const [{ path, json }] = inbox.accepted;
   const [{ title, description }] = json.embeds;
-  expect([path, title, json.allowed_mentions]).toEqual(['/api/webhooks/1/a?thread_id=7&wait=true', 'Plan orders is failing', { parse: [] }]);
+  expect([path, title, json.allowed_mentions]).toEqual([
+    '/api/webhooks/1/a?thread_id=7&wait=true',
+    'Plan orders is failing',
+    { parse: [] },
+  ]);
   expect(description.length).toBeLessThanOrEqual(4096);
-  for (const text of [String.raw`\@everyone \[a\]\(https\://b\) \*`, 'Make a new backup.', `](${linkIn(project)})`]) {
+  for (const text of [
+    String.raw`\@everyone \[a\]\(https\://b\) \*`,
+    'Make a new backup.',
+    `](${linkIn(project)})`,
+  ]) {
     expect(description).toContain(text);
   }
 });
 
-test.skipIf(lacksPrograms('ntfy'))('ntfy takes a long alarm as an urgent message, with the token of a protected topic', async () => {
-  const { url, token, messages } = await startNtfy();
-  const stranger = await projectWith({ type: 'ntfy', url: `${url}/backups` });
-  expect((await stranger.post('channels/oncall/test')).lastError).toContain('403');
+test.skipIf(lacksPrograms('ntfy'))(
+  'ntfy takes a long alarm as an urgent message, with the token of a protected topic',
+  async () => {
+    const { url, token, messages } = await startNtfy();
+    const stranger = await projectWith({ type: 'ntfy', url: `${url}/backups` });
+    expect((await stranger.post('channels/oncall/test')).lastError).toContain('403');
 
-  const project = await projectWith({ type: 'ntfy', url: `${url}/backups`, token });
-  await failAndRecover(project, '日"'.repeat(1000));
-  const [alarm, recovery] = await messages('backups');
-  expect(alarm).toMatchObject({ title: 'Plan orders is failing', priority: 5, click: linkIn(project) });
-  expect(alarm.message).toMatch(/^Problem: 日"日.*…\nRemedy: Make a new backup\./);
-  expect(recovery).toMatchObject({ title: 'Plan orders has recovered', tags: ['green_circle'] });
-});
+    const project = await projectWith({ type: 'ntfy', url: `${url}/backups`, token });
+    await failAndRecover(project, '日"'.repeat(1000));
+    const [alarm, recovery] = await messages('backups');
+    expect(alarm).toMatchObject({ title: 'Plan orders is failing', priority: 5, click: linkIn(project) });
+    expect(alarm.message).toMatch(/^Problem: 日"日.*…\nRemedy: Make a new backup\./);
+    expect(recovery).toMatchObject({ title: 'Plan orders has recovered', tags: ['green_circle'] });
+  },
+);
 
 test('PagerDuty resolves the incident that it triggered, and a test leaves none open', async () => {
   const inbox = await startInbox(answerWith(202));
@@ -295,11 +306,14 @@ test.for([
   ['OK', null],
   ['OK (not found)', expect.stringContaining('knows no check')],
   ['OK (rate limited)', expect.stringContaining('ignored the ping')],
-])('a ping that Healthchecks answers with 200 %s counts only if it was recorded', async ([answer, lastError]) => {
-  const inbox = await startInbox((response) => response.end(answer));
-  const project = await projectWith({ type: 'ping', url: inbox.url });
-  expect(await project.post('channels/oncall/test')).toMatchObject({ lastError });
-});
+])(
+  'a ping that Healthchecks answers with 200 %s counts only if it was recorded',
+  async ([answer, lastError]) => {
+    const inbox = await startInbox((response) => response.end(answer));
+    const project = await projectWith({ type: 'ping', url: inbox.url });
+    expect(await project.post('channels/oncall/test')).toMatchObject({ lastError });
+  },
+);
 
 test('a plan cannot notify a ping, which would tell nobody', async () => {
   const channels = [{ name: 'oncall', type: 'ping', url: (await startInbox()).url }];

@@ -17,16 +17,25 @@ describe.skipIf(lacksPrograms('prometheus'))('the dashboard', () => {
     const [system, inbox] = await Promise.all([startSystem(), startInbox()]);
     onTestFinished(() => system.stop());
     const { api } = system;
-    const [second] = await Promise.all([system.startScheduler(), system.startExecutor(), system.addWorker('absent')]);
+    const [second] = await Promise.all([
+      system.startScheduler(),
+      system.startExecutor(),
+      system.addWorker('absent'),
+    ]);
     await api.apply({
-      plans: [...Object.values(sqlitePlans(system.directory)), idlePlan('idle'), idlePlan('old', { staleAfter: '1ms' })],
+      plans: [
+        ...Object.values(sqlitePlans(system.directory)),
+        idlePlan('idle'),
+        idlePlan('old', { staleAfter: '1ms' }),
+      ],
       channels: [{ name: 'oncall', type: 'webhook', url: inbox.url }],
     });
     await Promise.all([api.run('good'), api.run('broken')]);
 
     const query = await startPrometheus([system.url, second.url]);
     await expect.poll(() => query('up == 1')).toHaveLength(2);
-    const valuesOf = async ({ expr }) => (await query(expr.replaceAll('$project', project.allValue))).map(({ value }) => Number(value[1]));
+    const valuesOf = async ({ expr }) =>
+      (await query(expr.replaceAll('$project', project.allValue))).map(({ value }) => Number(value[1]));
 
     for (const target of panels.flatMap(({ targets }) => targets)) {
       const hasData = async () => {
@@ -38,7 +47,9 @@ describe.skipIf(lacksPrograms('prometheus'))('the dashboard', () => {
     }
 
     const stats = panels.filter(({ type }) => type === 'stat');
-    const shown = await Promise.all(stats.map(async ({ title, targets }) => [title, await valuesOf(targets[0])]));
+    const shown = await Promise.all(
+      stats.map(async ({ title, targets }) => [title, await valuesOf(targets[0])]),
+    );
     expect(Object.fromEntries(shown)).toEqual({
       'Failing plans': [1],
       'Stale plans': [1],

@@ -38,13 +38,24 @@ export async function startMailpit(args = []) {
 
 /** Scrapes these servers. Gives a function that runs a query, and rejects if Prometheus does. */
 export async function startPrometheus(urls) {
-  const job = { job_name: 'restoreproof', static_configs: [{ targets: urls.map((url) => new URL(url).host) }] };
-  const folder = folderWith({ 'prometheus.yaml': JSON.stringify({ global: { scrape_interval: '1s' }, scrape_configs: [job] }) });
+  const job = {
+    job_name: 'restoreproof',
+    static_configs: [{ targets: urls.map((url) => new URL(url).host) }],
+  };
+  const folder = folderWith({
+    'prometheus.yaml': JSON.stringify({ global: { scrape_interval: '1s' }, scrape_configs: [job] }),
+  });
   const address = `127.0.0.1:${await freePort()}`;
-  run('prometheus', [`--config.file=${folder}/prometheus.yaml`, `--storage.tsdb.path=${folder}/data`, `--web.listen-address=${address}`]);
+  run('prometheus', [
+    `--config.file=${folder}/prometheus.yaml`,
+    `--storage.tsdb.path=${folder}/data`,
+    `--web.listen-address=${address}`,
+  ]);
 
   return async (query) => {
-    const { data, error } = await (await fetch(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`)).json();
+    const { data, error } = await (
+      await fetch(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`)
+    ).json();
     if (error) throw new Error(error);
     return data.result;
   };
@@ -53,7 +64,11 @@ export async function startPrometheus(urls) {
 /** Only the holder of `token` may use its topics. */
 export async function startNtfy() {
   const address = `127.0.0.1:${await freePort()}`;
-  const settings = { 'listen-http': address, 'auth-file': join(folderWith(), 'users.db'), 'auth-default-access': 'deny-all' };
+  const settings = {
+    'listen-http': address,
+    'auth-file': join(folderWith(), 'users.db'),
+    'auth-default-access': 'deny-all',
+  };
   const file = join(folderWith({ 'server.yml': JSON.stringify(settings) }), 'server.yml');
   run('ntfy', ['serve', '--config', file]);
   await until('ntfy', () => fetch(`http://${address}/v1/health`));
@@ -68,8 +83,13 @@ export async function startNtfy() {
     url: `http://${address}`,
     token,
     async messages(topic) {
-      const answer = await fetch(`http://${address}/${topic}/json?poll=1`, { headers: { authorization: `Bearer ${token}` } });
-      return (await answer.text()).trim().split('\n').map((line) => JSON.parse(line));
+      const answer = await fetch(`http://${address}/${topic}/json?poll=1`, {
+        headers: { authorization: `Bearer ${token}` },
+      });
+      return (await answer.text())
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line));
     },
   };
 }

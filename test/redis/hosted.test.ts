@@ -24,35 +24,47 @@ function connect(url, whenDown) {
 }
 
 describe.skipIf(lacksPrograms('openssl'))('over TLS', () => {
-  test.for(['hostname', 'ip'])('a cluster whose certificate has only a name carries a queue, with nodes known by %s', async (endpoint) => {
-    const { url } = await clusterOverTls(endpoint);
-    const connection = connect(url, 'wait');
-    await firstContact(connection);
-    const { promise: received, resolve } = Promise.withResolvers();
-    const receiver = openReceiver(eventQueue, { connection, log, concurrency: 1 }, async (message) => resolve(message));
-    const sender = openSender(eventQueue, connection);
+  test.for(['hostname', 'ip'])(
+    'a cluster whose certificate has only a name carries a queue, with nodes known by %s',
+    async (endpoint) => {
+      const { url } = await clusterOverTls(endpoint);
+      const connection = connect(url, 'wait');
+      await firstContact(connection);
+      const { promise: received, resolve } = Promise.withResolvers();
+      const receiver = openReceiver(eventQueue, { connection, log, concurrency: 1 }, async (message) =>
+        resolve(message),
+      );
+      const sender = openSender(eventQueue, connection);
 
-    await sender.send({ project: 'default', events: [] });
-    expect(await received).toMatchObject({ project: 'default' });
-    await Promise.all([receiver.close(), sender.close()]);
-  });
+      await sender.send({ project: 'default', events: [] });
+      expect(await received).toMatchObject({ project: 'default' });
+      await Promise.all([receiver.close(), sender.close()]);
+    },
+  );
 
-  test.for(['rediss', 'rediss+cluster'])('%s names the server, and refuses the certificate of another', async (scheme) => {
-    const { key, certificate } = makeCertificate(folderWith(), 'DNS:elsewhere.example.com');
-    const names = [];
-    let heard = '';
-    const SNICallback = (name, done) => done(null, void names.push(name));
-    const listener = createServer({ key: readFileSync(key), cert: readFileSync(certificate), SNICallback }, (socket) =>
-      socket.on('error', () => {}).on('data', (bytes) => {
-        heard += bytes;
-      }),
-    );
-    await once(listener.listen(0, '127.0.0.1').unref(), 'listening');
+  test.for(['rediss', 'rediss+cluster'])(
+    '%s names the server, and refuses the certificate of another',
+    async (scheme) => {
+      const { key, certificate } = makeCertificate(folderWith(), 'DNS:elsewhere.example.com');
+      const names = [];
+      let heard = '';
+      const SNICallback = (name, done) => done(null, void names.push(name));
+      const listener = createServer(
+        { key: readFileSync(key), cert: readFileSync(certificate), SNICallback },
+        (socket) =>
+          socket
+            .on('error', () => {})
+            .on('data', (bytes) => {
+              heard += bytes;
+            }),
+      );
+      await once(listener.listen(0, '127.0.0.1').unref(), 'listening');
 
-    connect(`${scheme}://:password@localhost:${listener.address().port}?ca=${certificate}`, 'fail');
-    await expect.poll(() => names.length).toBeGreaterThan(2);
-    expect([new Set(names), heard]).toEqual([new Set(['localhost']), '']);
-  });
+      connect(`${scheme}://:password@localhost:${listener.address().port}?ca=${certificate}`, 'fail');
+      await expect.poll(() => names.length).toBeGreaterThan(2);
+      expect([new Set(names), heard]).toEqual([new Set(['localhost']), '']);
+    },
+  );
 });
 
 test('where Redis lists its users and refuses new ones, a worker gets a token and no identity that would fail', async () => {
@@ -69,14 +81,21 @@ test('where Redis lists its users and refuses new ones, a worker gets a token an
 
   const { token, identityFile } = JSON.parse((await system.cli(['workers', 'add', 'east', '--json'])).stdout);
   expect([identityFile, existsSync(join(system.directory, 'east.identity.json'))]).toEqual([null, false]);
-  const environment = { RESTOREPROOF_REDIS_URL: '', RESTOREPROOF_URL: system.url, RESTOREPROOF_WORKER_TOKEN: token };
+  const environment = {
+    RESTOREPROOF_REDIS_URL: '',
+    RESTOREPROOF_URL: system.url,
+    RESTOREPROOF_WORKER_TOKEN: token,
+  };
   await system.startExecutor({}, { environment });
   expect((await system.api.run('good')).status).toBe('passed');
 });
 
 test('an idle worker stops being ready while the state is full, though its own Redis is not', async () => {
   const [state, queues] = [await server(), await server()];
-  const system = await startSystem({ redis: state, environment: { RESTOREPROOF_WORKER_REDIS_URL: queues.url } });
+  const system = await startSystem({
+    redis: state,
+    environment: { RESTOREPROOF_WORKER_REDIS_URL: queues.url },
+  });
   onTestFinished(() => system.stop());
   const executor = await system.startExecutor({ identity: await system.addWorker('east') });
   const readiness = async () => (await fetch(`${executor.url}/readyz`)).text();

@@ -30,10 +30,25 @@ async function refusingStore(status, code, message) {
 }
 
 test.for([
-  [403, 'AccessDenied', 'User: arn:aws:iam::1:user/a is not authorized to perform: kms:Decrypt on resource', 'kms:Decrypt'],
+  [
+    403,
+    'AccessDenied',
+    'User: arn:aws:iam::1:user/a is not authorized to perform: kms:Decrypt on resource',
+    'kms:Decrypt',
+  ],
   [400, 'KMS.DisabledException', 'arn:aws:kms:eu-west-1:1:key/a is disabled.', 'Enable that key'],
-  [403, 'SecondLevelDomainForbidden', 'Please use virtual hosted style to access.', 'AWS_S3_FORCE_PATH_STYLE=false'],
-  [400, 'InvalidRequest', 'The object was stored using a form of Server Side Encryption.', 'AWS_SSE_CUSTOMER_KEY'],
+  [
+    403,
+    'SecondLevelDomainForbidden',
+    'Please use virtual hosted style to access.',
+    'AWS_S3_FORCE_PATH_STYLE=false',
+  ],
+  [
+    400,
+    'InvalidRequest',
+    'The object was stored using a form of Server Side Encryption.',
+    'AWS_SSE_CUSTOMER_KEY',
+  ],
   [403, 'AccessDenied', 'Access Denied', 'AWS_ACCESS_KEY_ID'],
 ])('%i %s (%s) gets its own remedy', async ([status, code, message, remedy]) => {
   const bucket = bucketWith({ AWS_ENDPOINT_URL_S3: (await refusingStore(status, code, message)).url });
@@ -50,7 +65,11 @@ test.for([
   // As a proxy, the server sees the whole address, and the name needs no DNS.
   const { url, asked } = await refusingStore(404, 'NoSuchKey', '');
   const proxy = { HTTP_PROXY: url, http_proxy: url, NO_PROXY: '', no_proxy: '' };
-  await bucketWith({ ...proxy, AWS_ENDPOINT_URL_S3: 'http://store.example.com', AWS_S3_FORCE_PATH_STYLE: style }).describe('shop');
+  await bucketWith({
+    ...proxy,
+    AWS_ENDPOINT_URL_S3: 'http://store.example.com',
+    AWS_S3_FORCE_PATH_STYLE: style,
+  }).describe('shop');
   expect(asked).toEqual([address]);
 });
 
@@ -60,9 +79,13 @@ describe.skipIf(lacksPrograms('weed'))("an object under a customer's key", () =>
     const [database, key] = [shop(30), randomBytes(32).toString('base64')];
     const object = { Bucket: 'backups', Key: `${url.split('/').at(-1)}/shop`, Body: database };
     const encryption = { SSECustomerAlgorithm: 'AES256', SSECustomerKey: key };
-    await bucketClient(inject('s3').AWS_ENDPOINT_URL_S3).send(new PutObjectCommand({ ...object, ...encryption }));
+    await bucketClient(inject('s3').AWS_ENDPOINT_URL_S3).send(
+      new PutObjectCommand({ ...object, ...encryption }),
+    );
 
-    await expectContent({ type: 's3', url: `${url}/shop` }, database, { environment: { ...environment, AWS_SSE_CUSTOMER_KEY: key } });
+    await expectContent({ type: 's3', url: `${url}/shop` }, database, {
+      environment: { ...environment, AWS_SSE_CUSTOMER_KEY: key },
+    });
     await expect(Array.fromAsync(bucketWith(environment).read({ key: object.Key }))).rejects.toMatchObject({
       remedy: expect.stringContaining('AWS_SSE_CUSTOMER_KEY'),
     });

@@ -5,6 +5,10 @@ import { join } from 'node:path';
 export function makeCertificate(folder, names) {
   const [key, certificate] = ['key.pem', 'certificate.pem'].map((name) => join(folder, name));
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test'.split(' ');
-  execFileSync('openssl', [...request, '-addext', `subjectAltName=${names}`, '-keyout', key, '-out', certificate], { stdio: 'ignore' });
+  execFileSync(
+    'openssl',
+    [...request, '-addext', `subjectAltName=${names}`, '-keyout', key, '-out', certificate],
+    { stdio: 'ignore' },
+  );
   return { key, certificate };
 }

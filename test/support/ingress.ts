@@ -12,7 +12,12 @@ import { until } from './wait.ts';
  * nginx, which ends TLS and takes its upstreams in turn. It keeps its defaults, such as buffering and a body limit of
  * 1 MB. Its address is known before `serve` starts it, since a scheduler is told that address.
  */
-export async function newIngress({ host = '127.0.0.1', prefix = '', stripsPrefix = false, idleSeconds = 60 } = {}) {
+export async function newIngress({
+  host = '127.0.0.1',
+  prefix = '',
+  stripsPrefix = false,
+  idleSeconds = 60,
+} = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'restoreproof-ingress-'));
   const { key, certificate } = makeCertificate(folder, `IP:${host}`);
   const port = await freePort(host);
@@ -34,7 +39,9 @@ export async function newIngress({ host = '127.0.0.1', prefix = '', stripsPrefix
     }`;
 
   async function start() {
-    server = spawn('nginx', ['-e', 'stderr', '-c', join(folder, 'nginx.conf')], { stdio: ['ignore', 'ignore', 'pipe'] });
+    server = spawn('nginx', ['-e', 'stderr', '-c', join(folder, 'nginx.conf')], {
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
     server.stderr.on('data', (text) => {
       output += text;
     });

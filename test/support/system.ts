@@ -84,7 +84,13 @@ export async function startSystem({
     /** Adds a worker that has only a token, and gives the environment of an executor that reaches no Redis. */
     async addHttpsWorker(name, { url, certificate } = { url: scheduler.url, certificate: '' }) {
       const { token } = await api.post('workers', { name, redisIdentity: 'none' });
-      return { RESTOREPROOF_REDIS_URL: '', RESTOREPROOF_ADMIN_TOKEN: '', RESTOREPROOF_URL: url, RESTOREPROOF_WORKER_TOKEN: token, NODE_EXTRA_CA_CERTS: certificate };
+      return {
+        RESTOREPROOF_REDIS_URL: '',
+        RESTOREPROOF_ADMIN_TOKEN: '',
+        RESTOREPROOF_URL: url,
+        RESTOREPROOF_WORKER_TOKEN: token,
+        NODE_EXTRA_CA_CERTS: certificate,
+      };
     },
 
     cli: (args, { environment = {}, cwd = directory, input = undefined } = {}) =>

@@ -35,11 +35,19 @@ describe.skipIf(lacksPrograms('nginx', 'openssl'))('a worker with only a URL and
 
   const readiness = async ({ url }) => (await fetch(`${url}/readyz`)).text();
   const tokenOf = async (name) => (await system.addHttpsWorker(name)).RESTOREPROOF_WORKER_TOKEN;
-  const call = (token, route, body = {}) => apiClient(system.url, token).send('POST', `/v1/link/${route}`, body);
+  const call = (token, route, body = {}) =>
+    apiClient(system.url, token).send('POST', `/v1/link/${route}`, body);
 
   test('runs a check through HTTPS_PROXY and an ingress that ends quiet requests', async () => {
-    const added = JSON.parse((await system.cli(['workers', 'add', 'far', '--link', 'https', '--json'])).stdout);
-    expect(added).toMatchObject({ url: ingress.url, identityFile: null, warnings: expect.any(Array), worker: { access: 'token' } });
+    const added = JSON.parse(
+      (await system.cli(['workers', 'add', 'far', '--link', 'https', '--json'])).stdout,
+    );
+    expect(added).toMatchObject({
+      url: ingress.url,
+      identityFile: null,
+      warnings: expect.any(Array),
+      worker: { access: 'token' },
+    });
     expect(existsSync(join(system.directory, 'far.identity.json'))).toBe(false);
 
     const proxy = await startProxy(ingress.url);
@@ -59,7 +67,10 @@ describe.skipIf(lacksPrograms('nginx', 'openssl'))('a worker with only a URL and
 
   test('keeps its running check through a revocation and a rotation, with no restart', async () => {
     const file = join(system.directory, 'token');
-    const { RESTOREPROOF_WORKER_TOKEN: first, ...environment } = await system.addHttpsWorker('steady', ingress);
+    const { RESTOREPROOF_WORKER_TOKEN: first, ...environment } = await system.addHttpsWorker(
+      'steady',
+      ingress,
+    );
     await writeFile(file, first);
     const executor = await startExecutor({ ...environment, RESTOREPROOF_WORKER_TOKEN_FILE: file });
     const id = await api.enqueue('held');
@@ -67,7 +78,9 @@ describe.skipIf(lacksPrograms('nginx', 'openssl'))('a worker with only a URL and
 
     const second = await api.post('workers/steady/rotate');
     expect([second.identity, second.worker.access]).toEqual([undefined, 'token']);
-    expect([(await call(first, 'backlog')).status, (await call(second.token, 'backlog')).status]).toEqual([401, 200]);
+    expect([(await call(first, 'backlog')).status, (await call(second.token, 'backlog')).status]).toEqual([
+      401, 200,
+    ]);
     await api.post('workers/steady/revoke');
     expect((await call(second.token, 'backlog')).status).toBe(401);
     await expect.poll(() => readiness(executor)).toContain('rotated or revoked');
@@ -96,7 +109,8 @@ describe.skipIf(lacksPrograms('nginx', 'openssl'))('a worker with only a URL and
     for (const path of ['plans', 'workers/narrow', '/v1/whoami', '/v1/export']) {
       expect((await asWorker.send('GET', path)).status, path).toBe(401);
     }
-    for (const other of [system.token, unissued, undefined]) expect((await call(other, 'backlog')).status).toBe(401);
+    for (const other of [system.token, unissued, undefined])
+      expect((await call(other, 'backlog')).status).toBe(401);
 
     const redis = new Redis(system.redis.url);
     onTestFinished(() => redis.disconnect());
@@ -109,13 +123,19 @@ describe.skipIf(lacksPrograms('nginx', 'openssl'))('a worker with only a URL and
     const large = JSON.stringify({ message: 'x'.repeat(9_000_000) });
     const packed = await fetch(`${system.url}/v1/link/observations`, {
       method: 'POST',
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', 'content-encoding': 'gzip' },
+      headers: {
+        authorization: `Bearer ${token}`,
+        'content-type': 'application/json',
+        'content-encoding': 'gzip',
+      },
       body: gzipSync(large),
     });
 
     expect(packed.status).toBe(413);
     expect((await call(token, 'claim-lease', { id: 'x'.repeat(2000) })).status).toBe(413);
-    expect((await call(token, 'observations', { message: { schemaVersion: 1, epoch: 'one' } })).status).toBe(400);
+    expect((await call(token, 'observations', { message: { schemaVersion: 1, epoch: 'one' } })).status).toBe(
+      400,
+    );
   });
 
   test('is slowed down when it sends too much, which costs neither its lease nor another worker', async () => {

@@ -22,7 +22,9 @@ async function buildRelease() {
   symlinkSync(join(root, 'node_modules'), join(outer, 'node_modules'));
 
   const archive = join(outer, 'release.tar');
-  execFileSync('git', ['archive', '-o', archive, release, 'packages', 'services', 'infra', 'package.json'], { cwd: root });
+  execFileSync('git', ['archive', '-o', archive, release, 'packages', 'services', 'infra', 'package.json'], {
+    cwd: root,
+  });
   execFileSync('tar', ['-xf', archive, '-C', folder]);
   for (const file of globSync(join(folder, '{packages,services}/*/package.json'))) {
     symlinkSync(dirname(file), join(folder, 'node_modules', JSON.parse(readFileSync(file, 'utf8')).name));
@@ -32,27 +34,33 @@ async function buildRelease() {
   return join(folder, 'dist/restoreproof.js');
 }
 
-test.skipIf(!hasHistory)('the released executor takes a new identity, gives verdicts, stops a check and answers', async () => {
-  const [program, system] = await Promise.all([buildRelease(), startSystem()]);
-  const { api, directory } = system;
-  await api.apply({ plans: [...Object.values(sqlitePlans(directory)), heldPlan(directory)] });
-  await system.cli(['workers', 'add', 'old']);
+test.skipIf(!hasHistory)(
+  'the released executor takes a new identity, gives verdicts, stops a check and answers',
+  async () => {
+    const [program, system] = await Promise.all([buildRelease(), startSystem()]);
+    const { api, directory } = system;
+    await api.apply({ plans: [...Object.values(sqlitePlans(directory)), heldPlan(directory)] });
+    await system.cli(['workers', 'add', 'old']);
 
-  const file = join(directory, 'old.yaml');
-  writeFileSync(file, JSON.stringify({ identity: 'old.identity.json', local: { directory: 'workloads' } }));
-  const executor = startProcess([program, 'executor', '--config', file, '--port', '0']);
-  onTestFinished(() => executor.kill().then(system.stop));
+    const file = join(directory, 'old.yaml');
+    writeFileSync(file, JSON.stringify({ identity: 'old.identity.json', local: { directory: 'workloads' } }));
+    const executor = startProcess([program, 'executor', '--config', file, '--port', '0']);
+    onTestFinished(() => executor.kill().then(system.stop));
 
-  expect(await api.run('good')).toMatchObject({ status: 'passed', evidence: { facts: { rows: { orders: 500 } } } });
-  // The second check of a plan carries what the first one found.
-  expect((await api.run('good')).status).toBe('passed');
-  expect((await api.run('broken')).status).toBe('failed');
+    expect(await api.run('good')).toMatchObject({
+      status: 'passed',
+      evidence: { facts: { rows: { orders: 500 } } },
+    });
+    // The second check of a plan carries what the first one found.
+    expect((await api.run('good')).status).toBe('passed');
+    expect((await api.run('broken')).status).toBe('failed');
 
-  const id = await api.enqueue('held');
-  await api.untilRead(`checks/${id}`, ({ status }) => status === 'running');
-  await api.post(`checks/${id}/cancel`);
-  expect((await api.settled(id)).status).toBe('cancelled');
+    const id = await api.enqueue('held');
+    await api.untilRead(`checks/${id}`, ({ status }) => status === 'running');
+    await api.post(`checks/${id}/cancel`);
+    expect((await api.settled(id)).status).toBe('cancelled');
 
-  expect((await api.get('workers/old/logs?tail=50')).lines).toContainEqual(expect.stringContaining(id));
-  expect(executor.output()).not.toContain('cannot be read');
-});
+    expect((await api.get('workers/old/logs?tail=50')).lines).toContainEqual(expect.stringContaining(id));
+    expect(executor.output()).not.toContain('cannot be read');
+  },
+);

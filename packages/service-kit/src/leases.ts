@@ -16,10 +16,18 @@ const releaseScript = `if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call(
 const keyOf = (address: WorkerAddress) => `${workerPrefix(address)}:lease`;
 
 /** Takes or renews the lease, unless another process has it. Resolves with the holder. */
-export async function claimLease(connection: Connection, address: WorkerAddress, id: string): Promise<string> {
+export async function claimLease(
+  connection: Connection,
+  address: WorkerAddress,
+  id: string,
+): Promise<string> {
   return (await connection.eval(claimScript, 1, keyOf(address), id, leaseMs)) as string;
 }
 
-export async function releaseLease(connection: Connection, address: WorkerAddress, id: string): Promise<void> {
+export async function releaseLease(
+  connection: Connection,
+  address: WorkerAddress,
+  id: string,
+): Promise<void> {
   await connection.eval(releaseScript, 1, keyOf(address), id);
 }

@@ -2,6 +2,7 @@
 import { isIP } from 'node:net';
 import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
 import type { ClusterOptions, RedisOptions } from 'ioredis';
+import type { RedisTarget } from './redis-url.ts';
 
 interface Node {
   host: string;
@@ -16,7 +17,7 @@ function nodeAt(address: string): Node {
 const nameOf = (host: string | undefined) => (host && !isIP(host) ? { servername: host } : {});
 
 /** For one server, or for the primary that Sentinel names. */
-export function serverOverTls({ tls, host, sentinels }: RedisOptions): RedisOptions {
+export function serverOverTls({ tls, host, sentinels }: RedisTarget['options']): RedisOptions {
   if (!tls) return {};
   if (!sentinels) return { tls: { ...tls, ...nameOf(host) } };
   return { natMap: (address) => ({ ...nodeAt(address), ...nameOf(nodeAt(address).host) }) };
@@ -26,7 +27,10 @@ export function serverOverTls({ tls, host, sentinels }: RedisOptions): RedisOpti
  * Each node is asked for by its own name. A hosted cluster may announce its nodes by address while their certificate
  * has only the name in the URL, so such a node may show either.
  */
-export function clusterOverTls(seeds: Node[], tls: ConnectionOptions | undefined): ClusterOptions & { seeds: Node[] } {
+export function clusterOverTls(
+  seeds: Node[],
+  tls: ConnectionOptions | undefined,
+): ClusterOptions & { seeds: Node[] } {
   if (!tls) return { seeds };
   const clusterName = seeds.find(({ host }) => !isIP(host))?.host;
 

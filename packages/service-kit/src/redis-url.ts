@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import type { ConnectionOptions } from 'node:tls';
 import type { RedisOptions } from 'ioredis';
 import { SettingError } from './environment.ts';
 
@@ -15,7 +16,7 @@ class RedisUrlError extends SettingError {
 export interface RedisTarget {
   /** The nodes to start from, for a Redis Cluster. */
   cluster?: { host: string; port: number }[];
-  options: RedisOptions;
+  options: Omit<RedisOptions, 'tls'> & { tls?: ConnectionOptions };
 }
 
 function nodeOf(url: URL, defaultPort: number) {
@@ -48,7 +49,7 @@ function decoded(part: string): string {
   }
 }
 
-function credentialsOf(url: URL): RedisOptions {
+function credentialsOf(url: URL): Pick<RedisOptions, 'username' | 'password'> {
   // A URL with no host has no place for a user, so a socket's comes as a parameter.
   const { searchParams } = url;
   const username = searchParams.get('username') ?? decoded(url.username);
@@ -66,7 +67,7 @@ export function parseRedisUrl(text: string): RedisTarget {
   if (transport !== 'redis' && transport !== 'rediss') throw new RedisUrlError('has an unknown scheme');
 
   const tls = transport === 'rediss' ? tlsOf(url) : undefined;
-  const options: RedisOptions = { ...credentialsOf(url), ...(tls && { tls }) };
+  const options: RedisTarget['options'] = { ...credentialsOf(url), ...(tls && { tls }) };
 
   if (topology === 'cluster') return { cluster: nodesOf(url, 6379), options };
 

@@ -13,5 +13,7 @@ export function newWorkerToken({ project, worker }: WorkerAddress): string {
 export function addressInToken(token: string): WorkerAddress | undefined {
   const [, address = ''] = /^rp_worker_[\w-]{43}([\w-]{4,170})$/.exec(token) ?? [];
   const [project = '', worker = ''] = Buffer.from(address, 'base64url').toString().split('/');
-  return [project, worker].every((name) => nameSchema.safeParse(name).success) ? { project, worker } : undefined;
+  return [project, worker].every((name) => nameSchema.safeParse(name).success)
+    ? { project, worker }
+    : undefined;
 }

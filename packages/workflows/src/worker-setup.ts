@@ -15,7 +15,8 @@ export function shellWord(text: string): string {
 }
 
 function imageValues(image: string | null): string {
-  const [, repository, tag, digest] = /^(.+?)(?::([\w.-]+))?(?:@(sha256:\w+))?$/.exec(image ?? 'restoreproof') ?? [];
+  const [, repository, tag, digest] =
+    /^(.+?)(?::([\w.-]+))?(?:@(sha256:\w+))?$/.exec(image ?? 'restoreproof') ?? [];
   const values = Object.entries({ repository, tag, digest }).filter(([, value]) => value);
   return values.map(([key, value]) => `image.${key}=${value}`).join(',');
 }
@@ -23,15 +24,24 @@ function imageValues(image: string | null): string {
 function helmCommand(verb: HelmVerb, image: string | null, values: string[]): string {
   const options =
     verb === 'install'
-      ? ['--namespace restoreproof --create-namespace --wait --timeout 10m', `--set-string ${shellWord(imageValues(image))}`]
+      ? [
+          '--namespace restoreproof --create-namespace --wait --timeout 10m',
+          `--set-string ${shellWord(imageValues(image))}`,
+        ]
       : ['--namespace restoreproof --reuse-values'];
-  return [`helm ${verb} restoreproof-worker infra/helm/restoreproof-worker`, ...options, ...values].join(' \\\n  ');
+  return [`helm ${verb} restoreproof-worker infra/helm/restoreproof-worker`, ...options, ...values].join(
+    ' \\\n  ',
+  );
 }
 
 export function helmCommandWithToken(verb: HelmVerb, { url, token, image }: TokenSetup): string {
   // The release may have had an identity file until now.
   const noIdentity = verb === 'upgrade' ? ['--set identity.content=,identity.existingSecret='] : [];
-  return helmCommand(verb, image, [`--set ${shellWord(`url=${url}`)}`, `--set token=${token}`, ...noIdentity]);
+  return helmCommand(verb, image, [
+    `--set ${shellWord(`url=${url}`)}`,
+    `--set token=${token}`,
+    ...noIdentity,
+  ]);
 }
 
 export function helmCommandWithIdentity(verb: HelmVerb, image: string | null, file: string): string {
@@ -39,15 +49,23 @@ export function helmCommandWithIdentity(verb: HelmVerb, image: string | null, fi
 }
 
 export function machineCommand({ url, token }: TokenSetup): string {
-  return [`RESTOREPROOF_URL=${shellWord(url)}`, `RESTOREPROOF_WORKER_TOKEN=${token}`, 'restoreproof executor'].join(' \\\n  ');
+  return [
+    `RESTOREPROOF_URL=${shellWord(url)}`,
+    `RESTOREPROOF_WORKER_TOKEN=${token}`,
+    'restoreproof executor',
+  ].join(' \\\n  ');
 }
 
 export function urlWarnings(url: string): string[] {
   const { protocol, hostname } = new URL(url);
-  const remedy = 'For a worker elsewhere, set RESTOREPROOF_PUBLIC_URL on the scheduler to its https:// address.';
-  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)) return [`Only this machine reaches ${url}. ${remedy}`];
+  const remedy =
+    'For a worker elsewhere, set RESTOREPROOF_PUBLIC_URL on the scheduler to its https:// address.';
+  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname))
+    return [`Only this machine reaches ${url}. ${remedy}`];
   if (hostname.endsWith('.svc')) return [`Only the scheduler's own cluster reaches ${url}. ${remedy}`];
-  return protocol === 'http:' ? [`${url} has no TLS, so the token and the evidence would travel in the open.`] : [];
+  return protocol === 'http:'
+    ? [`${url} has no TLS, so the token and the evidence would travel in the open.`]
+    : [];
 }
 
 const onlyLocal =

@@ -64,11 +64,17 @@ export async function startExecutor(options: ExecutorOptions): Promise<Service> 
 
 /** An executor loads only the libraries of its own link. */
 async function openLink(credentials: Credentials, { configuration, log }: ExecutorOptions): Promise<Link> {
-  if ('token' in credentials) return (await import('./link/https-link.ts')).openHttpsLink({ ...credentials, log });
+  if ('token' in credentials)
+    return (await import('./link/https-link.ts')).openHttpsLink({ ...credentials, log });
 
   const { project, worker, redisUrl } = credentials;
   const enrolWith = configuration.identity ? undefined : configuration.labels;
-  return (await import('./link/redis-link.ts')).openRedisLink({ address: { project, worker }, redisUrl, enrolWith, log });
+  return (await import('./link/redis-link.ts')).openRedisLink({
+    address: { project, worker },
+    redisUrl,
+    enrolWith,
+    log,
+  });
 }
 
 /** Removes every workload of a worker, evidence and all. For when the worker itself is going away. */

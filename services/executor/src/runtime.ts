@@ -1,5 +1,13 @@
 import type { Description, Diagnosis, SourceListing } from '@restoreproof/workflows/api';
-import type { Assignment, Evidence, Handle, Hold, Plan, Progress, Reason } from '@restoreproof/workflows/schemas';
+import type {
+  Assignment,
+  Evidence,
+  Handle,
+  Hold,
+  Plan,
+  Progress,
+  Reason,
+} from '@restoreproof/workflows/schemas';
 
 export type WorkloadStatus =
   /** A live read found nothing of this execution. */

@@ -29,7 +29,8 @@ const useResolutionMs = 60_000;
 
 /** Writes once a minute at most, however busy the token is. */
 export async function noteTokenUse(store: SchedulerStore, sha256: string, token: TokenView): Promise<void> {
-  const isRecent = ({ lastUsedAt }: TokenView) => lastUsedAt && store.clockAndIds.now() - Date.parse(lastUsedAt) < useResolutionMs;
+  const isRecent = ({ lastUsedAt }: TokenView) =>
+    lastUsedAt && store.clockAndIds.now() - Date.parse(lastUsedAt) < useResolutionMs;
   if (isRecent(token)) return;
   await store.transact(serverScope, async (tx) => {
     const row = await tx.get(tokens, sha256);
@@ -57,7 +58,15 @@ export function issueToken(
         `A token named ${name} exists already. Choose another name, or revoke that one.`,
       );
     }
-    const view = { id: tx.newId(), name, project, role, plans, createdAt: timestamp(tx.now), ...(expiresIn && { expiresAt: timestamp(tx.now + durationMs(expiresIn)) }) };
+    const view = {
+      id: tx.newId(),
+      name,
+      project,
+      role,
+      plans,
+      createdAt: timestamp(tx.now),
+      ...(expiresIn && { expiresAt: timestamp(tx.now + durationMs(expiresIn)) }),
+    };
     tx.put(tokens, { ...view, sha256: hashOf(token) });
     return { ...view, token };
   });

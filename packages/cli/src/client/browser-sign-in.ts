@@ -12,14 +12,20 @@ import { printNote } from '../output/print.ts';
 const patienceMs = 600_000;
 
 /** The code is of use only with the verifier, which has not left this process. */
-export async function signInWithBrowser(oidcUrl: string, opensBrowser: boolean): Promise<{ code: string; verifier: string }> {
+export async function signInWithBrowser(
+  oidcUrl: string,
+  opensBrowser: boolean,
+): Promise<{ code: string; verifier: string }> {
   const verifier = randomBytes(32).toString('base64url');
   const outcome = Promise.withResolvers<string>();
 
   /** False for an address that is not the end of a sign-in. */
   function take(address = ''): boolean {
     const parameters = URL.parse(address.trim(), 'http://127.0.0.1')?.searchParams;
-    const [code, failure] = [parameters?.get('code'), describeSignInFailure(parameters?.get('failure') ?? null)];
+    const [code, failure] = [
+      parameters?.get('code'),
+      describeSignInFailure(parameters?.get('failure') ?? null),
+    ];
     if (code) outcome.resolve(code);
     else if (failure) outcome.reject(new UsageError(failure));
     return Boolean(code || failure);
@@ -44,7 +50,10 @@ export async function signInWithBrowser(oidcUrl: string, opensBrowser: boolean):
   if (opensBrowser) openBrowser(url);
 
   const pasted = createInterface({ input: process.stdin }).on('line', take);
-  const timer = setTimeout(() => outcome.reject(new UsageError('Nobody signed in within 10 minutes. Try again.')), patienceMs);
+  const timer = setTimeout(
+    () => outcome.reject(new UsageError('Nobody signed in within 10 minutes. Try again.')),
+    patienceMs,
+  );
   try {
     return { code: await outcome.promise, verifier };
   } finally {
@@ -58,5 +67,7 @@ export async function signInWithBrowser(oidcUrl: string, opensBrowser: boolean):
 function openBrowser({ protocol, href }: URL): void {
   if (protocol !== 'https:' && protocol !== 'http:') return;
   const program = process.platform === 'darwin' ? 'open' : 'xdg-open';
-  spawn(program, [href], { stdio: 'ignore', detached: true }).on('error', () => {}).unref();
+  spawn(program, [href], { stdio: 'ignore', detached: true })
+    .on('error', () => {})
+    .unref();
 }

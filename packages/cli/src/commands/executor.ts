@@ -23,7 +23,10 @@ export function define(command: Command): void {
     .option('--identity <file>', 'connect to Redis with this file from "restoreproof workers add"')
     .option('--no-sandbox', 'on the local runtime, restore without bubblewrap')
     .option('--uninstall', 'remove every workload of this worker, and exit')
-    .addHelpText('after', '\nIt connects to the scheduler at RESTOREPROOF_URL with RESTOREPROOF_WORKER_TOKEN.');
+    .addHelpText(
+      'after',
+      '\nIt connects to the scheduler at RESTOREPROOF_URL with RESTOREPROOF_WORKER_TOKEN.',
+    );
 
   command.action(async (options: Options) => {
     const recentLog = new RecentLog();

@@ -11,6 +11,8 @@ export function define(command: Command): void {
     const client = clientFor(defaultProject, { ...process.env, RESTOREPROOF_TOKEN: undefined });
     const wasSignedIn = savedLogin(client.url) !== undefined;
     if (wasSignedIn) await client.post('/v1/logout').finally(() => forgetLogin(client.url));
-    show({ wasSignedIn }, () => [`${wasSignedIn ? 'Signed out of' : 'You were not signed in to'} ${client.url}.`]);
+    show({ wasSignedIn }, () => [
+      `${wasSignedIn ? 'Signed out of' : 'You were not signed in to'} ${client.url}.`,
+    ]);
   });
 }

@@ -27,7 +27,11 @@ export function define(command: Command): void {
   backupArguments(command);
   command
     .option('--to <folder>', 'an empty or new folder, which becomes the data directory')
-    .addOption(new Option('--into <url>', 'an empty database on your PostgreSQL, MySQL or MariaDB server').conflicts('to'))
+    .addOption(
+      new Option('--into <url>', 'an empty database on your PostgreSQL, MySQL or MariaDB server').conflicts(
+        'to',
+      ),
+    )
     .option('--yes', 'with --into, do not ask first')
     .option('--skip-assertions', "with -f, restore even a backup that fails the plan's assertions");
   runOptions(command, { timeout: 'no limit', scratch: 'inside the folder of --to, or the temporary folder' });
@@ -40,7 +44,9 @@ export function define(command: Command): void {
     if (into) process.title = 'restoreproof restore';
 
     const task = forRecovery((await chosenTask(command)).task, options);
-    const evidence = await (to ? restoreTo(resolve(to), task, options) : restoreInto(String(into), task, options));
+    const evidence = await (to
+      ? restoreTo(resolve(to), task, options)
+      : restoreInto(String(into), task, options));
     show(evidence, (shown) => restoreLines(shown, to === undefined ? undefined : resolve(to)));
     process.exitCode = exitCodeOf(evidence.verdict);
   });
@@ -49,7 +55,8 @@ export function define(command: Command): void {
 function forRecovery(task: Task, { skipAssertions }: Options): Task {
   const assert = skipAssertions ? [] : task.assert;
   const readOnly = assert.filter((assertion) => !('command' in assertion));
-  if (readOnly.length < assert.length) printNote(["The plan's commands are not run, since they could change the data."]);
+  if (readOnly.length < assert.length)
+    printNote(["The plan's commands are not run, since they could change the data."]);
   return { ...task, assert: readOnly, timeout: noTimeout, durable: true, keep: undefined };
 }
 
@@ -65,7 +72,11 @@ async function restoreTo(folder: string, task: Task, options: Options): Promise<
     asUsage(error instanceof Problem ? error : fileError('write', folder, error)),
   );
   using _sweeper = sweeperOf(delivery.unfinished);
-  return await verifyHere(task, { ...options, scratch: options.scratch ?? delivery.unfinished }, { delivery });
+  return await verifyHere(
+    task,
+    { ...options, scratch: options.scratch ?? delivery.unfinished },
+    { delivery },
+  );
 }
 
 async function restoreInto(url: string, task: Task, options: Options): Promise<Evidence> {

@@ -32,13 +32,22 @@ export function define(command: Command): void {
       new Option('--role <role>', 'what it may do').choices(roleSchema.options).makeOptionMandatory(),
     )
     .option('--plan <name...>', 'the only plans that a trigger token may run')
-    .option('--expires-in <duration>', 'when it stops working, such as 90d (default: never)', parsedBy(durationSchema))
-    .action(async (name: string, { role, plan: plans, expiresIn }: { role: Role; plan?: string[]; expiresIn?: string }) => {
-      const issued = await client().post<IssuedToken>('tokens', { name, role, plans, expiresIn });
-      show(issued, ({ token }) => [token]);
-      printNote([`Keep it now: the server stores only its hash. Clients read it from RESTOREPROOF_TOKEN.`]);
-      printWarnings(issued.warnings);
-    });
+    .option(
+      '--expires-in <duration>',
+      'when it stops working, such as 90d (default: never)',
+      parsedBy(durationSchema),
+    )
+    .action(
+      async (
+        name: string,
+        { role, plan: plans, expiresIn }: { role: Role; plan?: string[]; expiresIn?: string },
+      ) => {
+        const issued = await client().post<IssuedToken>('tokens', { name, role, plans, expiresIn });
+        show(issued, ({ token }) => [token]);
+        printNote([`Keep it now: the server stores only its hash. Clients read it from RESTOREPROOF_TOKEN.`]);
+        printWarnings(issued.warnings);
+      },
+    );
 
   command
     .command('revoke')

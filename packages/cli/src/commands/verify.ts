@@ -1,11 +1,9 @@
-import { resolve } from 'node:path';
-import type { Evidence, Plan, Task } from '@restoreproof/workflows/schemas';
-import { sizeBytes } from '@restoreproof/workflows/units';
+import type { Evidence } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
-import { exitCodeOf, UsageError } from '../exit.ts';
-import { filesOption } from '../options.ts';
+import { exitCodeOf } from '../exit.ts';
 import { evidenceLines } from '../output/evidence.ts';
 import { jsonOption, printNote } from '../output/print.ts';
+import { type BackupOptions, backupArguments, chosenTask } from '../verification/chosen-task.ts';
 import {
   filesOfCommands,
   type LookOptions,
@@ -14,36 +12,23 @@ import {
   noteNothingToLookAt,
   taskToLookAt,
 } from '../verification/look-inside.ts';
-import { type SourceOptions, sourceHelp, sourceOptions, taskFrom } from '../verification/source-argument.ts';
 import { type RunOptions, runOptions, showsErrors, verifyHere } from '../verification/verify-here.ts';
 
-interface Options extends SourceOptions, RunOptions, LookOptions {
-  backup?: string;
+interface Options extends BackupOptions, RunOptions, LookOptions {
+  durable?: boolean;
 }
 
 export function define(command: Command): void {
-  command
-    .usage('[options] <source>\n       restoreproof verify [options] -f <file> [plan]')
-    .argument('[source]', `${sourceHelp}; with -f, a plan's name`)
-    .addOption(filesOption());
-  for (const option of sourceOptions(command)) option.conflicts('file');
-  command.option('--backup <name>', 'one backup of the source, instead of the newest');
+  backupArguments(command);
+  command.option('--durable', 'restore with syncs on, so that the time is that of a real recovery');
   lookOptions(command);
   runOptions(command);
   const show = jsonOption(command);
 
-  command.allowExcessArguments().action(async (argument: string | undefined, options: Options) => {
-    if (command.args.length > 1) {
-      throw new UsageError('verify takes one source. Put a glob in quotes, and it picks the newest match.');
-    }
-    const plan = options.file && (await planIn(options.file, argument));
-    if (!plan && argument === undefined)
-      throw new UsageError(`Name a backup (${sourceHelp}), or a plan with -f.`);
-
-    const task = taskToLookAt(plan ? taskOf(plan) : taskFrom(argument ?? '', options), options);
-    const planLimit = plan?.resources?.scratch;
-    const scratchLimit = options.scratchLimit ?? (planLimit === undefined ? undefined : sizeBytes(planLimit));
-    const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
+  command.action(async (_, options: Options) => {
+    const chosen = await chosenTask(command);
+    const task = taskToLookAt({ ...chosen.task, durable: options.durable ?? chosen.task.durable }, options);
+    const scratchLimit = options.scratchLimit ?? chosen.scratchLimit;
 
     let isShown = false;
     function showVerdict(evidence: Evidence) {
@@ -56,7 +41,7 @@ export function define(command: Command): void {
     }
 
     const evidence = await verifyHere(
-      { ...task, backup },
+      task,
       { ...options, scratchLimit },
       {
         commandFiles: filesOfCommands(task),
@@ -70,24 +55,4 @@ export function define(command: Command): void {
     showVerdict(evidence);
     noteNothingToLookAt(evidence, options);
   });
-}
-
-async function planIn(files: string[], name: string | undefined): Promise<Plan> {
-  const { readConfiguration } = await import('../configuration/configuration.ts');
-  const { plans } = await readConfiguration(files);
-  const plan =
-    name === undefined && plans.length === 1 ? plans[0] : plans.find((candidate) => candidate.name === name);
-  if (plan) return plan;
-
-  if (plans.length === 0) throw new UsageError(`There is no plan in ${files.join(', ')}.`);
-  const choices = `Name one of: ${plans.map((candidate) => candidate.name).join(', ')}.`;
-  throw new UsageError(
-    name === undefined ? `There are several plans. ${choices}` : `There is no plan ${name}. ${choices}`,
-  );
-}
-
-function taskOf({ source, engine, engineVersion, timeout, allowEmpty, assert }: Plan): Task {
-  if (source.secret)
-    printNote([`Credentials come from the environment here, not from the secret ${source.secret}.`]);
-  return { source, engine, engineVersion, timeout, allowEmpty, assert };
 }

@@ -19,7 +19,10 @@ export function evidenceLines(evidence: Evidence): Text[] {
     ...overview(evidence),
     ...section('Rows', rowCounts(evidence.facts)),
     ...section('Assertions', assertionLines(evidence)),
-    ...section(evidence.destination ? 'Repairs' : 'A real recovery will also need', bullets(evidence.repairs)),
+    ...section(
+      evidence.destination ? 'Repairs' : 'A real recovery will also need',
+      bullets(evidence.repairs),
+    ),
     ...section('Warnings', bullets(evidence.warnings)),
     ...section('Not proved', bullets(evidence.notProved)),
     '',

@@ -6,7 +6,8 @@ import type { Text } from './text.ts';
 export function restoreLines(evidence: Evidence, folder: string | undefined): Text[] {
   const lines = evidenceLines(evidence);
   const { location, start, connect } = evidence.destination ?? {};
-  if (location === undefined) return folder ? [...lines, '', `Nothing was left in ${folder}.`, ...hint(evidence)] : lines;
+  if (location === undefined)
+    return folder ? [...lines, '', `Nothing was left in ${folder}.`, ...hint(evidence)] : lines;
   return [
     ...lines,
     '',
@@ -17,5 +18,7 @@ export function restoreLines(evidence: Evidence, folder: string | undefined): Te
 }
 
 function hint({ reason }: Evidence): Text[] {
-  return reason?.code.startsWith('assertion_') ? ['To restore this backup anyway, add --skip-assertions.'] : [];
+  return reason?.code.startsWith('assertion_')
+    ? ['To restore this backup anyway, add --skip-assertions.']
+    : [];
 }

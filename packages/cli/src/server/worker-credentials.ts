@@ -31,7 +31,9 @@ async function readIssued({ identity }: WorkerConfiguration): Promise<Credential
   const { RESTOREPROOF_WORKER_TOKEN: given, RESTOREPROOF_WORKER_TOKEN_FILE: file } = settings;
   const text = file
     ? await readFile(file, 'utf8').catch((error: Error) => {
-        throw new UsageError(`Cannot read RESTOREPROOF_WORKER_TOKEN_FILE (${error.message}). Name a file that holds the token.`);
+        throw new UsageError(
+          `Cannot read RESTOREPROOF_WORKER_TOKEN_FILE (${error.message}). Name a file that holds the token.`,
+        );
       })
     : given;
   if (text === undefined) return undefined;
@@ -47,7 +49,10 @@ async function readIssued({ identity }: WorkerConfiguration): Promise<Credential
 }
 
 export async function readWorkerAddress(configuration: WorkerConfiguration): Promise<WorkerAddress> {
-  const { project, worker } = (await readIssued(configuration)) ?? { project: configuration.project, worker: configuration.name };
+  const { project, worker } = (await readIssued(configuration)) ?? {
+    project: configuration.project,
+    worker: configuration.name,
+  };
   return { project, worker };
 }
 

@@ -29,10 +29,13 @@ function duration(text: string): string {
   throw new InvalidArgumentError('Expected a duration with a unit, such as 90s, 15m or 2h.');
 }
 
-export function runOptions(command: Command): void {
+export function runOptions(
+  command: Command,
+  defaults = { timeout: "2h, or the plan's", scratch: 'the temporary folder' },
+): void {
   command
-    .option('--timeout <duration>', "give up after this long (default: 2h, or the plan's)", duration)
-    .option('--scratch <folder>', 'where to unpack and restore (default: the temporary folder)')
+    .option('--timeout <duration>', `give up after this long (default: ${defaults.timeout})`, duration)
+    .option('--scratch <folder>', `where to unpack and restore (default: ${defaults.scratch})`)
     .option('--scratch-limit <size>', 'the most to put there (default: 90% of its free space)', size)
     .option('--no-sandbox', 'restore without bubblewrap; only for a backup that you trust')
     .option('--show-errors', "print the engine's own errors, which may quote rows (default: at a terminal)")
@@ -40,7 +43,7 @@ export function runOptions(command: Command): void {
 }
 
 /** Removes the folder, which holds the decrypted backup, if this process is killed: its input then ends. */
-function sweeperOf(scratch: string): Disposable {
+export function sweeperOf(scratch: string): Disposable {
   // The second try is for a restore that was still writing.
   const script = 'read -r _; rm -rf "$0"; sleep 1; rm -rf "$0"';
   return spawn('/bin/sh', ['-c', script, scratch], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
@@ -55,7 +58,7 @@ export function showsErrors({ showErrors }: RunOptions): boolean {
 export async function verifyHere(
   task: Task,
   options: RunOptions,
-  { whileHeld, commandFiles }: Pick<LocalOptions, 'whileHeld' | 'commandFiles'> = {},
+  { whileHeld, commandFiles, delivery }: Pick<LocalOptions, 'whileHeld' | 'commandFiles' | 'delivery'> = {},
 ): Promise<Evidence> {
   const stop = new AbortController();
   const abort = (signal: NodeJS.Signals) => stop.abort(signal);
@@ -84,6 +87,7 @@ export async function verifyHere(
       ...options,
       scratch,
       commandFiles,
+      delivery,
       signal: stop.signal,
       onProgress(progress) {
         if (!hasOutput) line.show(progressText(progress));

@@ -38,7 +38,10 @@ export interface SavedIdentity extends Omit<IssuedIdentity, 'identity'> {
 export function addIdentityOptions(command: Command): Command {
   return command
     .addOption(
-      new Option('--link <kind>', 'https issues only a token, and redis insists on an identity file too').choices(['https', 'redis']),
+      new Option(
+        '--link <kind>',
+        'https issues only a token, and redis insists on an identity file too',
+      ).choices(['https', 'redis']),
     )
     .option('-o, --output <file>', 'where to write the Redis identity (default: NAME.identity.json)')
     .option(
@@ -47,13 +50,20 @@ export function addIdentityOptions(command: Command): Command {
     );
 }
 
-export async function issueIdentity(client: Client, request: Request, options: IdentityOptions): Promise<SavedIdentity> {
+export async function issueIdentity(
+  client: Client,
+  request: Request,
+  options: IdentityOptions,
+): Promise<SavedIdentity> {
   const asksForRedis = options.link === 'redis' || Boolean(options.output || options.redisUser);
   if (asksForRedis && options.link === 'https') {
-    throw new UsageError('A worker on --link https has no Redis identity. Leave out --output and --redis-user.');
+    throw new UsageError(
+      'A worker on --link https has no Redis identity. Leave out --output and --redis-user.',
+    );
   }
 
-  const ask = (wanted: IdentityRequest) => client.post<IssuedIdentity>(request.path, { ...request.body, ...wanted });
+  const ask = (wanted: IdentityRequest) =>
+    client.post<IssuedIdentity>(request.path, { ...request.body, ...wanted });
   function describe({ identity, ...issued }: IssuedIdentity, identityFile: string | null): SavedIdentity {
     const url = issued.url ?? client.url;
     return identity && asksForRedis
@@ -64,7 +74,10 @@ export async function issueIdentity(client: Client, request: Request, options: I
 
   const path = options.output ?? `${request.name}.identity.json`;
   const redisUser = options.redisUser
-    ? { username: options.redisUser, password: readEnvironment(passwordSchema, process.env).RESTOREPROOF_REDIS_USER_PASSWORD }
+    ? {
+        username: options.redisUser,
+        password: readEnvironment(passwordSchema, process.env).RESTOREPROOF_REDIS_USER_PASSWORD,
+      }
     : undefined;
 
   const issued = await writePrivateFile(path, request, async (file) => {

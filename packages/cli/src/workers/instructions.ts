@@ -1,5 +1,11 @@
 // Says what to do with a worker's new token or identity.
-import { type HelmVerb, helmCommandWithIdentity, helmCommandWithToken, machineCommand, shellWord } from '@restoreproof/workflows/worker-setup';
+import {
+  type HelmVerb,
+  helmCommandWithIdentity,
+  helmCommandWithToken,
+  machineCommand,
+  shellWord,
+} from '@restoreproof/workflows/worker-setup';
 import { type Text, toned } from '../output/text.ts';
 import type { SavedIdentity } from './identity.ts';
 

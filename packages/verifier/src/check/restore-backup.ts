@@ -2,7 +2,10 @@ import { commandsOf } from '@restoreproof/workflows/commands';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { Exchange } from '../clients/exchange.ts';
+import { commandLine } from '../command-line.ts';
 import { deadline, unlessAborted } from '../deadline.ts';
+import type { Destination } from '../engines/instance.ts';
+import type { UserServer } from '../engines/user-server.ts';
 import { conclude } from '../evidence.ts';
 import { readHandover } from '../handover.ts';
 import { inspect } from '../inspect/inspect.ts';
@@ -14,7 +17,12 @@ import { errorText } from './error-text.ts';
 import { isKept, sleepUntil } from './hold.ts';
 
 /** The restore is not told where the backup came from. */
-export type RestoreTask = Omit<Task, 'source' | 'backup'>;
+export interface RestoreTask extends Omit<Task, 'source' | 'backup' | 'knownBackups'> {
+  /** For `restore --to`. */
+  destination?: Destination;
+  /** For `restore --into`. Its files are named from the scratch folder. */
+  into?: UserServer;
+}
 
 export interface Listeners {
   onProgress: OnProgress;
@@ -37,14 +45,32 @@ export async function restoreBackup(
 
   using meter = new ProgressMeter(startedAt, onProgress);
   const signal = deadline(task.timeout, startedAt, meter);
-  const wantedVersion = task.engineVersion?.toString();
-  const instance = await recover(handover.fetched, { scratch, wantedVersion, findings, meter, signal });
+  const { durable, destination, into } = task;
+  const instance = await recover(handover.fetched, {
+    scratch,
+    wantedVersion: task.engineVersion?.toString(),
+    durable,
+    destination,
+    into,
+    findings,
+    meter,
+    signal,
+  });
   const exchange = new Exchange(scratch);
   const endpoint = task.keep || commandsOf(task.assert).length > 0 ? instance.endpoint : undefined;
 
   async function judge() {
     if (endpoint) await exchange.write('endpoint', endpoint);
+    if ('failure' in instance) throw instance.failure;
     await inspect(instance, { task, findings, meter, exchange });
+    if (!destination || !instance.finish) return;
+
+    const { start, connect } = await instance.finish();
+    findings.destination = {
+      location: destination.path,
+      start: start && commandLine(start),
+      connect: connect && commandLine(connect),
+    };
   }
   const reason = await unlessAborted(judge(), signal).then(() => null, reasonFor);
   meter[Symbol.dispose]();

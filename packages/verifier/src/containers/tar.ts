@@ -28,7 +28,13 @@ async function* entriesIn(input: Reading): AsyncIterable<Entry> {
       const { path, type } = entry;
       const attributes = async () => {
         const { mode = 0o644, mtime, uid, gid, linkpath } = entry;
-        return { mode, modifiedAt: mtime, uid, gid, linkTarget: type === 'SymbolicLink' ? linkpath : undefined };
+        return {
+          mode,
+          modifiedAt: mtime,
+          uid,
+          gid,
+          linkTarget: type === 'SymbolicLink' ? linkpath : undefined,
+        };
       };
       if (type === 'Directory' || type === 'GNUDumpDir') yield { path, type: 'folder', attributes };
       else if (type === 'Link') yield { path, type: 'hardlink', target: entry.linkpath ?? '' };

@@ -67,7 +67,11 @@ export async function openZip(file: string): Promise<TreeContent['entries']> {
     // Windows gives no mode.
     const mode = member.externalFileAttributes >>> 16 || (member.directory ? 0o755 : 0o644);
     const isLink = !member.directory && member.symlink && member.uncompressedSize <= maxLinkLength;
-    return { mode, modifiedAt: member.lastModDate, linkTarget: isLink ? await text(read(member)) : undefined };
+    return {
+      mode,
+      modifiedAt: member.lastModDate,
+      linkTarget: isLink ? await text(read(member)) : undefined,
+    };
   }
 
   return async function* entries(): AsyncIterable<Entry> {

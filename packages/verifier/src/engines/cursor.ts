@@ -88,4 +88,3 @@ export class Cursor implements Disposable {
     closeSync(this.#file);
   }
 }
-

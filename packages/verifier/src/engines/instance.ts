@@ -23,7 +23,7 @@ export type Instance = {
 
 export interface Running extends Pick<Recovered, 'contents'> {
   /** For a recovery with a destination: ends the instance, and leaves its data for the user. */
-  finish(): Promise<Commands>;
+  finish?: () => Promise<Commands>;
 }
 
 export interface Recovered {

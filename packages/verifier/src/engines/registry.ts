@@ -21,7 +21,8 @@ export function engineNamed(name: EngineName): Engine {
 
 export function loaderOf(name: EngineName): Promise<ServerLoader> {
   const { loader } = engineNamed(name);
-  if (!loader) throw new Problem('destination_refused', `A backup of ${name} cannot be loaded into a server.`);
+  if (!loader)
+    throw new Problem('destination_refused', `A backup of ${name} cannot be loaded into a server.`);
   return loader();
 }
 

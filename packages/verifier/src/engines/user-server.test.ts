@@ -2,14 +2,23 @@ import { expect, test } from 'vitest';
 import { parseUserServer } from './user-server.ts';
 
 test.for([
-  ['postgres://app:p%40ss@db.example/a%20b', { host: 'db.example', port: 5432, password: 'p@ss', database: 'a b' }],
-  ['postgresql://app@/shop?host=/run/pg&port=5433', { host: '/run/pg', port: 5433, password: 'from-variable' }],
+  [
+    'postgres://app:p%40ss@db.example/a%20b',
+    { host: 'db.example', port: 5432, password: 'p@ss', database: 'a b' },
+  ],
+  [
+    'postgresql://app@/shop?host=/run/pg&port=5433',
+    { host: '/run/pg', port: 5433, password: 'from-variable' },
+  ],
   ['postgresql://app@[::1]/shop?password=x', { host: '::1', location: 'postgresql://app@[::1]:5432/shop' }],
   [
     'postgres://app@db/shop?sslmode=verify-full&sslrootcert=/ca.pem',
     { settings: { sslmode: 'verify-full' }, files: { sslrootcert: '/ca.pem' } },
   ],
-  ['mariadb://app@localhost/shop?socket=/run/my.sock', { engine: 'mariadb', host: '/run/my.sock', password: undefined }],
+  [
+    'mariadb://app@localhost/shop?socket=/run/my.sock',
+    { engine: 'mariadb', host: '/run/my.sock', password: undefined },
+  ],
 ])('reads %s', ([url, expected]) => {
   expect(parseUserServer(url, { PGPASSWORD: 'from-variable' })).toMatchObject(expected);
 });

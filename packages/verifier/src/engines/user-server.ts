@@ -33,7 +33,11 @@ export const postgresDialect = {
   port: 5432,
   socket: 'host',
   password: 'PGPASSWORD',
-  settings: { sslmode: 'PGSSLMODE', channel_binding: 'PGCHANNELBINDING', connect_timeout: 'PGCONNECT_TIMEOUT' },
+  settings: {
+    sslmode: 'PGSSLMODE',
+    channel_binding: 'PGCHANNELBINDING',
+    connect_timeout: 'PGCONNECT_TIMEOUT',
+  },
   files: { sslrootcert: 'PGSSLROOTCERT', sslcert: 'PGSSLCERT', sslkey: 'PGSSLKEY' },
 } satisfies Dialect;
 
@@ -77,7 +81,13 @@ export function parseUserServer(text: string, environment: NodeJS.ProcessEnv): U
 
   const dialect: Dialect = engine === 'postgres' ? postgresDialect : mysqlDialect;
   const query = url.searchParams;
-  const known = [dialect.socket, 'port', 'user', 'password', ...Object.keys({ ...dialect.settings, ...dialect.files })];
+  const known = [
+    dialect.socket,
+    'port',
+    'user',
+    'password',
+    ...Object.keys({ ...dialect.settings, ...dialect.files }),
+  ];
   if (query.keys().some((name) => !known.includes(name))) {
     throw wrongUrl(`The server's URL has a parameter that is not one of ${known.join(', ')}.`);
   }

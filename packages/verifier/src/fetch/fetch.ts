@@ -19,7 +19,11 @@ interface Parts {
 }
 
 /** With `filesFolder`, a backup of plain files is put in place there. */
-export async function fetch(discovered: Discovered, workspace: Workspace, filesFolder?: string): Promise<Fetched> {
+export async function fetch(
+  discovered: Discovered,
+  workspace: Workspace,
+  filesFolder?: string,
+): Promise<Fetched> {
   try {
     const { base, logs } = await fetchParts(discovered, workspace, filesFolder);
     const inScratch = (path: string) => relative(workspace.scratch, path);

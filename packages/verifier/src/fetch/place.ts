@@ -58,7 +58,8 @@ export class Placement {
       await apply(join(this.#folder, path), this.#folders.get(path));
 
     const { notes } = this.#workspace;
-    for (const [remark, paths] of this.#remarked) notes.warnings.push(`${remarks[remark]}: ${listed(paths)}.`);
+    for (const [remark, paths] of this.#remarked)
+      notes.warnings.push(`${remarks[remark]}: ${listed(paths)}.`);
     if (!isRoot()) notes.notProved.push('Owners: only root can give files to others.');
   }
 
@@ -90,7 +91,8 @@ export class Placement {
       return apply(file, attributes && { ...attributes, mode: attributes.mode & ~setIdBits });
     }
     if (entry.type === 'hardlink') await this.#hardLink(path, safePath(entry.target));
-    else if (attributes?.linkTarget) this.#links.set(path, { ...attributes, linkTarget: attributes.linkTarget });
+    else if (attributes?.linkTarget)
+      this.#links.set(path, { ...attributes, linkTarget: attributes.linkTarget });
     else this.#remark('special', path);
     return read(entry);
   }

@@ -1,5 +1,5 @@
-import type { Evidence } from '@restoreproof/workflows/schemas';
 import type { RestoreTask } from '../check/restore-backup.ts';
+import type { Findings } from '../evidence.ts';
 import type { Fetched } from '../handover.ts';
 import type { Site } from './launch.ts';
 
@@ -12,6 +12,6 @@ export interface Delivery {
     fetched: Fetched,
     scratch: string,
   ): Promise<{ task: Pick<RestoreTask, 'destination' | 'into'>; site?: Partial<Site> }>;
-  /** For a backup that passed, once nothing of the restore runs. It may add to the evidence. */
-  complete?(evidence: Evidence, scratch: string): Promise<void>;
+  /** For a backup that passed, once nothing of the restore runs. It may add to the findings. */
+  complete?(findings: Findings, scratch: string): Promise<void>;
 }

@@ -1,5 +1,5 @@
 // How one of our bundles is started beside a check's scratch folder, in a sandbox or without one.
-import { cpSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Problem } from '../problem.ts';
 import { giveToNobody, isRoot, nobody } from '../programs/unprivileged.ts';
@@ -12,13 +12,15 @@ export interface Site {
   sandbox: boolean;
   /** Those that the engine may run. */
   programs: string[];
+  /** Gives the sandbox this machine's network, and these files, which it takes to use it. */
+  network?: Mount[];
 }
 
 /** This code runs from a bundle, which lies beside the others. */
 const dist = import.meta.dirname;
 
 /** Once, and before any of the backup has run: from then on, nothing in the scratch folder can be trusted. */
-export function prepareSite({ scratch, sandbox }: Site): void {
+export function prepareSite({ scratch, sandbox, network }: Site): void {
   if (!sandbox) {
     requireOpenPath(scratch);
     return;
@@ -27,7 +29,8 @@ export function prepareSite({ scratch, sandbox }: Site): void {
   // PostgreSQL runs only as a user that has a name.
   const [uid, gid] = isRoot() ? [nobody, nobody] : [process.getuid?.(), process.getgid?.()];
   writeFileSync(join(scratch, 'passwd'), `restoreproof:x:${uid}:${gid}::/scratch:/bin/false\n`);
-  writeFileSync(join(scratch, 'hosts'), '127.0.0.1 localhost restoreproof\n');
+  const knownHosts = network ? readFileSync('/etc/hosts', 'utf8') : '';
+  writeFileSync(join(scratch, 'hosts'), `127.0.0.1 localhost restoreproof\n${knownHosts}`);
 
   if (bundleIsClosed()) cpSync(dist, join(scratch, 'bundle'), { recursive: true });
   if (isRoot()) giveToNobody(scratch);
@@ -57,7 +60,7 @@ interface Program {
   hidden?: string[];
 }
 
-export function launchAt({ scratch, sandbox, programs }: Site, program: Program): Launch {
+export function launchAt({ scratch, sandbox, programs, network }: Site, program: Program): Launch {
   const { bundle, args, readable = [], folders, hidden } = program;
   if (!sandbox) return { program: process.execPath, args: [join(dist, bundle), ...args(scratch)] };
 
@@ -69,7 +72,12 @@ export function launchAt({ scratch, sandbox, programs }: Site, program: Program)
       ...args('/scratch'),
     ],
     programs,
-    readable: [...readable, ...(isCopied ? [] : [{ source: dist, target: '/restoreproof' }])],
+    hasNetwork: network !== undefined,
+    readable: [
+      ...readable,
+      ...(network ?? []),
+      ...(isCopied ? [] : [{ source: dist, target: '/restoreproof' }]),
+    ],
     folders,
     hidden,
     links: ['passwd', 'hosts'].map((name) => ({ source: `/scratch/${name}`, target: `/etc/${name}` })),

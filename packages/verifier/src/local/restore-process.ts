@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { delimiter, dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { maxEvidenceBytes } from '@restoreproof/workflows/evidence-limits';
-import type { Evidence, Task } from '@restoreproof/workflows/schemas';
+import type { Evidence } from '@restoreproof/workflows/schemas';
+import type { RestoreTask } from '../check/restore-backup.ts';
 import { Problem } from '../problem.ts';
 import { lastLine } from '../programs/run.ts';
 import type { OnProgress } from '../progress.ts';
@@ -30,7 +31,7 @@ export interface Restored {
 }
 
 /** Runs restore.cjs, and resolves once nothing of it is left or it has begun a hold. */
-export async function restoreInProcess(task: Task, options: Options): Promise<Restored> {
+export async function restoreInProcess(task: RestoreTask, options: Options): Promise<Restored> {
   const { programs, onErrorText, signal } = options;
   signal.throwIfAborted();
   const { program, args, uid, gid } = launchAt(options, {
@@ -40,12 +41,7 @@ export async function restoreInProcess(task: Task, options: Options): Promise<Re
 
   const env = {
     PATH: [...new Set([...programs.map(dirname), '/usr/bin', '/bin'])].join(delimiter),
-    RESTOREPROOF_TASK: JSON.stringify({
-      ...task,
-      source: undefined,
-      backup: undefined,
-      knownBackups: undefined,
-    }),
+    RESTOREPROOF_TASK: JSON.stringify(task),
   };
   // In a group of its own, it outlives a SIGKILL to ours just long enough to end its children, and misses a Ctrl-C.
   const child = spawn(program, args, { uid, gid, env, cwd: '/', detached: true });

@@ -28,6 +28,8 @@ interface Contents {
   hidden?: string[];
   /** Followed inside the sandbox, so they are safe for what a backup can replace. */
   links?: Mount[];
+  /** Only for loading into a server of the user's. */
+  hasNetwork?: boolean;
 }
 
 /** How to run a command with no network, no other processes and only these files in view. */
@@ -40,6 +42,7 @@ export function sandboxed(contents: Contents): Launch {
     folders = [],
     hidden = [],
     links = [],
+    hasNetwork = false,
   } = contents;
   const [found] = findPrograms('bwrap');
   if (!found)
@@ -49,6 +52,7 @@ export function sandboxed(contents: Contents): Launch {
   const shown = [...programMounts([...command.slice(0, 1), ...programs]), ...readable];
   const args = [
     ...['--unshare-all', '--unshare-user', '--die-with-parent', '--new-session'],
+    ...(hasNetwork ? ['--share-net'] : []),
     ...['--hostname', 'restoreproof', '--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--chdir', '/'],
     ...rootLinks(),
     ...shown.flatMap(({ source, target }) => ['--ro-bind', source, target]),

@@ -1,10 +1,22 @@
 // `restore --to`. The work is done inside the destination, so on its disk even where it is a mount point.
 import { chmodSync, existsSync, lstatSync, readdirSync, renameSync, type Stats } from 'node:fs';
-import { chmod, chown, cp, lchown, lstat, mkdir, mkdtemp, readdir, rename, rmdir, stat, utimes } from 'node:fs/promises';
+import {
+  chmod,
+  chown,
+  cp,
+  lchown,
+  lstat,
+  mkdir,
+  mkdtemp,
+  readdir,
+  rename,
+  rmdir,
+  stat,
+  utimes,
+} from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { Evidence } from '@restoreproof/workflows/schemas';
 import { commandLine } from '../command-line.ts';
-import { listed } from '../evidence.ts';
+import { type Findings, listed } from '../evidence.ts';
 import { type Fetched, finishedFolder } from '../handover.ts';
 import { liesIn } from '../names.ts';
 import { errorCode, Problem } from '../problem.ts';
@@ -57,21 +69,21 @@ export class FolderDelivery implements Delivery, AsyncDisposable {
     return { task: { destination: { path: this.path, owner: this.#owner.name, locale } } };
   }
 
-  async complete(evidence: Evidence, scratch: string): Promise<void> {
+  async complete(findings: Findings, scratch: string): Promise<void> {
     const owner = this.#owner as Owner;
     if (!existsSync(this.filesFolder)) await takeOver(join(scratch, finishedFolder), this.filesFolder, owner);
     await syncFileSystem(this.filesFolder);
     await requireEmpty(this.path, basename(this.unfinished));
     await this.#moveIntoPlace();
 
-    const { start, connect } = evidence.destination ?? {};
-    evidence.destination = {
+    const { start, connect } = findings.destination ?? {};
+    findings.destination = {
       location: this.path,
       start: start && `${commandLine(runningAs(owner))} ${start}`.trim(),
       connect,
     };
     if (start && !(await canEnter(owner, this.path))) {
-      evidence.warnings.push(
+      findings.warnings.push(
         `The data belongs to ${owner.name}, who may not enter a folder above it. Open that folder before you start the server.`,
       );
     }

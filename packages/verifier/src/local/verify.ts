@@ -4,6 +4,7 @@ import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { defaultScratchLimit, fetchBackup } from '../check/fetch-backup.ts';
 import { sleepUntil } from '../check/hold.ts';
+import type { RestoreTask } from '../check/restore-backup.ts';
 import { deadline } from '../deadline.ts';
 import { programsOf } from '../engines/registry.ts';
 import { conclude } from '../evidence.ts';
@@ -11,6 +12,7 @@ import { writeHandover } from '../handover.ts';
 import { reasonFor } from '../problem.ts';
 import type { OnProgress } from '../progress.ts';
 import { type CommandOptions, type ShellOptions, shellAt, startCommands } from './client-process.ts';
+import type { Delivery } from './delivery.ts';
 import { prepareSite, type Site } from './launch.ts';
 import { type Restored, restoreInProcess } from './restore-process.ts';
 import { removeScratch, watchScratch } from './scratch.ts';
@@ -36,6 +38,8 @@ export interface LocalOptions extends CommandOptions {
   onErrorText?: ((line: string) => void) | undefined;
   /** Called where the task's `keep` applies. The instance is stopped when it resolves. */
   whileHeld?: ((held: Held) => Promise<unknown>) | undefined;
+  /** Makes it a real recovery. */
+  delivery?: Delivery | undefined;
   /** Ends the check, which then has no evidence to give. */
   signal: AbortSignal;
 }
@@ -48,42 +52,65 @@ export async function verifyLocally(task: Task, options: LocalOptions): Promise<
   await mkdir(options.scratch, { recursive: true, mode: 0o700 });
   try {
     const evidence = await fetchAndRestore(task, options);
-    return options.signal.aborted ? undefined : evidence;
+    // Data that has been handed over must be reported, even to someone who has just given up.
+    return options.signal.aborted && !evidence.destination ? undefined : evidence;
   } finally {
     await removeScratch(options.scratch);
   }
 }
 
 async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evidence> {
-  const { scratch, sandbox } = options;
+  const { scratch, sandbox, delivery } = options;
   const scratchLimit = options.scratchLimit ?? (await defaultScratchLimit(scratch));
-  const handover = await fetchBackup(task, { ...options, scratchLimit });
+  const handover = await fetchBackup(task, { ...options, scratchLimit, filesFolder: delivery?.filesFolder });
   const { findings, startedAt } = handover;
   findings.sandbox = sandbox ? 'bubblewrap' : 'none';
   if ('failure' in handover) return conclude(findings, handover.failure, startedAt);
 
-  const site = { scratch, sandbox, programs: programsOf(handover.fetched.engine) };
+  const site: Site = { scratch, sandbox, programs: programsOf(handover.fetched.engine) };
   let restored: Restored;
   try {
     if (!sandbox)
       findings.warnings.push('The restore ran without a sandbox, so the backup could reach this machine.');
     await writeHandover(scratch, handover);
+    const prepared = await delivery?.prepare(handover.fetched, scratch);
+    const { source, backup, knownBackups, ...restoreTask } = task;
     using watch = watchScratch(scratch, scratchLimit);
     const signal = AbortSignal.any([
       options.signal,
       watch.signal,
       deadline(task.timeout, startedAt + timeoutGraceMs),
     ]);
-    restored = await restoreWithCommands(task, site, { ...options, signal });
+    restored = await restoreWithCommands(
+      { ...restoreTask, ...prepared?.task },
+      { ...site, ...prepared?.site },
+      { ...options, signal },
+    );
   } catch (error) {
     return conclude(findings, reasonFor(error), startedAt);
   }
 
   await keepUp(restored, task, site, { ...options, scratchLimit });
-  return restored.evidence;
+  return delivery ? deliver(restored.evidence, delivery, scratch, startedAt) : restored.evidence;
 }
 
-async function restoreWithCommands(task: Task, site: Site, options: LocalOptions): Promise<Restored> {
+async function deliver(
+  evidence: Evidence,
+  delivery: Delivery,
+  scratch: string,
+  startedAt: number,
+): Promise<Evidence> {
+  if (evidence.verdict !== 'passed' || !delivery.complete) return evidence;
+  const { version, verdict, reason, ...findings } = evidence;
+  try {
+    await delivery.complete(findings, scratch);
+    return conclude(findings, null, startedAt);
+  } catch (error) {
+    return conclude({ ...findings, destination: undefined }, reasonFor(error), startedAt);
+  }
+}
+
+async function restoreWithCommands(task: RestoreTask, site: Site, options: LocalOptions): Promise<Restored> {
   prepareSite(site);
   await using commands = startCommands(commandsOf(task.assert), site, options);
   const signal = AbortSignal.any([options.signal, commands.signal]);

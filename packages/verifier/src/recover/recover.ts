@@ -12,9 +12,11 @@ import {
   type Instance,
   QueryError,
   type Recovered,
+  type Running,
 } from '../engines/instance.ts';
 import { recognise } from '../engines/recognise.ts';
-import { engineNamed } from '../engines/registry.ts';
+import { engineNamed, loaderOf } from '../engines/registry.ts';
+import type { UserServer } from '../engines/user-server.ts';
 import { type Findings, timed } from '../evidence.ts';
 import { type Fetched, finishedFolder } from '../handover.ts';
 import { Problem } from '../problem.ts';
@@ -33,10 +35,14 @@ export interface RecoveryOptions {
   durable?: boolean;
   /** Where the user will keep the data, which makes it durable too. */
   destination?: Destination;
+  /** The user's own server, which then takes the place of one of ours. */
+  into?: UserServer;
   findings: Findings;
   meter: ProgressMeter;
   signal: AbortSignal;
 }
+
+type Lifetime = Pick<RecoveryJob, 'cleanup' | 'listensAt'>;
 
 /** It never throws: an instance whose load failed is still one to look at, and to stop. */
 export async function recover(fetched: Fetched, options: RecoveryOptions): Promise<Instance> {
@@ -52,27 +58,46 @@ export async function recover(fetched: Fetched, options: RecoveryOptions): Promi
     takeComplaints();
   };
   try {
-    const recovered = await unlessAborted(
-      runEngine(fetched, options, { cleanup, listensAt }),
-      options.signal,
-    );
+    const running = await unlessAborted(runEngine(fetched, options, { cleanup, listensAt }), options.signal);
     takeComplaints();
-    return {
-      endpoint,
-      stop,
-      contents: () => recovered.contents().catch(blameBackup),
-      finish: () => timed(options.findings, 'restoreMs', () => finish(recovered, options)),
-    };
+    return { ...running, endpoint, stop, contents: () => running.contents().catch(blameBackup) };
   } catch (failure) {
     return { endpoint, stop, failure };
   }
 }
 
-async function runEngine(
+async function runEngine(fetched: Fetched, options: RecoveryOptions, lifetime: Lifetime): Promise<Running> {
+  const { scratch, destination, into, findings } = options;
+  const job = await jobFor(fetched, options, lifetime);
+
+  return timed(findings, 'restoreMs', async () => {
+    if (into) {
+      const loader = await loaderOf(fetched.engine);
+      const loaded = await loader.load(job, withFilesIn(scratch, into)).catch(blameBackup);
+      findings.destination = { location: into.location };
+      return loaded;
+    }
+
+    const recovered = await engineNamed(fetched.engine).recover(job).catch(blameBackup);
+    if (job.durable) await syncTree(recovered.dataFolder);
+    return {
+      contents: () => recovered.contents(),
+      finish:
+        destination && (() => timed(findings, 'restoreMs', () => finish(recovered, scratch, destination))),
+    };
+  });
+}
+
+function withFilesIn(scratch: string, server: UserServer): UserServer {
+  const files = Object.entries(server.files).map(([setting, name]) => [setting, join(scratch, name)]);
+  return { ...server, files: Object.fromEntries(files) };
+}
+
+async function jobFor(
   { engine, format, base, logs }: Fetched,
   { scratch, wantedVersion, durable, destination, findings, meter }: RecoveryOptions,
-  lifetime: Pick<RecoveryJob, 'cleanup' | 'listensAt'>,
-): Promise<Recovered> {
+  lifetime: Lifetime,
+): Promise<RecoveryJob> {
   // Before the first wait, so that a timeout which is already due can name the phase.
   const path = join(scratch, base);
   const stats = statSync(path);
@@ -81,7 +106,7 @@ async function runEngine(
   const workFolder = await moveInto(scratch);
   meter.heedWritesIn(workFolder);
 
-  const job: RecoveryJob = {
+  return {
     ...lifetime,
     path,
     // What was not a part of a tree has a name of ours.
@@ -105,15 +130,9 @@ async function runEngine(
       if (backup && chosen !== undefined) backup.createdAt = timestamp(chosen);
     },
   };
-  return timed(findings, 'restoreMs', async () => {
-    const recovered = await engineNamed(engine).recover(job).catch(blameBackup);
-    if (job.durable) await syncTree(recovered.dataFolder);
-    return recovered;
-  });
 }
 
-async function finish(recovered: Recovered, { scratch, destination }: RecoveryOptions): Promise<Commands> {
-  if (!destination) throw new Error('Only a recovery with a destination can be finished.');
+async function finish(recovered: Recovered, scratch: string, destination: Destination): Promise<Commands> {
   const commands = await recovered.finish(destination).catch(blameEngine);
   await syncTree(recovered.dataFolder);
   await rename(recovered.dataFolder, join(scratch, finishedFolder));

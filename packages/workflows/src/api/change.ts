@@ -14,7 +14,7 @@ export type FieldChange = z.infer<typeof fieldChangeSchema>;
 export const changeViewSchema = z.object({
   id: idSchema,
   at: timestampSchema,
-  by: z.string().describe('A person\'s address, the name of a token, or `up -f`.'),
+  by: z.string().describe("A person's address, the name of a token, or `up -f`."),
   tokenId: idSchema,
   action: z.string().describe('Such as `plan.update` or `worker.drain`.'),
   subject: z.string(),

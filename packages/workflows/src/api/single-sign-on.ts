@@ -22,7 +22,10 @@ export function describeSignInFailure(key: string | null): string | undefined {
   return Object.entries(signInFailures).find(([known]) => known === key)?.[1];
 }
 
-export const loginRequestSchema = z.strictObject({ code: z.string().max(100), verifier: z.string().max(128) });
+export const loginRequestSchema = z.strictObject({
+  code: z.string().max(100),
+  verifier: z.string().max(128),
+});
 
 export const loginSchema = z.object({ token: z.string(), caller: callerSchema });
 

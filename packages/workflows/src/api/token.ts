@@ -46,7 +46,10 @@ export type TokenView = z.infer<typeof tokenViewSchema>;
 
 /** Who makes a request. A person looks like a token that has their role in the project that they ask about. */
 export const callerSchema = tokenViewSchema.extend({
-  roles: z.record(z.string(), roleSchema).optional().describe("A person's role in each project. `*` stands for all."),
+  roles: z
+    .record(z.string(), roleSchema)
+    .optional()
+    .describe("A person's role in each project. `*` stands for all."),
 });
 
 export type Caller = z.infer<typeof callerSchema>;

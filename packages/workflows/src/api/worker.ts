@@ -35,7 +35,9 @@ export const workerViewSchema = z.object({
   version: z.string().nullable(),
   imageDigest: z.string().nullable(),
   update: z.enum(['current', 'available', 'required']).nullable(),
-  access: z.enum(['token', 'managed', 'external', 'shared', 'revoked']).describe('Where its Redis user comes from. With `token` it has none.'),
+  access: z
+    .enum(['token', 'managed', 'external', 'shared', 'revoked'])
+    .describe('Where its Redis user comes from. With `token` it has none.'),
   duplicateSeenAt: timestampSchema
     .nullable()
     .describe('When a second process last tried to use this identity.'),

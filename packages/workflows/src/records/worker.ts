@@ -15,7 +15,12 @@ const accessSchema = z.discriminatedUnion('type', [
   // The worker has no way into Redis.
   z.object({ type: z.literal('token'), tokenSha256 }),
   // The scheduler keeps a Redis user with two passwords: its own, and the worker's, of which it has only the hash.
-  z.object({ type: z.literal('managed'), user: redisUserSchema, workerPasswordSha256: z.string(), tokenSha256: tokenSha256.optional() }),
+  z.object({
+    type: z.literal('managed'),
+    user: redisUserSchema,
+    workerPasswordSha256: z.string(),
+    tokenSha256: tokenSha256.optional(),
+  }),
   z.object({ type: z.literal('external'), user: redisUserSchema, tokenSha256: tokenSha256.optional() }),
   // The executor holds the services' own Redis URL.
   z.object({ type: z.literal('shared') }),

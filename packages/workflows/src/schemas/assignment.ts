@@ -29,5 +29,16 @@ export function taskOf({
   knownBackups,
 }: Pick<Assignment, 'plan' | 'backup' | 'baseline' | 'knownBackups'>): Task {
   const { source, engine, engineVersion, timeout, durable, allowEmpty, assert } = plan;
-  return { source, engine, engineVersion, timeout, durable, allowEmpty, assert, backup, baseline, knownBackups };
+  return {
+    source,
+    engine,
+    engineVersion,
+    timeout,
+    durable,
+    allowEmpty,
+    assert,
+    backup,
+    baseline,
+    knownBackups,
+  };
 }

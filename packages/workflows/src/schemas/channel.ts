@@ -48,7 +48,9 @@ export const ntfyUrlSchema = httpUrlSchema.regex(
   'Expected a URL that ends in the topic, such as https://ntfy.sh/backups',
 );
 
-export const accessTokenSchema = z.string().regex(/^[!-~]{1,200}$/, 'Expected an access token, such as tk_...');
+export const accessTokenSchema = z
+  .string()
+  .regex(/^[!-~]{1,200}$/, 'Expected an access token, such as tk_...');
 
 export const smtpUrlSchema = z
   .url({
@@ -111,7 +113,9 @@ export const channelSchema = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('teams'),
     ...listening(notificationTypeSchema),
-    url: secretValue(httpUrlSchema).describe('The URL of a Teams workflow that posts what its webhook receives.'),
+    url: secretValue(httpUrlSchema).describe(
+      'The URL of a Teams workflow that posts what its webhook receives.',
+    ),
   }),
   z.strictObject({
     type: z.literal('discord'),

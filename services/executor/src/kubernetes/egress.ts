@@ -55,7 +55,10 @@ export function tcp(ports: number[]) {
 }
 
 /** What one execution may reach. A source on a volume needs nothing, not even DNS. */
-export function egressFor({ remote, secret }: Grant, settings: KubernetesSettings): V1NetworkPolicyEgressRule[] {
+export function egressFor(
+  { remote, secret }: Grant,
+  settings: KubernetesSettings,
+): V1NetworkPolicyEgressRule[] {
   if (!remote) return [];
   const { egress } = settings;
   const identity = remote.usesWorkloadIdentity ? settings.workloadIdentity : undefined;

@@ -38,7 +38,8 @@ function sent(plan = {}, settings = {}) {
 
 describe('the Pod', () => {
   test('has a CPU limit on every container where the worker sets one, and never below its request', () => {
-    const limitsOf = (plan, settings) => sent(plan, settings).pod.containers.map(({ resources }) => resources.limits.cpu);
+    const limitsOf = (plan, settings) =>
+      sent(plan, settings).pod.containers.map(({ resources }) => resources.limits.cpu);
 
     expect(limitsOf({}, {})).toEqual([undefined, undefined, undefined]);
     expect(limitsOf({}, { cpuLimit: 2 })).toEqual(['2', '2', '2']);
@@ -47,7 +48,9 @@ describe('the Pod', () => {
 
   test("takes the worker's priority class, runtime class and affinity", () => {
     const terms = [{ matchExpressions: [{ key: 'disk', operator: 'Exists' }] }];
-    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: terms } } };
+    const affinity = {
+      nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: terms } },
+    };
     const settings = { priorityClassName: 'batch', runtimeClassName: 'gvisor', affinity };
     expect(sent({}, settings).pod).toMatchObject(settings);
   });
@@ -217,15 +220,25 @@ describe('the egress policy', () => {
 
   test("reaches OpenShift's DNS Pods at their own port, over UDP and TCP", () => {
     const [dns] = sent({}, { egress: { dns: { namespace: 'openshift-dns' } } }).egress;
-    expect(dns.ports).toEqual(expect.arrayContaining(['UDP', 'TCP'].map((protocol) => ({ protocol, port: 5353 }))));
-    expect(portsOf(sent({}, { egress: { dns: { namespace: 'dns', ports: [1053] } } }).egress[0])).toEqual([1053, 1053]);
+    expect(dns.ports).toEqual(
+      expect.arrayContaining(['UDP', 'TCP'].map((protocol) => ({ protocol, port: 5353 }))),
+    );
+    expect(portsOf(sent({}, { egress: { dns: { namespace: 'dns', ports: [1053] } } }).egress[0])).toEqual([
+      1053, 1053,
+    ]);
   });
 
   test('opens the ports that a Secret may give, and only to a source that has one', () => {
     const settings = { egress: { ports: [23], peers: [{ cidr: '10.20.0.0/16' }] } };
-    const opened = (secret) => sent({ source: { type: 'borg', repository: 'user@example.com:repo', secret } }, settings).egress.slice(1).map(portsOf);
+    const opened = (secret) =>
+      sent({ source: { type: 'borg', repository: 'user@example.com:repo', secret } }, settings)
+        .egress.slice(1)
+        .map(portsOf);
 
-    expect(opened('borg')).toEqual([[22, 23], [22, 23]]);
+    expect(opened('borg')).toEqual([
+      [22, 23],
+      [22, 23],
+    ]);
     expect(opened(undefined)).toEqual([[22], [22]]);
   });
 

@@ -122,7 +122,12 @@ function restoreContainer(task: Task, { image, resources: { cpu, memory } }: Gra
     args: ['restore', '--scratch', scratchFolder, '--summary', summaryFile],
     workingDir: '/tmp',
     // A source's URL can hold a password or a signature.
-    env: environmentWith('RESTOREPROOF_TASK', { ...task, source: undefined, backup: undefined, knownBackups: undefined }),
+    env: environmentWith('RESTOREPROOF_TASK', {
+      ...task,
+      source: undefined,
+      backup: undefined,
+      knownBackups: undefined,
+    }),
     resources: { requests: { cpu, memory }, limits: { memory } },
     terminationMessagePath: summaryFile,
     volumeMounts: [

@@ -40,7 +40,10 @@ const coresOf = (cpu: string) => Number.parseFloat(cpu) / (cpu.endsWith('m') ? 1
 /** Kubernetes refuses a limit below the request. */
 function withCpuLimit(resources: V1Container['resources'], limit: string): V1Container['resources'] {
   const request = resources?.requests?.cpu ?? '0';
-  return { ...resources, limits: { ...resources?.limits, cpu: coresOf(request) > coresOf(limit) ? request : limit } };
+  return {
+    ...resources,
+    limits: { ...resources?.limits, cpu: coresOf(request) > coresOf(limit) ? request : limit },
+  };
 }
 
 function restricted(container: V1Container, { imagePullPolicy, cpuLimit }: KubernetesSettings): V1Container {

@@ -48,7 +48,9 @@ const egressSchema = z.strictObject({
   publicAddresses: z.boolean().default(true).describe("Opens the source's port on public addresses."),
   ports: portsSchema
     .optional()
-    .describe("More TCP ports for a source with a Secret, which can name one that the plan does not show, as in `BORG_RSH`."),
+    .describe(
+      'More TCP ports for a source with a Secret, which can name one that the plan does not show, as in `BORG_RSH`.',
+    ),
   peers: z
     .array(peerSchema)
     .default([])
@@ -60,7 +62,9 @@ const egressSchema = z.strictObject({
   dns: z
     .strictObject({
       ...podsShape,
-      ports: portsSchema.optional().describe("The ports of those Pods, not of their Service. By default 53, and OpenShift's 5353."),
+      ports: portsSchema
+        .optional()
+        .describe("The ports of those Pods, not of their Service. By default 53, and OpenShift's 5353."),
     })
     .default({ namespace: 'kube-system', podLabels: { 'k8s-app': 'kube-dns' } })
     .describe("The cluster's DNS Pods."),
@@ -134,7 +138,9 @@ export const kubernetesSettingsSchema = z.strictObject({
     .describe('What one execution gets, unless its plan says otherwise.'),
   cpuLimit: cpuSchema
     .optional()
-    .describe("The CPU limit of each container, for a quota that demands one. A plan's larger request raises it."),
+    .describe(
+      "The CPU limit of each container, for a quota that demands one. A plan's larger request raises it.",
+    ),
   storageClass: objectNameSchema
     .optional()
     .describe("For scratch volumes. By default, the cluster's default."),

@@ -30,9 +30,12 @@ export function nextWaitMs(waitMs: number, failedAfterMs: number | undefined): n
 /** Halves a message until each part fits well into a request, or is a single observation. */
 function partsOf(message: ObservationMessage): ObservationMessage[] {
   const { epoch, observations } = message;
-  if (observations.length < 2 || Buffer.byteLength(JSON.stringify(message)) < maxLinkRequestBytes / 8) return [message];
+  if (observations.length < 2 || Buffer.byteLength(JSON.stringify(message)) < maxLinkRequestBytes / 8)
+    return [message];
   const middle = Math.ceil(observations.length / 2);
-  return [observations.slice(0, middle), observations.slice(middle)].flatMap((half) => partsOf({ epoch, observations: half }));
+  return [observations.slice(0, middle), observations.slice(middle)].flatMap((half) =>
+    partsOf({ epoch, observations: half }),
+  );
 }
 
 export function openHttpsLink({ url, token, log }: { url: string; token: string; log: Logger }): Link {
@@ -42,11 +45,13 @@ export function openHttpsLink({ url, token, log }: { url: string; token: string;
 
   async function send(message: ObservationMessage): Promise<void> {
     try {
-      for (const part of partsOf(message)) await scheduler.call('observations', { message: withVersion(part) });
+      for (const part of partsOf(message))
+        await scheduler.call('observations', { message: withVersion(part) });
     } catch (error) {
       // A proxy may refuse large messages alone, and nothing else would show that.
       const { message: cause } = error as Error;
-      if (cause !== lastSendFailure) log.warn({ cause }, 'could not send a message; what it said will be repeated');
+      if (cause !== lastSendFailure)
+        log.warn({ cause }, 'could not send a message; what it said will be repeated');
       lastSendFailure = cause;
       throw error;
     }

@@ -1,7 +1,12 @@
 import { leaveIdleHeartbeat } from '@restoreproof/service-kit/idle-heartbeats';
 import { claimLease, releaseLease } from '@restoreproof/service-kit/leases';
 import type { Logger } from '@restoreproof/service-kit/log';
-import { commandQueue, enrolmentQueue, observationQueue, type WorkerAddress } from '@restoreproof/service-kit/queue-names';
+import {
+  commandQueue,
+  enrolmentQueue,
+  observationQueue,
+  type WorkerAddress,
+} from '@restoreproof/service-kit/queue-names';
 import { openReceiver, openSender } from '@restoreproof/service-kit/queues';
 import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
 import type { Labels } from '@restoreproof/workflows/schemas';
@@ -32,8 +37,12 @@ export async function openRedisLink({ address, redisUrl, enrolWith: labels, log 
       return leaveIdleHeartbeat(keys, address, heartbeat);
     },
     receive: (handle) =>
-      openReceiver(commandQueue(address), { connection: queues, log, concurrency: 4 }, async (message) => handle(message)),
-    enrol: labels && (async () => enrolments?.send({ ...address, labels }, `${address.project}/${address.worker}`)),
+      openReceiver(commandQueue(address), { connection: queues, log, concurrency: 4 }, async (message) =>
+        handle(message),
+      ),
+    enrol:
+      labels &&
+      (async () => enrolments?.send({ ...address, labels }, `${address.project}/${address.worker}`)),
     async close() {
       await Promise.all([observations.close(), enrolments?.close()]);
       queues.disconnect();

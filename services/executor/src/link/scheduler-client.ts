@@ -3,7 +3,13 @@ import { gzip } from 'node:zlib';
 import type { Service } from '@restoreproof/service-kit/shutdown';
 import { version } from '@restoreproof/service-kit/version';
 import { problemSchema } from '@restoreproof/workflows/api';
-import { type LinkAnswer, type LinkRequest, type LinkRoute, linkPath, linkRoutes } from '@restoreproof/workflows/messages';
+import {
+  type LinkAnswer,
+  type LinkRequest,
+  type LinkRoute,
+  linkPath,
+  linkRoutes,
+} from '@restoreproof/workflows/messages';
 import { EnvHttpProxyAgent, fetch } from 'undici';
 
 const answerLimitMs = 5000;
@@ -38,7 +44,9 @@ export class SchedulerClient implements Service {
     const body = isPacked ? await promisify(gzip)(json) : json;
 
     const agent = this.#agent;
-    const timeUp = AbortSignal.timeout(answerLimitMs + Math.ceil(body.length / slowestBytesPerMs) + (wait?.ms ?? 0));
+    const timeUp = AbortSignal.timeout(
+      answerLimitMs + Math.ceil(body.length / slowestBytesPerMs) + (wait?.ms ?? 0),
+    );
     const { status, text } = await fetch(`${this.#url}${linkPath}/${route}`, {
       method: 'POST',
       headers: {

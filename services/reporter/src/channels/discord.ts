@@ -10,7 +10,11 @@ const limits = { title: 256, description: 4096 };
 /** Discord reads Markdown everywhere, and drops a backslash before any punctuation. */
 const plain = (text: string) => text.replace(/[\\*_~`|<>[\]()#@-]|:(?=\S)/g, '\\$&');
 
-export async function sendToDiscord(channel: ChannelOf<'discord'>, message: Message, attempt: Attempt): Promise<void> {
+export async function sendToDiscord(
+  channel: ChannelOf<'discord'>,
+  message: Message,
+  attempt: Attempt,
+): Promise<void> {
   const { title, tone, facts, project, notification } = message;
   const links = linksOf(message).map(({ href, text }) => `[${text}](${href.replaceAll(')', '%29')})`);
   const lines = facts.map(([label, text]) => `**${plain(label)}:** ${plain(text)}`);

@@ -14,7 +14,11 @@ const looks = {
 /** ntfy turns a message of 4096 bytes into an attachment, and refuses JSON of twice that, with its escapes and links. */
 const maxMessageBytes = 2500;
 
-export async function sendToNtfy(channel: ChannelOf<'ntfy'>, message: Message, attempt: Attempt): Promise<void> {
+export async function sendToNtfy(
+  channel: ChannelOf<'ntfy'>,
+  message: Message,
+  attempt: Attempt,
+): Promise<void> {
   const { title, tone, facts, link, project } = message;
   // JSON goes to the server's root. At the topic's own URL it would be published as text.
   const url = new URL(await attempt.secret(channel.url, ntfyUrlSchema));

@@ -4,7 +4,10 @@ import type { Attempt } from './channel.ts';
 
 /** Healthchecks gives these answers with the status 200, to a ping that it has not recorded. */
 const ignoredPings = new Map([
-  ['OK (not found)', 'The monitor knows no check at this URL, so nothing is watching. Copy its ping URL again.'],
+  [
+    'OK (not found)',
+    'The monitor knows no check at this URL, so nothing is watching. Copy its ping URL again.',
+  ],
   ['OK (rate limited)', "The monitor ignored the ping, since it gets too many. Raise the channel's `every`."],
 ]);
 

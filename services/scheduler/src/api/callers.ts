@@ -9,14 +9,23 @@ import { tokenHashOfSignIn } from '../sign-ins.ts';
 import { findTokenByHash, hashOf, noteTokenUse } from '../tokens.ts';
 import type { ApiContext } from './context.ts';
 
-export async function callerWithBearer(context: ApiContext, secret: string, project?: string): Promise<Caller> {
+export async function callerWithBearer(
+  context: ApiContext,
+  secret: string,
+  project?: string,
+): Promise<Caller> {
   if (!isPersonSecret(secret)) return callerWithToken(context, secret);
   const person = await personWith(context, 'bearer', secret, project);
-  if (!person) throw new Refusal('unauthenticated', 'This sign-in has ended. Run `restoreproof login` again.');
+  if (!person)
+    throw new Refusal('unauthenticated', 'This sign-in has ended. Run `restoreproof login` again.');
   return person;
 }
 
-export async function callerWithCookie(context: ApiContext, secret: string, project?: string): Promise<Caller> {
+export async function callerWithCookie(
+  context: ApiContext,
+  secret: string,
+  project?: string,
+): Promise<Caller> {
   const caller = isPersonSecret(secret)
     ? await personWith(context, 'cookie', secret, project)
     : await usableToken(context, await tokenHashOfSignIn(context.store, secret));
@@ -36,19 +45,32 @@ export async function callerWithToken(context: ApiContext, token: string): Promi
   );
 }
 
-async function usableToken({ store, log }: ApiContext, sha256: string | undefined): Promise<TokenView | undefined> {
+async function usableToken(
+  { store, log }: ApiContext,
+  sha256: string | undefined,
+): Promise<TokenView | undefined> {
   const token = sha256 && (await findTokenByHash(store, sha256));
   if (!token) return undefined;
   if (token.expiresAt && Date.parse(token.expiresAt) <= store.clockAndIds.now()) {
-    throw new Refusal('unauthenticated', `The token ${token.name} expired at ${token.expiresAt}. Ask an admin for a new one.`);
+    throw new Refusal(
+      'unauthenticated',
+      `The token ${token.name} expired at ${token.expiresAt}. Ask an admin for a new one.`,
+    );
   }
   // A read must still be answered while Redis is full.
-  noteTokenUse(store, sha256, token).catch((error) => log.debug({ cause: error.message }, "could not note a token's use"));
+  noteTokenUse(store, sha256, token).catch((error) =>
+    log.debug({ cause: error.message }, "could not note a token's use"),
+  );
   return token;
 }
 
 /** Roles are worked out each time, so a change of RESTOREPROOF_OIDC_ROLES holds for those who are signed in too. */
-async function personWith({ store, settings }: ApiContext, use: Use, secret: string, asked?: string): Promise<Caller | undefined> {
+async function personWith(
+  { store, settings }: ApiContext,
+  use: Use,
+  secret: string,
+  asked?: string,
+): Promise<Caller | undefined> {
   const signIn = settings.RESTOREPROOF_OIDC_ISSUER && (await findPersonSignIn(store, use, secret));
   if (!signIn) return undefined;
   const { person, createdAt, expiresAt } = signIn;
@@ -59,7 +81,11 @@ async function personWith({ store, settings }: ApiContext, use: Use, secret: str
   // What concerns the whole server takes a role in every project.
   const project = asked ?? (everyProject in roles ? everyProject : first);
   const role = roleIn(roles, project);
-  if (!role) throw new Refusal('forbidden', `You have no role in project ${project}, only in ${Object.keys(roles).join(', ')}.`);
+  if (!role)
+    throw new Refusal(
+      'forbidden',
+      `You have no role in project ${project}, only in ${Object.keys(roles).join(', ')}.`,
+    );
 
   return {
     id: person.id,

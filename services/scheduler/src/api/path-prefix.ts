@@ -21,6 +21,7 @@ export function answerUnderPrefix(api: Api, prefix: string): void {
   });
   api.addHook('onSend', async (_request, reply) => {
     const location = reply.getHeader('location');
-    if (typeof location === 'string' && location.startsWith('/v1/')) reply.header('location', prefix + location);
+    if (typeof location === 'string' && location.startsWith('/v1/'))
+      reply.header('location', prefix + location);
   });
 }

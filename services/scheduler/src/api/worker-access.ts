@@ -14,7 +14,8 @@ export async function authenticateWorker(store: SchedulerStore, token = ''): Pro
   const address = addressInToken(token);
   const access = address && (await store.read(address.project).get(workers, address.worker))?.access;
   const expected = access && 'tokenSha256' in access && access.tokenSha256;
-  if (address && expected && timingSafeEqual(Buffer.from(expected), Buffer.from(hashOf(token)))) return address;
+  if (address && expected && timingSafeEqual(Buffer.from(expected), Buffer.from(hashOf(token))))
+    return address;
 
   throw new Refusal(
     'unauthenticated',
@@ -36,7 +37,8 @@ export class WorkerRateLimits {
       throw tooMuch(`${requestLimit.points} such requests in ${requestLimit.duration} s`);
     });
     const spent = await this.#bytes.get(`${project}/${worker}/${route}`);
-    if (spent?.remainingPoints === 0) throw tooMuch(`${formatSize(byteLimit.points)} in ${byteLimit.duration} s`);
+    if (spent?.remainingPoints === 0)
+      throw tooMuch(`${formatSize(byteLimit.points)} in ${byteLimit.duration} s`);
   }
 
   /** Once these pass the limit, further requests are refused before their bodies are read. */
@@ -46,5 +48,8 @@ export class WorkerRateLimits {
 }
 
 function tooMuch(limit: string): Refusal {
-  return new Refusal('rate-limited', `This worker has sent more than ${limit}, the limit. Try again shortly.`);
+  return new Refusal(
+    'rate-limited',
+    `This worker has sent more than ${limit}, the limit. Try again shortly.`,
+  );
 }

@@ -34,9 +34,14 @@ export function personOf(claims: Claims, settings: OidcSettings): Person {
   }
 
   const theirs = [claims[groupsClaim]].flat();
-  const groups = settings.RESTOREPROOF_OIDC_ROLES.map(({ group }) => group).filter((group) => theirs.includes(group));
+  const groups = settings.RESTOREPROOF_OIDC_ROLES.map(({ group }) => group).filter((group) =>
+    theirs.includes(group),
+  );
   if (groups.length === 0) {
-    throw new SignInError('role', `The claim ${groupsClaim} of ${name} has no group that RESTOREPROOF_OIDC_ROLES names. ${given}`);
+    throw new SignInError(
+      'role',
+      `The claim ${groupsClaim} of ${name} has no group that RESTOREPROOF_OIDC_ROLES names. ${given}`,
+    );
   }
   return { id: `person${hashOf(`${claims.iss} ${claims.sub}`).slice(0, 14)}`, name, groups };
 }
@@ -45,6 +50,9 @@ export function personOf(claims: Claims, settings: OidcSettings): Person {
 export function rolesOf({ groups }: Person, grants: Grant[]): Record<string, Role> {
   const own = grants.filter(({ group }) => groups.includes(group));
   const projects = new Set(own.map(({ project }) => project));
-  const entries = [...projects].map((project) => [project, highestRole(own.filter((grant) => grant.project === project).map(({ role }) => role))]);
+  const entries = [...projects].map((project) => [
+    project,
+    highestRole(own.filter((grant) => grant.project === project).map(({ role }) => role)),
+  ]);
   return Object.fromEntries(entries);
 }

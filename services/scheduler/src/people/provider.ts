@@ -26,7 +26,11 @@ export class Provider {
   }
 
   async begin(): Promise<{ url: string; checks: Checks }> {
-    const checks = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };
+    const checks = {
+      state: oidc.randomState(),
+      nonce: oidc.randomNonce(),
+      verifier: oidc.randomPKCECodeVerifier(),
+    };
     const scopes = new Set(['openid', ...this.#settings.RESTOREPROOF_OIDC_SCOPES.split(/[\s,]+/)]);
     const { href } = oidc.buildAuthorizationUrl(await this.#configuration(), {
       redirect_uri: this.#redirectUri,
@@ -54,8 +58,10 @@ export class Provider {
       });
     const claims = tokens.claims() as oidc.IDToken;
 
-    const { RESTOREPROOF_OIDC_NAME_CLAIM: name = 'email', RESTOREPROOF_OIDC_GROUPS_CLAIM: groups } = this.#settings;
-    if ((name in claims && groups in claims) || !configuration.serverMetadata().userinfo_endpoint) return claims;
+    const { RESTOREPROOF_OIDC_NAME_CLAIM: name = 'email', RESTOREPROOF_OIDC_GROUPS_CLAIM: groups } =
+      this.#settings;
+    if ((name in claims && groups in claims) || !configuration.serverMetadata().userinfo_endpoint)
+      return claims;
 
     // Some providers keep their ID tokens small. An address and the word that it is verified must have one source.
     const more = await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub);
@@ -65,22 +71,31 @@ export class Provider {
 
   /** Made for each use, so that a rotated secret takes effect. */
   async #configuration(): Promise<oidc.Configuration> {
-    const { RESTOREPROOF_OIDC_CLIENT_SECRET: given, RESTOREPROOF_OIDC_CLIENT_SECRET_FILE: file } = this.#settings;
+    const { RESTOREPROOF_OIDC_CLIENT_SECRET: given, RESTOREPROOF_OIDC_CLIENT_SECRET_FILE: file } =
+      this.#settings;
     const secret = file ? (await readFile(file, 'utf8')).trim() : given;
     const metadata = await this.#metadata();
     const takesPost = metadata.token_endpoint_auth_methods_supported?.includes('client_secret_post');
     const withSecret = takesPost ? oidc.ClientSecretPost : oidc.ClientSecretBasic;
 
-    const configuration = new oidc.Configuration(metadata, this.#clientId, undefined, secret ? withSecret(secret) : oidc.None());
+    const configuration = new oidc.Configuration(
+      metadata,
+      this.#clientId,
+      undefined,
+      secret ? withSecret(secret) : oidc.None(),
+    );
     configuration[oidc.customFetch] = this.#fetch;
     for (const extend of this.#extensions) extend(configuration);
     return configuration;
   }
 
   async #metadata(): Promise<oidc.ServerMetadata> {
-    if (this.#discovered && Date.now() < this.#discovered.at + discoveryLifeMs) return this.#discovered.metadata;
+    if (this.#discovered && Date.now() < this.#discovered.at + discoveryLifeMs)
+      return this.#discovered.metadata;
     const options = { [oidc.customFetch]: this.#fetch, execute: this.#extensions, timeout: 10 };
-    const metadata = (await oidc.discovery(this.#issuer, this.#clientId, undefined, undefined, options)).serverMetadata();
+    const metadata = (
+      await oidc.discovery(this.#issuer, this.#clientId, undefined, undefined, options)
+    ).serverMetadata();
     this.#discovered = { at: Date.now(), metadata };
     return metadata;
   }
@@ -95,8 +110,12 @@ export class Provider {
 
   /** An ID token's signature is checked too. The settings allow plain HTTP only on this machine. */
   get #extensions() {
-    return [oidc.enableNonRepudiationChecks, ...(this.#issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : [])];
+    return [
+      oidc.enableNonRepudiationChecks,
+      ...(this.#issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : []),
+    ];
   }
 
-  readonly #fetch = ((url, options) => fetch(url, { ...(options as object), dispatcher: this.#dispatcher }) as unknown) as oidc.CustomFetch;
+  readonly #fetch = ((url, options) =>
+    fetch(url, { ...(options as object), dispatcher: this.#dispatcher }) as unknown) as oidc.CustomFetch;
 }

@@ -19,10 +19,13 @@ export type Grant = z.infer<typeof grantSchema>;
 /** The group comes last, since its name may hold anything: a directory's have commas and equals signs. */
 function grantsIn(text: string): unknown[] {
   const entries = text.split(/\n|,(?=\s*[\w.*-]+:\w+=)/).map((entry) => entry.trim().replace(/,$/, ''));
-  return entries.filter(Boolean).map((entry) => /^(?<project>[^:]+):(?<role>\w+)=(?<group>.+)$/.exec(entry)?.groups);
+  return entries
+    .filter(Boolean)
+    .map((entry) => /^(?<project>[^:]+):(?<role>\w+)=(?<group>.+)$/.exec(entry)?.groups);
 }
 
-const isPrivateEnough = (url: string) => /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$))/.test(url);
+const isPrivateEnough = (url: string) =>
+  /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$))/.test(url);
 
 export const oidcShape = {
   RESTOREPROOF_OIDC_ISSUER: z
@@ -31,7 +34,11 @@ export const oidcShape = {
     .optional()
     .describe("Turns on single sign-on. The provider's issuer, exactly as it names itself."),
   RESTOREPROOF_OIDC_CLIENT_ID: z.string().trim().optional().describe('The client that you registered there.'),
-  RESTOREPROOF_OIDC_CLIENT_SECRET: z.string().trim().optional().describe("That client's secret, unless it is a public one."),
+  RESTOREPROOF_OIDC_CLIENT_SECRET: z
+    .string()
+    .trim()
+    .optional()
+    .describe("That client's secret, unless it is a public one."),
   RESTOREPROOF_OIDC_CLIENT_SECRET_FILE: z
     .string()
     .optional()
@@ -41,12 +48,17 @@ export const oidcShape = {
     .default('')
     .transform(grantsIn)
     .pipe(z.array(grantSchema))
-    .describe('Entries of `PROJECT:ROLE=GROUP`, with commas or line breaks between them. `*` is every project.'),
+    .describe(
+      'Entries of `PROJECT:ROLE=GROUP`, with commas or line breaks between them. `*` is every project.',
+    ),
   RESTOREPROOF_OIDC_SCOPES: z
     .string()
     .default('email profile')
     .describe('What to ask for beside `openid`. Some providers give groups only for the scope `groups`.'),
-  RESTOREPROOF_OIDC_GROUPS_CLAIM: z.string().default('groups').describe("The claim that lists a person's groups."),
+  RESTOREPROOF_OIDC_GROUPS_CLAIM: z
+    .string()
+    .default('groups')
+    .describe("The claim that lists a person's groups."),
   RESTOREPROOF_OIDC_NAME_CLAIM: z
     .string()
     .optional()
@@ -57,11 +69,18 @@ export const oidcShape = {
     .describe('How long a sign-in lasts, and so how long a change at the provider can go unnoticed.'),
 };
 
-export type OidcSettings = z.infer<z.ZodObject<typeof oidcShape>> & { RESTOREPROOF_PUBLIC_URL?: string | undefined };
+export type OidcSettings = z.infer<z.ZodObject<typeof oidcShape>> & {
+  RESTOREPROOF_PUBLIC_URL?: string | undefined;
+};
 
 export function requireWholeOidcSettings(settings: OidcSettings, context: z.RefinementCtx): void {
   if (!settings.RESTOREPROOF_OIDC_ISSUER) return;
-  for (const name of ['RESTOREPROOF_PUBLIC_URL', 'RESTOREPROOF_OIDC_CLIENT_ID', 'RESTOREPROOF_OIDC_ROLES'] as const) {
-    if (!settings[name]?.length) context.addIssue({ code: 'custom', path: [name], message: 'Single sign-on needs this too' });
+  for (const name of [
+    'RESTOREPROOF_PUBLIC_URL',
+    'RESTOREPROOF_OIDC_CLIENT_ID',
+    'RESTOREPROOF_OIDC_ROLES',
+  ] as const) {
+    if (!settings[name]?.length)
+      context.addIssue({ code: 'custom', path: [name], message: 'Single sign-on needs this too' });
   }
 }

@@ -24,7 +24,11 @@ const rowSchema = z.object({
 export type PersonSignIn = z.infer<typeof rowSchema>;
 
 /** In the server's scope. An export leaves it out, as it does every sign-in. */
-const personSignIns: Table<PersonSignIn> = { name: 'person-sign-ins', schema: rowSchema, id: (row) => row.sha256 };
+const personSignIns: Table<PersonSignIn> = {
+  name: 'person-sign-ins',
+  schema: rowSchema,
+  id: (row) => row.sha256,
+};
 
 /** Beyond this, a person's oldest sign-in ends. */
 const signInsPerPerson = 50;
@@ -41,26 +45,44 @@ interface Request {
 }
 
 /** Resolves with the secret. */
-export async function startPersonSignIn(store: SchedulerStore, { lifeMs, ...signIn }: Request): Promise<string> {
+export async function startPersonSignIn(
+  store: SchedulerStore,
+  { lifeMs, ...signIn }: Request,
+): Promise<string> {
   const secret = prefix + randomBytes(32).toString('base64url');
   await store.transact(serverScope, async (tx) => {
     const newestFirst = (await tx.all(personSignIns)).toSorted((a, b) => b.createdAt - a.createdAt);
     const expired = newestFirst.filter((row) => row.expiresAt <= tx.now);
-    const surplus = newestFirst.filter((row) => row.person.id === signIn.person.id).slice(signInsPerPerson - 1);
+    const surplus = newestFirst
+      .filter((row) => row.person.id === signIn.person.id)
+      .slice(signInsPerPerson - 1);
     for (const row of new Set([...expired, ...surplus])) tx.delete(personSignIns, row.sha256);
 
-    tx.insert(personSignIns, { ...signIn, sha256: hashOf(secret), createdAt: tx.now, expiresAt: tx.now + lifeMs });
+    tx.insert(personSignIns, {
+      ...signIn,
+      sha256: hashOf(secret),
+      createdAt: tx.now,
+      expiresAt: tx.now + lifeMs,
+    });
   });
   return secret;
 }
 
-export async function findPersonSignIn(store: SchedulerStore, use: Use, secret: string): Promise<PersonSignIn | undefined> {
+export async function findPersonSignIn(
+  store: SchedulerStore,
+  use: Use,
+  secret: string,
+): Promise<PersonSignIn | undefined> {
   const row = await store.read(serverScope).get(personSignIns, hashOf(secret));
   return row?.use === use && row.expiresAt > store.clockAndIds.now() ? row : undefined;
 }
 
 /** Resolves with the sign-in if it was still good, which only one caller can find. */
-export function endPersonSignIn(store: SchedulerStore, use: Use, secret: string): Promise<PersonSignIn | undefined> {
+export function endPersonSignIn(
+  store: SchedulerStore,
+  use: Use,
+  secret: string,
+): Promise<PersonSignIn | undefined> {
   return store.transact(serverScope, async (tx) => {
     const row = await tx.get(personSignIns, hashOf(secret));
     if (row?.use !== use) return undefined;

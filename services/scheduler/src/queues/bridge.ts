@@ -39,7 +39,10 @@ export class Bridge implements Service {
 
   async send(message: ObservationMessage): Promise<void> {
     if ((await this.backlog()) >= maxBacklog) {
-      throw new Refusal('rate-limited', `${maxBacklog} messages of this worker are waiting to be read. Try again shortly.`);
+      throw new Refusal(
+        'rate-limited',
+        `${maxBacklog} messages of this worker are waiting to be read. Try again shortly.`,
+      );
     }
     await this.#inRedis(() => this.#observations.send(message));
   }
@@ -67,7 +70,10 @@ export class Bridge implements Service {
       if (this.#connection.status !== 'ready') throw new Error('Redis cannot be reached');
       return await work();
     } catch (error) {
-      throw new Refusal('unavailable', `The scheduler cannot use this worker's queues (${(error as Error).message}).`);
+      throw new Refusal(
+        'unavailable',
+        `The scheduler cannot use this worker's queues (${(error as Error).message}).`,
+      );
     }
   }
 }

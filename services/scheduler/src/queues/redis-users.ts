@@ -61,7 +61,10 @@ export class RedisUsers {
       return undefined;
     } catch (error) {
       if (error instanceof ReplyError) return (error as Error).message;
-      throw new Refusal('unavailable', `The workers' Redis cannot be reached (${(error as Error).message}). Try again shortly.`);
+      throw new Refusal(
+        'unavailable',
+        `The workers' Redis cannot be reached (${(error as Error).message}). Try again shortly.`,
+      );
     }
   }
 

@@ -105,7 +105,7 @@ test('every form says which restore times were durable', async () => {
   const report = await reportOn({ runs: [{ at: march(12), durable: true }, ...daily(13, 14)] });
   expect(report.plans[0].checks.map(({ durable }) => durable)).toEqual([true, false, false]);
   expect(reportPage(report)).toMatch(/Durable, .*: 1 restore\.\s+Not durable, .*: 2 restores\./);
-  expect(reportCsv(report)).toMatch(/"durable_restores","restores_without_syncs"[^]*,1,2\b/);
+  expect(reportCsv(report)).toMatch(/"durable_restores","restores_without_syncs"[\s\S]*,1,2\b/);
 });
 
 test('a period is cut to what is known, and an empty one is refused', async () => {

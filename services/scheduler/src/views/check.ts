@@ -5,8 +5,8 @@ import {
   type CheckRecord,
   type ExecutionRecord,
   finishedAt,
-  planNameOf,
   heldUntil,
+  planNameOf,
   unreleasedExecution,
 } from '@restoreproof/workflows/records';
 import type { Evidence } from '@restoreproof/workflows/schemas';

@@ -73,7 +73,7 @@ function Notes({ title, aside, notes }: { title: string; aside?: string; notes: 
 }
 
 export function BackupFacts({
-  evidence: { backup, listing, engine, sandbox, facts, timings },
+  evidence: { backup, listing, engine, sandbox, durable, facts, timings },
 }: {
   evidence: Evidence;
 }) {
@@ -97,7 +97,7 @@ export function BackupFacts({
             'Incomplete: the restore did not finish, or only its totals were kept',
           Fetching: !backup && formatDuration(timings.fetchMs),
           'Restore time': backup && restoreTime(timings),
-          Syncs: backup && (evidence.durable ? 'On, as in a real recovery' : 'Off, so a real recovery takes longer'),
+          Syncs: backup && (durable ? 'On, as in a real recovery' : 'Off, so a real recovery takes longer'),
           Asserting: backup && formatDuration(timings.assertMs),
         }}
       />

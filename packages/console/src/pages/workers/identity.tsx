@@ -1,5 +1,5 @@
 import type { IssuedIdentity } from '@restoreproof/workflows/api';
-import { identityWarnings } from '@restoreproof/workflows/identity-warnings';
+import { identityWarnings } from '@restoreproof/workflows/worker-setup';
 import { saveFile } from '../../ui/download.ts';
 import { OneTimeSecret } from '../../ui/one-time-secret.tsx';
 import { CodeBlock } from '../../ui/text.tsx';
@@ -12,6 +12,7 @@ interface Props {
 }
 
 export function NewIdentity({ issued: { identity }, isRotation, forget }: Props) {
+  if (!identity) return null;
   const file = `${identity.worker}.identity.json`;
 
   return (

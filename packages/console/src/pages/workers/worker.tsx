@@ -48,12 +48,7 @@ export function WorkerPage({ name }: { name: string }) {
             }
           />
           {issued && (
-            <NewIdentity
-              key={issued.identity.redisUrl}
-              issued={issued}
-              isRotation
-              forget={() => setIssued(undefined)}
-            />
+            <NewIdentity key={issued.token} issued={issued} isRotation forget={() => setIssued(undefined)} />
           )}
           {worker.reason && (
             <Banner {...acceptanceLook(worker)} label="This worker takes no new checks">
@@ -81,6 +76,7 @@ const accessNames: Record<WorkerView['access'], string> = {
   managed: 'A Redis user of its own, made by the scheduler',
   external: 'A Redis user that you made',
   shared: "The scheduler's own Redis user",
+  token: 'A token, over HTTPS',
   revoked: 'Revoked',
 };
 

@@ -7,9 +7,10 @@ export const files: Engine = {
   recognise: () => undefined,
 
   async recover({ path, workFolder, durable, notes }) {
-    if (!durable) notes.notProved.push(
-      'Owners, permissions and the targets of links: every file was read, not put in place.',
-    );
+    if (!durable)
+      notes.notProved.push(
+        'Owners, permissions and the targets of links: every file was read, not put in place.',
+      );
     return {
       contents: async () => ({ tree: await count(path) }),
       dataFolder: workFolder,

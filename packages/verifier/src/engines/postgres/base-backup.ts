@@ -107,7 +107,11 @@ const inheritedSettings = {
   max_locks_per_transaction: 'max_locks_per_xact',
 };
 
-async function recover(server: Server, control: string, { path, workFolder, destination }: RecoveryJob): Promise<void> {
+async function recover(
+  server: Server,
+  control: string,
+  { path, workFolder, destination }: RecoveryJob,
+): Promise<void> {
   if (destination) await setConfigurationAside(path);
   // The backup's own configuration would archive WAL, follow a primary or load what is not here.
   for (const name of [

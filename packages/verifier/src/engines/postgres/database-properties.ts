@@ -8,13 +8,20 @@ import { execute } from './queries.ts';
 import type { Server } from './server.ts';
 import { tokensOf } from './statements.ts';
 
-const property = /^(alter database|alter role .* in database|(grant|revoke) [a-z ,]+ on database|comment on database) /;
+const property =
+  /^(alter database|alter role .* in database|(grant|revoke) [a-z ,]+ on database|comment on database) /;
 
 /** In the folder that the restore runs in. */
 const definitions = 'properties.sql';
 
 export async function applyDatabaseProperties(archive: string, server: Server, notes: Notes): Promise<void> {
-  const { ok, stderr } = await server.run('pg_restore', ['--schema-only', '--create', '--file', definitions, archive]);
+  const { ok, stderr } = await server.run('pg_restore', [
+    '--schema-only',
+    '--create',
+    '--file',
+    definitions,
+    archive,
+  ]);
   if (!ok) throw archiveProblem(stderr);
 
   for (const { kind, text } of lex(definitions, () => false)) {

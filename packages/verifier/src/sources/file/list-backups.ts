@@ -106,7 +106,13 @@ function openFolder(root: string): TreeContent {
 async function attributesOf(file: Buffer): Promise<Attributes> {
   const stats = await lstat(file);
   const { mode, mtime, uid, gid } = stats;
-  return { mode, modifiedAt: mtime, uid, gid, linkTarget: stats.isSymbolicLink() ? await readlink(file) : undefined };
+  return {
+    mode,
+    modifiedAt: mtime,
+    uid,
+    gid,
+    linkTarget: stats.isSymbolicLink() ? await readlink(file) : undefined,
+  };
 }
 
 /** Reads files, and remembers how each looked beforehand. */

@@ -18,14 +18,21 @@ function customerKey() {
   const key = process.env.AWS_SSE_CUSTOMER_KEY;
   if (!key) return {};
   if (!/^[A-Za-z0-9+/]{43}=$/.test(key)) {
-    throw new Problem('source_denied', 'AWS_SSE_CUSTOMER_KEY is not a key.', 'Set it to the 32 bytes of the key, in base64.');
+    throw new Problem(
+      'source_denied',
+      'AWS_SSE_CUSTOMER_KEY is not a key.',
+      'Set it to the 32 bytes of the key, in base64.',
+    );
   }
   return { SSECustomerAlgorithm: 'AES256', SSECustomerKey: key };
 }
 
 /** Stores name these refusals differently, and some only describe them. */
 const knownRefusals: [sign: RegExp, remedy: string][] = [
-  [/^KMS\.|kms:Decrypt|KMS key/i, 'The object is encrypted with a KMS key. Enable that key, and allow these credentials kms:Decrypt on it.'],
+  [
+    /^KMS\.|kms:Decrypt|KMS key/i,
+    'The object is encrypted with a KMS key. Enable that key, and allow these credentials kms:Decrypt on it.',
+  ],
   [
     /DomainForbidden|VirtualHostDomainRequired|virtual.host/i,
     'This store wants the bucket in the host name. Set AWS_S3_FORCE_PATH_STYLE=false.',
@@ -99,7 +106,12 @@ export class Bucket {
   /** The refusal of a HEAD has no body, and so does not say why. That of a GET does. */
   async #refusalOfGet(key: string, headError: unknown): Promise<unknown> {
     if (statusOf(headError) !== 400 && statusOf(headError) !== 403) return undefined;
-    const request = new GetObjectCommand({ Bucket: this.#name, Key: key, Range: 'bytes=0-0', ...this.#customerKey });
+    const request = new GetObjectCommand({
+      Bucket: this.#name,
+      Key: key,
+      Range: 'bytes=0-0',
+      ...this.#customerKey,
+    });
     return this.#client.send(request, this.#options).then(
       async ({ Body }) => void (await Body?.transformToByteArray()),
       (error) => error,
@@ -109,7 +121,12 @@ export class Bucket {
   /** Reads the very object that was listed. */
   async *read({ key, etag }: StoredObject): Chunks {
     try {
-      const request = new GetObjectCommand({ Bucket: this.#name, Key: key, IfMatch: etag, ...this.#customerKey });
+      const request = new GetObjectCommand({
+        Bucket: this.#name,
+        Key: key,
+        IfMatch: etag,
+        ...this.#customerKey,
+      });
       yield* (await this.#client.send(request, this.#options)).Body as Chunks;
     } catch (error) {
       const isGone = statusOf(error) === 412 || statusOf(error) === 404;

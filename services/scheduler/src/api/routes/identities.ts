@@ -47,11 +47,15 @@ export function identityRoutes(api: Api, context: ApiContext): void {
     return result;
   }
 
-  async function grant(address: WorkerAddress, { redisUser, redisIdentity = 'required' }: IdentityRequest): Promise<Grant> {
+  async function grant(
+    address: WorkerAddress,
+    { redisUser, redisIdentity = 'required' }: IdentityRequest,
+  ): Promise<Grant> {
     const token = newWorkerToken(address);
     const tokenSha256 = hashOf(token);
     const tokenAlone: Grant = { token, access: { type: 'token', tokenSha256 } };
-    if (redisUser) return { token, access: { type: 'external', user: redisUser, tokenSha256 }, user: redisUser };
+    if (redisUser)
+      return { token, access: { type: 'external', user: redisUser, tokenSha256 }, user: redisUser };
     if (redisIdentity === 'none') return tokenAlone;
 
     const refusal = await users.refusal();
@@ -67,7 +71,11 @@ export function identityRoutes(api: Api, context: ApiContext): void {
     return { token, access: { ...access, tokenSha256 }, user: { username: access.user.username, password } };
   }
 
-  async function issue(address: WorkerAddress, worker: WorkerRecord, { token, user }: Grant): Promise<IssuedIdentity> {
+  async function issue(
+    address: WorkerAddress,
+    worker: WorkerRecord,
+    { token, user }: Grant,
+  ): Promise<IssuedIdentity> {
     return {
       worker: await showWorker(context, address.project, worker),
       token,

@@ -61,7 +61,8 @@ export function linkRoutes(api: Api, { store, links, rosters }: ApiContext): voi
         preParsing: async (request, _reply, payload) =>
           unpacked(request, payload, (bytes) => limits.countBytes(request.worker, route, bytes)),
       },
-      async (request, reply) => answer(await bridgeOf(request.worker), request.body as LinkRequest<Route>, reply),
+      async (request, reply) =>
+        answer(await bridgeOf(request.worker), request.body as LinkRequest<Route>, reply),
     );
   }
 
@@ -105,7 +106,11 @@ function read<Message>(schema: z.ZodType<Message>, message: unknown): Message {
 }
 
 /** The body without its gzip, if it has one. Fastify holds what comes out to the route's limit. */
-function unpacked({ headers }: FastifyRequest, payload: NodeJS.ReadableStream, onBytes: (bytes: number) => void) {
+function unpacked(
+  { headers }: FastifyRequest,
+  payload: NodeJS.ReadableStream,
+  onBytes: (bytes: number) => void,
+) {
   const body = new Transform({
     transform(chunk: Buffer, _encoding, done) {
       onBytes(chunk.length);

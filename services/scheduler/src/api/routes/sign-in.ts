@@ -2,10 +2,10 @@ import type { CookieSerializeOptions } from '@fastify/cookie';
 import { prefixHeader, signInRequestSchema, tokenViewSchema } from '@restoreproof/workflows/api';
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../../engine/refusal.ts';
+import { endPersonSignIn } from '../../people/sign-ins.ts';
 import { endSignIn, signInLifeMs, startSignIn } from '../../sign-ins.ts';
 import { requireOwnPage, signInCookie } from '../access.ts';
 import { callerWithToken } from '../callers.ts';
-import { endPersonSignIn } from '../../people/sign-ins.ts';
 import { type Api, type ApiContext, noContent } from '../context.ts';
 
 const fromOwnPage = {
@@ -55,7 +55,11 @@ export function signInRoutes(api: Api, context: ApiContext): void {
     { ...fromOwnPage, schema: { summary: "End the console's sign-in", response: noContent } },
     async (request, reply) => {
       const secret = request.cookies[signInCookie];
-      if (secret) await Promise.all([endSignIn(context.store, secret), endPersonSignIn(context.store, 'cookie', secret)]);
+      if (secret)
+        await Promise.all([
+          endSignIn(context.store, secret),
+          endPersonSignIn(context.store, 'cookie', secret),
+        ]);
       reply.clearCookie(signInCookie, cookieOptions(request)).status(204);
     },
   );

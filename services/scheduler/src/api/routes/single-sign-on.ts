@@ -17,7 +17,10 @@ const codeLifeMs = 300_000;
 
 /** Where the browser goes in the end: to the command's port on its own machine, or to a page of the console. */
 const destinationSchema = z.union([
-  z.object({ port: z.coerce.number().int().min(1024).max(65_535), challenge: z.string().regex(/^[\w-]{43}$/) }),
+  z.object({
+    port: z.coerce.number().int().min(1024).max(65_535),
+    challenge: z.string().regex(/^[\w-]{43}$/),
+  }),
   z.object({ page: z.string().max(1500).default('/') }),
 ]);
 
@@ -47,7 +50,9 @@ function browserRoutes(api: Api, { store, settings, log }: ApiContext, publicUrl
 
   let loaded: Promise<Provider> | undefined;
   function provider(): Promise<Provider> {
-    loaded ??= import('../../people/provider.ts').then(({ Provider }) => new Provider(settings, publicUrl + callbackPath));
+    loaded ??= import('../../people/provider.ts').then(
+      ({ Provider }) => new Provider(settings, publicUrl + callbackPath),
+    );
     return loaded;
   }
 
@@ -64,13 +69,20 @@ function browserRoutes(api: Api, { store, settings, log }: ApiContext, publicUrl
 
   function refuse(reply: FastifyReply, destination: Destination, error: Error): FastifyReply {
     log.warn({ cause: causeOf(error) }, 'a sign-in failed');
-    return reply.redirect(addressOf(destination, { failure: error instanceof SignInError ? error.failure : 'provider' }));
+    return reply.redirect(
+      addressOf(destination, { failure: error instanceof SignInError ? error.failure : 'provider' }),
+    );
   }
 
   async function admit(reply: FastifyReply, destination: Destination, person: Person): Promise<FastifyReply> {
     log.info({ person: person.name, groups: person.groups }, 'a person signed in');
     if ('port' in destination) {
-      const code = await startPersonSignIn(store, { use: 'code', person, lifeMs: codeLifeMs, challenge: destination.challenge });
+      const code = await startPersonSignIn(store, {
+        use: 'code',
+        person,
+        lifeMs: codeLifeMs,
+        challenge: destination.challenge,
+      });
       return reply.redirect(addressOf(destination, { code }));
     }
     const lifeMs = settings.RESTOREPROOF_OIDC_SIGN_IN_FOR;
@@ -79,21 +91,31 @@ function browserRoutes(api: Api, { store, settings, log }: ApiContext, publicUrl
     return reply.setCookie(signInCookie, secret, options).redirect(addressOf(destination));
   }
 
-  api.get(beginPath, { config, schema: { hide: true, querystring: destinationSchema } }, async ({ query: destination }, reply) => {
-    try {
-      const { url, checks } = await (await provider()).begin();
-      const pending = Buffer.from(JSON.stringify({ checks, destination })).toString('base64url');
-      return reply.setCookie(pendingCookie, pending, { ...pendingOptions, maxAge: timeAtProviderSeconds }).redirect(url);
-    } catch (error) {
-      return refuse(reply, destination, error as Error);
-    }
-  });
+  api.get(
+    beginPath,
+    { config, schema: { hide: true, querystring: destinationSchema } },
+    async ({ query: destination }, reply) => {
+      try {
+        const { url, checks } = await (await provider()).begin();
+        const pending = Buffer.from(JSON.stringify({ checks, destination })).toString('base64url');
+        return reply
+          .setCookie(pendingCookie, pending, { ...pendingOptions, maxAge: timeAtProviderSeconds })
+          .redirect(url);
+      } catch (error) {
+        return refuse(reply, destination, error as Error);
+      }
+    },
+  );
 
   api.get(callbackPath, { config, schema: { hide: true } }, async (request, reply) => {
     const query = new URL(request.url, publicUrl);
     const pending = readPending(request.cookies[pendingCookie]);
     if (pending?.checks.state !== query.searchParams.get('state')) {
-      return refuse(reply, { page: '/' }, new SignInError('expired', 'The browser has begun no sign-in with this state.'));
+      return refuse(
+        reply,
+        { page: '/' },
+        new SignInError('expired', 'The browser has begun no sign-in with this state.'),
+      );
     }
 
     const { checks, destination } = pending;
@@ -118,6 +140,11 @@ function readPending(cookie = ''): z.infer<typeof pendingSchema> | undefined {
 
 /** Only messages and the provider's own error: the rest of such an error can hold tokens. */
 function causeOf(error: Error & { error?: string; error_description?: string }): string {
-  const parts = [error.message, error.error, error.error_description, error.cause instanceof Error && causeOf(error.cause)];
+  const parts = [
+    error.message,
+    error.error,
+    error.error_description,
+    error.cause instanceof Error && causeOf(error.cause),
+  ];
   return parts.filter(Boolean).join(': ').slice(0, 1000);
 }

@@ -37,7 +37,10 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
       },
     },
     async ({ caller, query }) => {
-      const names = caller.project === null ? await projectNames(store) : Object.keys(caller.roles ?? { [caller.project]: caller.role });
+      const names =
+        caller.project === null
+          ? await projectNames(store)
+          : Object.keys(caller.roles ?? { [caller.project]: caller.role });
       const projects = names.map((name) => ({ name }));
       return namePage(projects, ({ name }) => name, query);
     },

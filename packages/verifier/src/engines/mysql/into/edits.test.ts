@@ -57,6 +57,9 @@ test.for([
 ])('refuses: %s', (script) => expect(sent(script)).rejects.toThrow(/Nothing was sent/));
 
 test('takes the definer off an event, and disables it', async () => {
-  const event = '/*!50106 CREATE*/ /*!50117 DEFINER=`a b`@`%`*/ /*!50106 EVENT e ON SCHEDULE EVERY 1 DAY ENABLE DO DO 1 */;';
-  expect(await sent(event)).toBe('/*!50106 CREATE*/ /*!50117 */ /*!50106 EVENT e ON SCHEDULE EVERY 1 DAY  DISABLE  DO DO 1 */;');
+  const event =
+    '/*!50106 CREATE*/ /*!50117 DEFINER=`a b`@`%`*/ /*!50106 EVENT e ON SCHEDULE EVERY 1 DAY ENABLE DO DO 1 */;';
+  expect(await sent(event)).toBe(
+    '/*!50106 CREATE*/ /*!50117 */ /*!50106 EVENT e ON SCHEDULE EVERY 1 DAY  DISABLE  DO DO 1 */;',
+  );
 });

@@ -20,7 +20,10 @@ const rules: [string, Treatment][] = [
   // Percona's dumps ask for a storage engine of its own.
   ['(?:select|prepare) .*@ rocksdb_|(?:execute|deallocate prepare) s$', { skip: undefined }],
   ['drop ', { skip: 'Skipped DROP statements.' }],
-  ['(?:create|alter) (?:or replace )?(?:user|role|server) |(?:grant|revoke|flush|change|install) ', serverWide],
+  [
+    '(?:create|alter) (?:or replace )?(?:user|role|server) |(?:grant|revoke|flush|change|install) ',
+    serverWide,
+  ],
   ['(?:start|stop|reset) (?:slave|replica|master|all)\\b|set (?:password|default role|role)\\b', serverWide],
   ['set .*\\b(?:global|persist|persist_only|sql_log_bin|gtid_\\w+)\\b', serverWide],
   ['set (?!statement )|commit$|start transaction$|begin$', 'run'],
@@ -64,16 +67,24 @@ class Rewriter {
 
   read(statement: Statement): void {
     // No word inside quotes may pass for a keyword, and no dot there for that of a database.
-    const words = statement.tokens.map(({ text }) => (text === '.' ? text : text.replace(/[\s.]/g, '_'))).join(' ');
+    const words = statement.tokens
+      .map(({ text }) => (text === '.' ? text : text.replace(/[\s.]/g, '_')))
+      .join(' ');
     const program = storedProgram.exec(words)?.[1];
     // Under another delimiter, the client sends several statements as one.
     if (words.includes(' ; ') && !(program && / end( \S+)?( ;)?$/.test(words))) throw refused(statement);
 
-    const [pattern, treatment] = patterns.find(([candidate]) => candidate.test(words)) ?? [undefined, 'refuse'];
+    const [pattern, treatment] = patterns.find(([candidate]) => candidate.test(words)) ?? [
+      undefined,
+      'refuse',
+    ];
     if (treatment === 'refuse') throw refused(statement);
     if (words.startsWith('use ')) this.#database = unquoted(statement.tokens[1]?.text);
     if (this.#dropsOwnStandIn(words)) return;
-    if (treatment !== 'run') return this.#skip(statement, treatment.skip);
+    if (treatment !== 'run') {
+      this.#skip(statement, treatment.skip);
+      return;
+    }
 
     const target = pattern?.exec(words)?.groups?.name;
     if (target !== undefined) this.#track(statement, words, unquoted(target));
@@ -97,7 +108,8 @@ class Rewriter {
 
     // A trigger could write anywhere.
     if (/^(insert|replace) /.test(words) && this.#withTriggers.has(target)) throw refused(statement);
-    const isStandIn = words.startsWith('create view ') || /^create table \S+ \( \S+ tinyint not null .*myisam$/.test(words);
+    const isStandIn =
+      words.startsWith('create view ') || /^create table \S+ \( \S+ tinyint not null .*myisam$/.test(words);
     if (isStandIn) this.#standIns.add(target);
   }
 
@@ -111,12 +123,15 @@ class Rewriter {
 
   /** Only a superuser may name another account than its own. */
   #removeDefiner({ tokens }: Statement, words: string): void {
-    const [, before, clause] = new RegExp(`^(create (?:or replace )?(?:algorithm = \\w+ )?)(${definer})`).exec(words) ?? [];
+    const [, before, clause] =
+      new RegExp(`^(create (?:or replace )?(?:algorithm = \\w+ )?)(${definer})`).exec(words) ?? [];
     if (!before || !clause) return;
     const first = before.split(' ').length - 1;
     const [from, to] = [tokens[first], tokens[first + clause.split(' ').length - 2]];
     if (from && to) this.result.edits.push({ start: from.start, end: to.end, text: '' });
-    this.#note("Views, triggers, routines and events run as the URL's user, and not as the accounts that defined them.");
+    this.#note(
+      "Views, triggers, routines and events run as the URL's user, and not as the accounts that defined them.",
+    );
   }
 
   /** An event would start to change rows at once. */
@@ -126,7 +141,9 @@ class Rewriter {
     if (state?.text === 'disable') return;
     const at = tokens[end]?.start ?? 0;
     this.result.edits.push({ start: state?.start ?? at, end: state?.end ?? at, text: ' DISABLE ' });
-    this.#note('Events were made disabled. Turn each on with ALTER EVENT ... ENABLE when the database is in use.');
+    this.#note(
+      'Events were made disabled. Turn each on with ALTER EVENT ... ENABLE when the database is in use.',
+    );
   }
 
   #note(repair: string): void {

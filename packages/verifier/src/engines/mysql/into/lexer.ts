@@ -49,7 +49,8 @@ class Lexer {
     const cursor = this.#cursor;
     const first = cursor.peek();
     if (first <= 0x20) cursor.next();
-    else if (first === hash || (first === dash && cursor.peek(1) === dash && cursor.peek(2) <= 0x20)) cursor.skipPast('\n');
+    else if (first === hash || (first === dash && cursor.peek(1) === dash && cursor.peek(2) <= 0x20))
+      cursor.skipPast('\n');
     else if (first === slash && cursor.peek(1) === star && !this.#ahead(/^\/\*M?!/)) {
       cursor.position += 2;
       cursor.skipPast('*/');
@@ -73,7 +74,8 @@ class Lexer {
       const from = cursor.position;
       const first = this.#skipToken();
       const isRows = tokens.length >= maxInsertTokens && /^(insert|replace)$/.test(tokens[0]?.text ?? '');
-      if (!isRows || first === semicolon) tokens.push({ text: this.#textFrom(from, first), start: from, end: cursor.position });
+      if (!isRows || first === semicolon)
+        tokens.push({ text: this.#textFrom(from, first), start: from, end: cursor.position });
     }
     if (cursor.peek() !== -1) cursor.position += this.#delimiter.length;
 

@@ -31,7 +31,8 @@ export const loader: ServerLoader = {
   },
 
   async load(job, server) {
-    if (!/-(dump|script)$/.test(job.format)) throw notSent('Only a dump in one file of SQL can be loaded into a server.');
+    if (!/-(dump|script)$/.test(job.format))
+      throw notSent('Only a dump in one file of SQL can be loaded into a server.');
     const remote = await connectToEmpty(server);
     job.runsOn(versionIn(String(await remote.query('SELECT VERSION()'))) ?? '0');
 
@@ -90,6 +91,8 @@ function renamed({ tables = [], queries, newest }: Contents, actual: string, own
       return { ...table, key: keyOf(path), path, database: ownName };
     }),
     queries: queries && { ...queries, databases: [ownName], run: (query) => queries.run(query, actual) },
-    newest: newest && ((table, column) => newest({ ...table, path: pathIn(actual, table.path), database: actual }, column)),
+    newest:
+      newest &&
+      ((table, column) => newest({ ...table, path: pathIn(actual, table.path), database: actual }, column)),
   };
 }

@@ -25,7 +25,10 @@ export async function connectToEmpty(server: UserServer): Promise<Client> {
     failure ??= lastLine(stderr);
   }
   if (failure !== undefined) throw unreachable(server, failure.replace(/^ERROR \d+ \(\w+\): /, ''));
-  throw new Problem('program_missing', 'This needs the MySQL or the MariaDB client, and neither is installed.');
+  throw new Problem(
+    'program_missing',
+    'This needs the MySQL or the MariaDB client, and neither is installed.',
+  );
 }
 
 async function requireEmpty(remote: Client, server: UserServer): Promise<Client> {
@@ -38,7 +41,9 @@ function connectionOptions(server: UserServer, flavour: Flavour): string[] {
   const { host, port, user, database, settings, files } = server;
   const socket = socketOf(server);
   return [
-    ...(socket ? ['--protocol=socket', `--socket=${socket}`] : ['--protocol=tcp', `--host=${host}`, `--port=${port}`]),
+    ...(socket
+      ? ['--protocol=socket', `--socket=${socket}`]
+      : ['--protocol=tcp', `--host=${host}`, `--port=${port}`]),
     ...[`--user=${user}`, `--database=${database}`, '--connect-timeout=30', '--skip-reconnect'],
     ...Object.entries(files).map(([name, path]) => `--${name}=${path}`),
     ...tlsOptions(settings['ssl-mode']?.toUpperCase(), flavour),

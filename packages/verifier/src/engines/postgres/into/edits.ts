@@ -12,7 +12,8 @@ import { treatmentOf } from './treatment.ts';
 /** Starts the warning by which the server tells of a statement that it refused, and that the load goes on without. */
 export const skippedMark = 'restoreproof skipped ';
 
-const harmlessCommand = /^\\((un)?restrict|encoding|echo|qecho|warn|timing|pset|(un)?set\s+ON_ERROR_STOP)(\s|$)/;
+const harmlessCommand =
+  /^\\((un)?restrict|encoding|echo|qecho|warn|timing|pset|(un)?set\s+ON_ERROR_STOP)(\s|$)/;
 
 /** Of a row's statement, only the start says anything. */
 const maxInsertText = 300;
@@ -39,18 +40,24 @@ export function editsForServer(path: string, ownRoles: Set<string>, notes: Notes
     const { text } = piece;
     const tokens = tokensOf(/^insert\s/i.test(text) ? text.slice(0, maxInsertText) : text);
     const treatment = treatmentOf(tokens);
-    if (treatment.action === 'refuse') throw refused(piece, tokens[0]?.match(/^[a-z]{2,10}$/)?.[0].toUpperCase());
+    if (treatment.action === 'refuse')
+      throw refused(piece, tokens[0]?.match(/^[a-z]{2,10}$/)?.[0].toUpperCase());
 
     if (treatment.action === 'skip') skip(piece, treatment.repair);
     else if (treatment.action !== 'try') edits.push(...withoutOverwriting(piece));
     else if (treatment.subject === 'owners' && !ownRoles.has(unquote(tokens.at(-2) ?? '')))
-      skip(piece, "The URL's user owns what belonged to roles that the server lacks, or that this user is no member of.");
+      skip(
+        piece,
+        "The URL's user owns what belonged to roles that the server lacks, or that this user is no member of.",
+      );
     else edits.push(...tried(piece, treatment.subject));
 
     if (treatment.action === 'run' && tokens[0] !== 'select') filled.add(database);
     if (filled.size > 1) throw notSent('The dump holds several databases, and the URL names one.');
     if (tokens.join(' ').endsWith(' force row level security ;'))
-      notes.notProved.push('The counts of tables that force row security: it may hide rows from their owner.');
+      notes.notProved.push(
+        'The counts of tables that force row security: it may hide rows from their owner.',
+      );
   }
   return edits;
 }
@@ -68,7 +75,9 @@ function withoutOverwriting({ text, start }: Piece): Edit[] {
   return creating ? [{ start: start + creating, end: start + creating, text: 'IF NOT EXISTS ' }] : [];
 }
 
-const [blockQuote, statementQuote] = ['b', 's'].map((letter) => `$${letter}${randomBytes(8).toString('hex')}$`);
+const [blockQuote, statementQuote] = ['b', 's'].map(
+  (letter) => `$${letter}${randomBytes(8).toString('hex')}$`,
+);
 
 /** A missing role or right, or what follows from an earlier statement's being left out. */
 const tolerated = 'insufficient_privilege OR undefined_object OR duplicate_object OR invalid_grant_operation';
@@ -77,6 +86,10 @@ function tried({ start, end }: Piece, subject: string): Edit[] {
   const warning = `RAISE WARNING '${skippedMark}${subject}: %', SQLERRM`;
   return [
     { start, end: start, text: `DO ${blockQuote} BEGIN EXECUTE ${statementQuote}` },
-    { start: end, end, text: `${statementQuote}; EXCEPTION WHEN ${tolerated} THEN ${warning}; END ${blockQuote};` },
+    {
+      start: end,
+      end,
+      text: `${statementQuote}; EXCEPTION WHEN ${tolerated} THEN ${warning}; END ${blockQuote};`,
+    },
   ];
 }

@@ -37,7 +37,11 @@ export const loader: ServerLoader = {
     const ownRoles = new Set(roles.map(String));
     await applyEdits(path, script.edits);
     const edits = editsForServer(path, ownRoles, job.notes);
-    await send(tap(readEdited(path, edits), (chunk) => job.advance(chunk.length)), remote, job.notes);
+    await send(
+      tap(readEdited(path, edits), (chunk) => job.advance(chunk.length)),
+      remote,
+      job.notes,
+    );
 
     return {
       contents: async () => ({
@@ -49,11 +53,18 @@ export const loader: ServerLoader = {
 };
 
 /** An archive holds SQL too, and all of it must be read before any is sent. */
-async function asScript(job: RecoveryJob, installation: Installation): Promise<{ path: string; script: Script }> {
+async function asScript(
+  job: RecoveryJob,
+  installation: Installation,
+): Promise<{ path: string; script: Script }> {
   if (job.format === 'postgres-basebackup') throw notSent("A base backup is a server's files, and no dump.");
   const [dump, ...others] = await readDumps(job, installation);
   if (!dump || others.length > 0) {
-    throw new Problem('destination_refused', 'The folder holds several dumps.', 'Name one of them, with --path.');
+    throw new Problem(
+      'destination_refused',
+      'The folder holds several dumps.',
+      'Name one of them, with --path.',
+    );
   }
   if (dump.script.madeAt) job.madeAt(dump.script.madeAt, { zoneUnknown: true });
   if (!dump.isArchive) return dump;
@@ -73,13 +84,19 @@ async function* thenCommit(script: Chunks): Chunks {
 async function send(script: Chunks, remote: Remote, notes: Notes): Promise<void> {
   // Where psql can, it runs none of its own commands, even one that we took for a part of a statement.
   const { stdout: commands } = await run(remote.installation.program('psql'), ['--help=commands']);
-  const restrict = commands.includes('\\restrict') ? [`--command=\\restrict ${randomBytes(16).toString('hex')}`] : [];
+  const restrict = commands.includes('\\restrict')
+    ? [`--command=\\restrict ${randomBytes(16).toString('hex')}`]
+    : [];
 
-  const { ok, stderr, error } = await remote.attempt('psql', [...psqlOptions, ...restrict, '--command=BEGIN', '--file=-'], {
-    env: { PGCLIENTENCODING: 'UTF8', PGOPTIONS: '-c statement_timeout=0 -c client_min_messages=warning' },
-    input: thenCommit(script),
-    maxOutput: 0,
-  });
+  const { ok, stderr, error } = await remote.attempt(
+    'psql',
+    [...psqlOptions, ...restrict, '--command=BEGIN', '--file=-'],
+    {
+      env: { PGCLIENTENCODING: 'UTF8', PGOPTIONS: '-c statement_timeout=0 -c client_min_messages=warning' },
+      input: thenCommit(script),
+      maxOutput: 0,
+    },
+  );
   if (ok) return noteSkipped(stderr, notes);
   if (!error) {
     throw new Problem(
@@ -92,7 +109,8 @@ async function send(script: Chunks, remote: Remote, notes: Notes): Promise<void>
   const line = /^psql:<stdin>:(\d+): (?:ERROR|FATAL)/m.exec(stderr)?.[1];
   const message = `The statement that ends at line ${line ?? '?'} does not load: ${error.text}. The database is empty again.`;
   // Rows that break their own types and constraints are the backup's fault. Anything else may be this server's.
-  if (/^2[23]/.test(error.state) && error.state !== '22P05' && error.state !== '22023') throw new Problem('restore_failed', message);
+  if (/^2[23]/.test(error.state) && error.state !== '22P05' && error.state !== '22023')
+    throw new Problem('restore_failed', message);
   throw new Problem(
     'destination_refused',
     message,

@@ -34,7 +34,11 @@ export class Remote implements Client {
     const installations = await findInstallations(undefined, 'client');
     const remote = new Remote(installations.at(-1) ?? installations[0], server);
     const { ok, stderr } = await remote.attempt('psql', ['--no-psqlrc', '--command=SELECT'], {});
-    if (!ok) throw unreachable(server, stderr.split('\n')[0]?.replace(/^.*failed: (FATAL: +)?|^psql: (error: )?/, '') ?? '');
+    if (!ok)
+      throw unreachable(
+        server,
+        stderr.split('\n')[0]?.replace(/^.*failed: (FATAL: +)?|^psql: (error: )?/, '') ?? '',
+      );
 
     const found = await execute(remote, server.database, userObjects);
     if (found.length > 0) throw notEmpty(server, listed(found.map(String), 5));
@@ -63,7 +67,9 @@ export class Remote implements Client {
       PGUSER: user,
       PGPASSWORD: password,
       PGDATABASE: database,
-      ...Object.fromEntries(Object.entries({ ...settings, ...files }).map(([name, value]) => [variables[name], value])),
+      ...Object.fromEntries(
+        Object.entries({ ...settings, ...files }).map(([name, value]) => [variables[name], value]),
+      ),
     };
   }
 }

@@ -3,9 +3,7 @@
 
 /** `try` is for what the data can do without, and the server may refuse for want of a right or a role. */
 export type Treatment =
-  | { action: 'run' | 'refuse' }
-  | { action: 'try'; subject: string }
-  | { action: 'skip'; repair?: string };
+  { action: 'run' | 'refuse' } | { action: 'try'; subject: string } | { action: 'skip'; repair?: string };
 
 const run: Treatment = { action: 'run' };
 const refuse: Treatment = { action: 'refuse' };
@@ -19,7 +17,8 @@ const objects = [
   'function|procedure|aggregate|operator|trigger|rule|text search|large object',
 ].join('|');
 const modifiers = '(?:(?:or replace|unlogged|unique|constraint|recursive|default) )*';
-const privileged = 'event trigger|publication|server|foreign data wrapper|user mapping|access method|transform';
+const privileged =
+  'event trigger|publication|server|foreign data wrapper|user mapping|access method|transform';
 
 const dumpFunctions =
   'setval|lo_create|lo_open|lowrite|lo_close|pg_restore_relation_stats|pg_restore_attribute_stats';
@@ -31,10 +30,16 @@ const rules: [RegExp, Treatment][] = [
   [/^(create|alter|drop) (database|tablespace|role|group|user(?! mapping))\b/, serverWide],
   [/^(grant|revoke) (?!.* on )/, serverWide],
   [/^(grant|revoke|comment|security label)\b.*?\bon (database|tablespace|role|parameter) /, serverWide],
-  [/^(create|alter|comment on) subscription /, skip('Skipped subscriptions, which would replicate from their old source.')],
+  [
+    /^(create|alter|comment on) subscription /,
+    skip('Skipped subscriptions, which would replicate from their old source.'),
+  ],
   [/^(drop|alter .* drop) .*\bif exists /, skip('Skipped DROP statements.')],
   [/^alter .* drop /, refuse],
-  [/^(re)?set (session authorization|role)\b/, skip("The URL's user owns everything: the dump's changes of role were skipped.")],
+  [
+    /^(re)?set (session authorization|role)\b/,
+    skip("The URL's user owns everything: the dump's changes of role were skipped."),
+  ],
   [/^set (transaction_timeout|default_tablespace|default_with_oids) /, skip()],
   [/^set /, attempt('settings')],
   [/^alter .* owner to \S+ ;$/, attempt('owners')],

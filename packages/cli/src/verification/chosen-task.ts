@@ -1,0 +1,68 @@
+// The backup that `verify` or `restore` is to work on: a source with options, or a plan of a file.
+import { resolve } from 'node:path';
+import type { Plan, Task } from '@restoreproof/workflows/schemas';
+import { sizeBytes } from '@restoreproof/workflows/units';
+import type { Command } from 'commander';
+import { UsageError } from '../exit.ts';
+import { filesOption } from '../options.ts';
+import { printNote } from '../output/print.ts';
+import { type SourceOptions, sourceHelp, sourceOptions, taskFrom } from './source-argument.ts';
+
+export interface BackupOptions extends SourceOptions {
+  file?: string[];
+  backup?: string;
+}
+
+export interface ChosenTask {
+  task: Task;
+  /** The plan's own, in bytes. */
+  scratchLimit?: number;
+}
+
+export function backupArguments(command: Command): void {
+  command
+    .usage(`[options] <source>\n       restoreproof ${command.name()} [options] -f <file> [plan]`)
+    .argument('[source]', `${sourceHelp}; with -f, a plan's name`)
+    .allowExcessArguments()
+    .addOption(filesOption());
+  for (const option of sourceOptions(command)) option.conflicts('file');
+  command.option('--backup <name>', 'one backup of the source, instead of the newest');
+}
+
+export async function chosenTask(command: Command): Promise<ChosenTask> {
+  const options = command.opts<BackupOptions>();
+  const [argument, ...more] = command.args;
+  if (more.length > 0) {
+    throw new UsageError(
+      `${command.name()} takes one source. Put a glob in quotes, and it picks the newest match.`,
+    );
+  }
+  const plan = options.file && (await planIn(options.file, argument));
+  if (!plan && argument === undefined)
+    throw new UsageError(`Name a backup (${sourceHelp}), or a plan with -f.`);
+
+  const task = plan ? taskOf(plan) : taskFrom(argument ?? '', options);
+  const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
+  const scratch = plan?.resources?.scratch;
+  return { task: { ...task, backup }, scratchLimit: scratch === undefined ? undefined : sizeBytes(scratch) };
+}
+
+async function planIn(files: string[], name: string | undefined): Promise<Plan> {
+  const { readConfiguration } = await import('../configuration/configuration.ts');
+  const { plans } = await readConfiguration(files);
+  const plan =
+    name === undefined && plans.length === 1 ? plans[0] : plans.find((candidate) => candidate.name === name);
+  if (plan) return plan;
+
+  if (plans.length === 0) throw new UsageError(`There is no plan in ${files.join(', ')}.`);
+  const choices = `Name one of: ${plans.map((candidate) => candidate.name).join(', ')}.`;
+  throw new UsageError(
+    name === undefined ? `There are several plans. ${choices}` : `There is no plan ${name}. ${choices}`,
+  );
+}
+
+function taskOf({ source, engine, engineVersion, timeout, durable, allowEmpty, assert }: Plan): Task {
+  if (source.secret)
+    printNote([`Credentials come from the environment here, not from the secret ${source.secret}.`]);
+  return { source, engine, engineVersion, timeout, durable, allowEmpty, assert };
+}
