@@ -56,7 +56,9 @@ export async function openShell() {
   const port = await freePort();
   const namespaces = ['--unshare-net', '--unshare-pid', '--unshare-ipc', '--die-with-parent'];
   const mounts = ['--dev-bind', '/', '/', '--perms', '1777', '--tmpfs', '/dev/shm', '--proc', '/proc'];
-  const shell = spawn('bwrap', [...mounts, ...namespaces, 'sh'], {
+  // For root, bubblewrap covers parts of /proc, and a sandbox inside could then not mount its own.
+  const start = process.getuid() === 0 ? 'mount -t proc proc /proc; exec sh' : 'exec sh';
+  const shell = spawn('bwrap', [...mounts, ...namespaces, 'sh', '-c', start], {
     cwd: '/',
     env: { PATH: process.env.PATH, PGPORT: String(port) },
     stdio: ['pipe', 'pipe', 'inherit'],

@@ -77,7 +77,7 @@ describe.skipIf(lacksEngine('postgres'))('into PostgreSQL', () => {
 
   test('does without missing roles and what needs a superuser, and says so', async () => {
     const { code, reason, repairs, facts } = await server.load(await made('old.dump'), await emptyDatabase());
-    expect([code, reason, facts.rows['public.events']]).toEqual([0, null, 2]);
+    expect([code, reason, facts.rows?.['public.events']]).toEqual([0, null, 2]);
     expect(repairs.join('\n')).toMatch(
       /owns what belonged[\s\S]*policies.*"auditor"[\s\S]*superuser.*publication/,
     );

@@ -111,3 +111,12 @@ test('a backslash escapes a quote only where the script has asked for that', () 
   expect(piecesOf(statement).map(({ kind }) => kind)).toEqual(['statement', 'command']);
   expect(piecesOf(`SET standard_conforming_strings = off;${statement}`).at(-1).text).toBe(statement);
 });
+
+test("a routine's body between BEGIN ATOMIC and END is a part of its statement", () => {
+  const routine = `CREATE OR REPLACE FUNCTION begin_again("begin" int) RETURNS int LANGUAGE sql
+    BEGIN ATOMIC DELETE FROM t; SELECT CASE WHEN true THEN 1 END AS "end"; END;`;
+  const statements = ['BEGIN;', routine, 'SELECT CASE WHEN true THEN 1 END;', 'END;'];
+
+  expect(piecesOf(statements.join('\n')).map(({ text }) => text)).toEqual(statements);
+  expect(piecesOf(routine.slice(0, -5)).map(({ kind }) => kind)).toEqual(['cut']);
+});

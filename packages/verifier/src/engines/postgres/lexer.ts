@@ -60,20 +60,36 @@ function skipPiece(
   return kind ?? (skipStatement(cursor, backslashEscapes) ? 'statement' : 'cut');
 }
 
-/** False if the file ends inside a quote, a comment or parentheses. */
+const routineStart = /^create\s+(or\s+replace\s+)?(function|procedure)\b/i;
+
+/** A routine's body between BEGIN ATOMIC and END holds semicolons, and a CASE in it ends with END too. */
+function openBlocksAfter(word: string, openBlocks: number): number {
+  if (word === 'begin' || (word === 'case' && openBlocks > 0)) return openBlocks + 1;
+  return word === 'end' && openBlocks > 0 ? openBlocks - 1 : openBlocks;
+}
+
+/** False if the file ends inside a quote, a comment, parentheses or a routine's body. */
 function skipStatement(cursor: Cursor, backslashEscapes: boolean): boolean {
+  const isRoutine = routineStart.test(cursor.text(cursor.position, cursor.position + 80));
   let depth = 0;
+  let openBlocks = 0;
   let wordLength = 0;
   let previous = 0;
   for (let value = cursor.peek(); value !== -1; value = cursor.peek()) {
     // psql runs a command even in the middle of a statement.
     if (value === backslash) return true;
 
+    const continuesWord = isWordByte(value) || (value === dollar && wordLength > 0);
+    if (isRoutine && depth <= 0 && wordLength > 0 && !continuesWord) {
+      const word = cursor.text(cursor.position - wordLength, cursor.position);
+      openBlocks = openBlocksAfter(word.toLowerCase(), openBlocks);
+    }
+
     if (value === slash && cursor.peek(1) === star) {
       if (!skipBlockComment(cursor)) return false;
     } else {
       cursor.next();
-      if (value === semicolon && depth <= 0) return true;
+      if (value === semicolon && depth <= 0 && openBlocks === 0) return true;
       if (value === opening) depth += 1;
       else if (value === closing) depth -= 1;
       else if (value === dash && cursor.peek() === dash) cursor.skipPast('\n');
@@ -84,10 +100,10 @@ function skipStatement(cursor: Cursor, backslashEscapes: boolean): boolean {
         if (!cursor.skipQuoted(value, backslashEscapes || hasPrefixE)) return false;
       }
     }
-    wordLength = isWordByte(value) || (value === dollar && wordLength > 0) ? wordLength + 1 : 0;
+    wordLength = continuesWord ? wordLength + 1 : 0;
     previous = value;
   }
-  return depth <= 0;
+  return depth <= 0 && openBlocks === 0;
 }
 
 function skipDollarQuoted(cursor: Cursor): boolean {
