@@ -33,6 +33,8 @@ const usualRemedies: Record<ReasonCode, string> = {
     'Install bubblewrap and allow user namespaces. For a backup that you trust, --no-sandbox does without.',
   timeout: "Raise the plan's timeout, or give the check more CPU.",
   scratch_full: 'Give the check more scratch space: it holds the unpacked backup and the restored data.',
+  too_many_members:
+    'See that {each} matches no date. Then split the fleet by a prefix, or exclude some members.',
   destination_refused: 'Name another destination.',
   verifier_error: 'Run the check again. If this repeats, report it as a bug.',
 };

@@ -78,7 +78,7 @@ describe('a file as people type it', () => {
   test.for([
     ['schedule:', 'shedule:', ':6: plans[0].shedule: Unknown key. Did you mean "schedule"?'],
     ['schedule:', 'stale_after:', ':6: plans[0].stale_after: Unknown key. Did you mean "staleAfter"?'],
-    ['schedule:', 'cron:', 'the keys here are name, description, source'],
+    ['schedule:', 'cron:', 'the keys here are name, labels, description'],
     ['- rows:', '- row:', ':8: plans[0].assert[0].row: Unknown key. Did you mean "rows"?'],
     [', path: /backups/orders.dump', '', ':5: plans[0].source.path: This key is required'],
     ['type: file', 'type: disk', ':5: plans[0].source.type: Expected one of file, s3'],

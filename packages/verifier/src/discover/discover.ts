@@ -13,6 +13,7 @@ import type { Workspace } from '../workspace.ts';
 import { type Identified, identify } from './identify.ts';
 import { newestFirst, pickBackup } from './pick.ts';
 
+export { discoverMembers, type Members } from './members.ts';
 export { probeSource } from './probe.ts';
 export { listBackups, newestFirst, pickBackup };
 

@@ -12,7 +12,7 @@ export function newestFirst(backups: Backup[]): Backup[] {
 export function pickBackup(backups: Backup[], { source, backup: name }: Task, now: number): Backup {
   const ordered = newestFirst(backups);
   const missing = (which: string) =>
-    new Problem('no_backup', `There is no backup ${which}at ${describe(source)}.`);
+    new Problem('no_backup', `There is no backup ${which}at ${describeSource(source)}.`);
 
   if (name !== undefined) {
     const named = ordered.find((backup) =>
@@ -36,7 +36,7 @@ export function pickBackup(backups: Backup[], { source, backup: name }: Task, no
   return ordered[0];
 }
 
-function describe(source: Source): string {
+export function describeSource(source: Source): string {
   const given = descriptionOf(source).filters?.(source).filter(Boolean).join(', ');
   return withoutCredentials(locationOf(source)) + (given ? ` that matches ${given}` : '');
 }

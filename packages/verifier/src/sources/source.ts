@@ -13,6 +13,16 @@ export type ListBackups<Type extends Source['type']> = (
   context: SourceContext,
 ) => Promise<Backup[]>;
 
+/** The texts that one key of a source can have, for a key that a fleet's `{each}` may stand in. */
+export type ListValues<Type extends Source['type']> = (
+  source: Extract<Source, { type: Type }>,
+  key: string,
+  context: SourceContext,
+) => Promise<Dated[]>;
+
+/** A name, and when a backup of that name was stored. */
+export type Dated = Pick<Backup, 'name' | 'createdAt'>;
+
 export interface Backup {
   /** For the evidence, so without credentials. */
   location: string;

@@ -35,6 +35,11 @@ export interface SourceDescription<Settings> {
   programs: string[];
   /** Those that hold its credentials, or that a secret often sets. */
   variables: string[];
+  /**
+   * The keys in which a fleet's `{each}` may stand: a glob over the backups' names, a text that the source has a list
+   * of, or the folder of a repository. Members are found by the first that has one.
+   */
+  eachKeys?: Record<string, 'glob' | 'text' | 'folder'>;
   /** The addresses beside its location that a worker's allow-list must cover. */
   otherAddresses?(source: Settings): string[];
   /** What narrows the backups down, in words. */

@@ -88,6 +88,11 @@ export const verifierReasons = {
   },
   timeout: { verdict: 'infrastructure_error', meaning: "The attempt ran past the plan's `timeout`." },
   scratch_full: { verdict: 'infrastructure_error', meaning: 'The scratch space ran out.' },
+  too_many_members: {
+    verdict: 'infrastructure_error',
+    lasting: true,
+    meaning: "A fleet's source has more members than one plan may have.",
+  },
   destination_refused: {
     verdict: 'infrastructure_error',
     meaning: 'The folder or the server that `restore` was given cannot safely take this backup.',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { maxReasonLength } from '../evidence-limits.ts';
+import { isMemberName, maxMemberLength, maxMembers } from '../fleet/member-match.ts';
 import { timestampSchema } from './quantities.ts';
 
 export const reasonSchema = z.object({
@@ -48,6 +49,17 @@ const assertionResultSchema = z.object({
 
 export type AssertionResult = z.infer<typeof assertionResultSchema>;
 
+export const memberSchema = z
+  .string()
+  .refine(isMemberName, `Expected a member's name, of up to ${maxMemberLength} characters`);
+
+const listedMemberSchema = z.object({
+  name: memberSchema.describe('What `{each}` matched.'),
+  storedAt: timestampSchema.optional().describe('When the source received its newest backup.'),
+});
+
+export type ListedMember = z.infer<typeof listedMemberSchema>;
+
 export const evidenceSchema = z.object({
   version: z.literal(1),
   verdict: z.enum(['passed', 'failed', 'infrastructure_error']),
@@ -75,6 +87,11 @@ export const evidenceSchema = z.object({
     })
     .optional()
     .describe('What the source held when the backup was chosen.'),
+  members: z
+    .array(listedMemberSchema)
+    .max(maxMembers)
+    .optional()
+    .describe("What a fleet's discovery found. It restores nothing: each member has a check of its own."),
   engine: z.object({ name: z.string().max(100), version: z.string().max(100).nullable() }).nullable(),
   sandbox: z.enum(['bubblewrap', 'container', 'none']).optional().describe('What contained the restore.'),
   durable: z

@@ -18,6 +18,10 @@ const everySource = {
     })
     .optional()
     .describe('Which backup to verify: `newest` (the default), or `{ randomWithin: 30d }`.'),
+  member: z
+    .strictObject({ name: z.string(), pattern: location })
+    .optional()
+    .describe("Set for a fleet's member whose glob could match another's backups, which are then left out."),
 };
 
 const volume = nameSchema

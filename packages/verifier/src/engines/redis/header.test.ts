@@ -25,6 +25,7 @@ test('reads the product, its version and the time, whatever follows', async () =
       product: given.kind[1],
       serverVersion: given.version,
       madeAt: given.seconds * 1000,
+      startsAppendOnlyFile: false,
     });
   });
   await fc.assert(property, seeded);

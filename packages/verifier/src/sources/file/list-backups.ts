@@ -32,6 +32,20 @@ export const listBackups: ListBackups<'file'> = async (source) => {
   return backups;
 };
 
+/** The folders that match and may not be entered. A glob finds nothing in them, though they may hold backups. */
+export async function closedFolders(pattern: string): Promise<string[]> {
+  const isClosed = (path: string) =>
+    opendir(path).then(
+      (folder) => folder.close().then(() => false),
+      (error) => errorCode(error) === 'EACCES',
+    );
+  const closed = [];
+  for (const path of await matchingPaths(pattern)) {
+    if (basename(path) !== 'lost+found' && (await isClosed(path))) closed.push(path);
+  }
+  return closed;
+}
+
 /** A folder's own time stays as it is when a job overwrites last week's files in it. */
 async function lastWriteIn(folder: string): Promise<number> {
   let latest = 0;

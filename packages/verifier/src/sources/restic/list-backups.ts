@@ -1,12 +1,14 @@
 import { text } from 'node:stream/consumers';
+import { placeholder } from '@restoreproof/workflows/fleet';
 import { withoutCredentials } from '@restoreproof/workflows/safe-text';
+import type { Source } from '@restoreproof/workflows/schemas';
 import { jsonLines } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
 import type { Exit } from '../../programs/children.ts';
 import { requireProgram } from '../../programs/find.ts';
 import { outputOf } from '../../programs/run.ts';
 import { openSnapshot, type Snapshot } from '../snapshot.ts';
-import type { ListBackups } from '../source.ts';
+import type { Backup, ListBackups, ListValues, SourceContext } from '../source.ts';
 import { ToolLog } from '../tool-log.ts';
 
 /** restic passes over a snapshot that it cannot read, which may be the newest. */
@@ -17,10 +19,21 @@ const givesUpOn = /(^\w+\(<config\/.*retrying after.*\n){3}/m;
 
 const entryTypes: Record<string, 'file' | 'folder'> = { file: 'file', dir: 'folder' };
 
-export const listBackups: ListBackups<'restic'> = async (
-  { repository, host, tags = [], inside },
-  { privateFolder },
-) => {
+export const listBackups: ListBackups<'restic'> = listSnapshots;
+
+export const listValues: ListValues<'restic'> = async (source, key, context) => {
+  const isFixed = (text: string) => !text.includes(placeholder);
+  const filters = { host: [source.host ?? ''].find(isFixed), tags: source.tags?.filter(isFixed) };
+  const snapshots = await listSnapshots({ ...source, ...filters }, context);
+  return snapshots.flatMap(({ host, tags, createdAt }) =>
+    (key === 'host' ? [host] : tags).map((name) => ({ name, createdAt })),
+  );
+};
+
+async function listSnapshots(
+  { repository, host, tags = [], inside }: Extract<Source, { type: 'restic' }>,
+  { privateFolder }: SourceContext,
+): Promise<(Backup & { host: string; tags: string[] })[]> {
   const program = requireProgram('restic');
   const env = { RESTIC_REPOSITORY: repository, RESTIC_REPOSITORY_FILE: undefined };
   // Without a lock it reads a locked or read-only repository, and writes nothing to it.
@@ -52,15 +65,18 @@ export const listBackups: ListBackups<'restic'> = async (
     ...(tags.length > 0 ? [`--tag=${tags.join(',')}`] : []),
   ];
   const listing = restic('snapshots', '--json', ...filters);
-  const snapshots: { id: string; time: string }[] = JSON.parse(await text(listing)) ?? [];
-  return snapshots.map(({ id, time }) => ({
+  const snapshots: { id: string; time: string; hostname?: string; tags?: string[] | null }[] =
+    JSON.parse(await text(listing)) ?? [];
+  return snapshots.map(({ id, time, hostname = '', tags }) => ({
     name: id,
+    host: hostname,
+    tags: tags ?? [],
     goesByPrefix: true,
     location: `restic:${withoutCredentials(repository)}#${id.slice(0, 8)}`,
     createdAt: Date.parse(time),
     open: () => openSnapshot(snapshot(id), inside),
   }));
-};
+}
 
 const unreachable =
   /dial tcp|no such host|connection (refused|reset)|i\/o timeout|input\/output error|tls: |x509|unable to start the sftp|status(?: code)?:? \(?5\d\d|circuit breaker/i;

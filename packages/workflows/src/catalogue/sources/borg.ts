@@ -10,6 +10,7 @@ export const borg = describeSource(
   {
     title: 'Borg',
     locationKey: 'repository',
+    eachKeys: { repository: 'folder', archive: 'glob' },
     argument: { prefix: 'borg:', form: 'borg:REPOSITORY' },
     options: [{ key: 'archive', flags: '--archive <glob>', help: 'only archives with such a name' }],
     programs: ['borg'],

@@ -5,6 +5,7 @@ export const file = describeSource(
   {
     title: 'files',
     locationKey: 'path',
+    eachKeys: { path: 'glob' },
     argument: { prefix: '', form: 'a path, a glob' },
     options: [],
     programs: [],

@@ -28,6 +28,7 @@ export const restic = describeSource(
   {
     title: 'restic',
     locationKey: 'repository',
+    eachKeys: { repository: 'folder', host: 'text', tags: 'text' },
     argument: { prefix: 'restic:', form: 'restic:REPOSITORY' },
     options: [
       { key: 'host', flags: '--host <name>', help: 'only snapshots from this host' },

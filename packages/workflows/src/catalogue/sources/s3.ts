@@ -17,6 +17,7 @@ export const s3 = describeSource(
   {
     title: 'S3',
     locationKey: 'url',
+    eachKeys: { url: 'glob' },
     argument: {
       prefix: 's3://',
       form: 's3://...',

@@ -1,0 +1,84 @@
+// From the source of a fleet to that of a member.
+import { descriptionOf, locationOf, routeOf } from '../catalogue/index.ts';
+import type { Source } from '../schemas/source.ts';
+import { globMatcher, quoteGlob } from './glob.ts';
+import { isAmbiguous, levelOf, placeholder } from './member-match.ts';
+
+/** Where a source has the `{each}` that its members are found by. */
+export interface Placement {
+  key: string;
+  pattern: string;
+  kind: 'glob' | 'text' | 'folder';
+}
+
+export function placementOf(source: Source): Placement | undefined {
+  for (const [key, kind] of Object.entries(descriptionOf(source).eachKeys ?? {})) {
+    const pattern = textsOf(source[key as keyof Source]).find((text) => text.includes(placeholder));
+    if (pattern !== undefined) return { key, pattern, kind };
+  }
+  return undefined;
+}
+
+/** Why this source's members cannot be listed, or undefined when they can. */
+export function fleetSourceProblem(source: Source): string | undefined {
+  const { title, eachKeys = {} } = descriptionOf(source);
+  const keys = Object.keys(eachKeys).join(' or ');
+  if (!keys) return `An ${title} source cannot be listed, so it has no members. Write a plan for each backup`;
+
+  const placement = placementOf(source);
+  if (!placement) return `Expected ${placeholder} in the source's ${keys}, where the members' names stand`;
+
+  const { key, pattern, kind } = placement;
+  const stray = Object.entries(source).find(
+    ([name, value]) =>
+      !(name in eachKeys) && name !== 'inside' && textsOf(value).some((text) => text.includes(placeholder)),
+  );
+  if (stray) return `${placeholder} cannot stand in the source's ${stray[0]}, only in its ${keys}`;
+  if (kind === 'text') return undefined;
+
+  const route = routeOf(source);
+  if (kind === 'folder' && !('path' in route && route.path === locationOf(source))) {
+    return `${placeholder} can stand in the ${key} only where that is a plain path, since no other can be listed`;
+  }
+  if (/^\w+:\/\/[^/]*\{each\}/.test(pattern)) {
+    return `${placeholder} cannot stand for a bucket. Put it in the key, and write a plan for each bucket`;
+  }
+  if (levelOf(pattern) === undefined) return `Expected ** on one side of ${placeholder} at most`;
+  return undefined;
+}
+
+/** The source that holds this member's backups, and no other's. */
+export function memberSource(source: Source, member: string): Source {
+  const { eachKeys = {} } = descriptionOf(source);
+  const filled = fill(source, (key) =>
+    eachKeys[key] === 'glob' || key === 'inside' ? quoteGlob(member) : member,
+  );
+
+  const { kind, pattern = '' } = placementOf(source) ?? {};
+  return kind === 'glob' && isAmbiguous(pattern) ? { ...filled, member: { name: member, pattern } } : filled;
+}
+
+/** With a wildcard for `{each}`: all that a listing of the members may read. */
+export function sourceOfAll(source: Source): Source {
+  return fill(source, () => '?*');
+}
+
+/** Tests members against a fleet's `exclude`, or one of its `overrides`. */
+export function memberMatcher(globs: string[] = []): (member: string) => boolean {
+  const matchers = globs.map(globMatcher);
+  return (member) => globs.includes(member) || matchers.some((matches) => matches(member));
+}
+
+function textsOf(value: unknown): string[] {
+  return [value].flat().filter((part) => typeof part === 'string');
+}
+
+function fill(source: Source, textFor: (key: string) => string): Source {
+  const fillIn = (key: string, value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map((part) => fillIn(key, part));
+    return typeof value === 'string' ? value.replaceAll(placeholder, () => textFor(key)) : value;
+  };
+  return Object.fromEntries(
+    Object.entries(source).map(([key, value]) => [key, fillIn(key, value)]),
+  ) as Source;
+}
