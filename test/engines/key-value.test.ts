@@ -71,8 +71,30 @@ describe.skipIf(lacksEngine('etcd'))('etcd', () => {
     expect(await fails(changed(await made('shop.db'), changeOneByte))).toMatch(/^backup_corrupt.*SHA-256/);
   });
 
-  test('a copy of the live data file fails', async () => {
-    expect(await fails(await made('live.db'))).toMatch(/^backup_truncated.*snapshot save/);
+  test("a member's own file passes, with a warning", async () => {
+    const { facts, warnings, repairs } = await passes(await made('live.db'));
+    expect(facts.rows).toEqual({ keys: 200 });
+    expect([...warnings, ...repairs].join()).toMatch(/member's own.*--skip-hash-check/);
+  });
+
+  test.for([
+    ['shop.db', 'has lost just its checksum', (text) => text.slice(0, -32), /^backup_truncated/],
+    ['shop.db', 'is cut where a page ends', (text) => text.slice(0, -32 - 4096), /^backup_truncated/],
+    ['shop.db', 'is there twice', (text) => text + text, /^backup_corrupt.*follows/],
+    ['live.db', 'is cut where a page ends', (text) => text.slice(0, 4 * 4096), /^backup_truncated/],
+    [
+      'live.db',
+      'has lost its pages',
+      (text) => text.slice(0, 8192).padEnd(text.length, '\0'),
+      /^backup_corrupt/,
+    ],
+  ])('%s fails when it %s', async ([name, , change, reason]) => {
+    expect(await fails(changed(await made(name), change))).toMatch(reason);
+  });
+
+  test("another program's bbolt database is not blamed", async () => {
+    const renamed = (text) => text.replaceAll('key', 'kex').replaceAll('members_removed', 'members_renamed');
+    expect(await cannotTell(changed(await made('live.db'), renamed))).toMatch(/^format_unsupported.*bbolt/);
   });
 
   test('a snapshot with authentication on is not blamed', async () => {

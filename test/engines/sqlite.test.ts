@@ -52,6 +52,37 @@ describe.skipIf(lacksEngine('sqlite'))('SQLite', () => {
     expect(warnings).toEqual([expect.stringMatching(/folded.*by_word/)]);
   });
 
+  test('sound virtual tables pass, and those that cannot be scanned or checked are named', async () => {
+    const { facts, notProved } = await passes(await made('virtual.db'));
+    expect(facts.rows).toMatchObject({ letters: 900, fts3: 900, fts5: 900, places: 900 });
+    expect(notProved.join()).toMatch(/indexes of stemmed.*virtual tables contentless4, contentless5/);
+  });
+
+  test.for(['fts3', 'fts5', 'contentless4', 'contentless5', 'places'])(
+    'damage in the index of the virtual table %s fails',
+    async (table) => {
+      expect(await fails(await made(`damaged-${table}.db`))).toMatch(
+        `backup_corrupt: The index of the virtual table ${table} `,
+      );
+    },
+  );
+
+  test('two joined databases fail, and other data after the end is named', async () => {
+    const followedBy = async (more) => changed(await made('shop.db'), (text) => text + more(text));
+    expect(await fails(await followedBy(String))).toMatch(/^backup_corrupt.*joined/);
+    expect((await passes(await followedBy(() => 'done\n'))).warnings.join()).toContain('not read');
+    expect((await passes(await followedBy(() => '\0'.repeat(8192)))).warnings).toEqual([]);
+  });
+
+  test('joined dumps are all restored, unless they have the same tables', async () => {
+    const [shop, old] = [await made('shop.sql'), readFileSync(await made('old.sql'), 'latin1')];
+    expect((await passes(changed(shop, (text) => text + old))).facts.rows).toMatchObject({
+      ...shopRows,
+      search: 1,
+    });
+    expect(await cannotTell(changed(shop, (text) => text + text))).toMatch(/^format_unsupported/);
+  });
+
   test('a dump passes, also from a Windows editor', async () => {
     const path = await made('shop.sql');
     for (const dump of [path, changed(path, asSavedOnWindows)]) {
@@ -65,6 +96,7 @@ describe.skipIf(lacksEngine('sqlite'))('SQLite', () => {
   test.for([
     ['is cut between statements', cutAfterLine(marker), /^backup_truncated/],
     ['has a cut one appended', (text) => text + cutAfterLine('BEGIN')(text), /^backup_truncated/],
+    ['is cut before a whole one', (text) => cutAfterLine(marker)(text) + text, /^backup_truncated.*line 1 /],
     ['ends in ROLLBACK', (text) => text.replace('COMMIT;', 'ROLLBACK; -- due to errors'), /^backup_corrupt/],
     ['repeats a key', (text) => text.replace(`${marker}-7'`, `${marker}-8'`), /^restore_failed.*UNIQUE/],
     ['has lost a quote', (text) => text.replace(`'${marker}-7'`, `${marker}-7`), /^restore_failed: Line \d+/],

@@ -10,6 +10,8 @@ done
 etcdctl put /gone "$marker"
 etcdctl del /gone
 etcdctl snapshot save shop.db
+# A member writes its file every 100 ms.
+sleep 0.3
 cp /dev/shm/data/member/snap/db live.db
 
 etcdctl user add "root:$marker"

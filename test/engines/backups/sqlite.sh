@@ -32,3 +32,36 @@ INSERT INTO words VALUES ('b'), ('A'), ('C');
 PRAGMA writable_schema = ON;
 UPDATE sqlite_schema SET sql = replace(sql, 'NOCASE', 'folded');
 SQL
+
+# Sound virtual tables of every kind, among them some that cannot be scanned or lag behind their content.
+sqlite3 -bail virtual.db <<SQL
+CREATE TABLE letters (body text);
+WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900)
+  INSERT INTO letters SELECT '$marker word' || i FROM n;
+CREATE VIRTUAL TABLE fts3 USING fts3 (body);
+CREATE VIRTUAL TABLE fts5 USING fts5 (body);
+CREATE VIRTUAL TABLE contentless4 USING fts4 (body, content='');
+CREATE VIRTUAL TABLE contentless5 USING fts5 (body, content='', columnsize=0);
+CREATE VIRTUAL TABLE lagging USING fts4 (body, content='letters');
+CREATE VIRTUAL TABLE stemmed USING fts5 (body, tokenize='porter');
+CREATE VIRTUAL TABLE places USING rtree (id, west, east);
+INSERT INTO stemmed VALUES ('running');
+INSERT INTO fts3 SELECT body FROM letters;
+INSERT INTO fts5 SELECT body FROM letters;
+INSERT INTO contentless4 (docid, body) SELECT rowid, body FROM letters;
+INSERT INTO contentless5 (rowid, body) SELECT rowid, body FROM letters;
+INSERT INTO places SELECT rowid, rowid, rowid + 1 FROM letters;
+.dbconfig defensive off
+PRAGMA writable_schema = ON;
+UPDATE sqlite_schema SET sql = replace(sql, 'porter', 'own');
+SQL
+
+damage() {
+  cp virtual.db "damaged-$1.db"
+  sqlite3 -bail "damaged-$1.db" '.dbconfig defensive off' "$2"
+}
+damage fts3 'DELETE FROM fts3_segdir'
+damage fts5 'DELETE FROM fts5_data WHERE id = (SELECT max(id) FROM fts5_data)'
+damage contentless4 'DELETE FROM contentless4_segments'
+damage contentless5 'DELETE FROM contentless5_data WHERE id = (SELECT max(id) FROM contentless5_data)'
+damage places 'DELETE FROM places_rowid WHERE rowid = 7'

@@ -83,7 +83,7 @@ const descriptions = {
   },
   etcd: {
     title: 'etcd',
-    formats: { 'etcd-snapshot': '`etcdctl snapshot save`' },
+    formats: { 'etcd-snapshot': "`etcdctl snapshot save`, or a member's `snap/db`" },
     programs: ['etcd', 'etcdctl', 'etcdutl'],
     image: 'quay.io/coreos/etcd:v{version}',
     variables: ['ETCDCTL_ENDPOINTS'],

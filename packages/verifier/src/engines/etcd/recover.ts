@@ -9,13 +9,12 @@ import { exitBeforeReady, shutDown, socketFolder } from '../../programs/server.t
 import type { RecoveryJob } from '../engine.ts';
 import type { Recovered } from '../instance.ts';
 import { meets, versionIn, wrongVersion } from '../versions.ts';
+import { kindOf } from './database-file.ts';
 
 /** etcd makes sockets of these names in the folder that it runs in, so it needs no network. */
 const clientUrl = 'unix://localhost:2379';
 const peerUrl = 'unix://localhost:2380';
 const member = ['--initial-cluster', `default=${peerUrl}`, '--initial-advertise-peer-urls', peerUrl];
-
-const sha256Length = 32;
 
 /** A server whose data is larger than its quota refuses every write. */
 const stockQuota = 2 ** 31;
@@ -30,11 +29,11 @@ export async function recover({
   notes,
 }: RecoveryJob): Promise<Recovered> {
   const { size } = await stat(path);
-  if (size % 512 !== sha256Length) {
-    throw new Problem(
-      'backup_truncated',
-      'The snapshot does not end with a checksum. It is cut short, or is a copy of a live data file.',
-      'Take a new one with `etcdctl snapshot save`.',
+  const isMemberFile = (await kindOf(path)) === 'member';
+  if (isMemberFile) {
+    notes.repairs.push("Restored with --skip-hash-check, since a member's own file has no checksum.");
+    notes.warnings.push(
+      "This is a copy of a member's own database file. It lacks what was still in the member's log, and a changed value would not show: use `etcdctl snapshot save`.",
     );
   }
 
@@ -48,7 +47,8 @@ export async function recover({
   const dataFolder = join(workFolder, 'data');
   const data = ['--data-dir', dataFolder];
   // The data records its member's address, which stays the stock one: a lone member never calls itself.
-  const restored = await run(beside('etcdutl') ?? etcdctl, ['snapshot', 'restore', path, ...data]);
+  const restore = ['snapshot', 'restore', path, ...data, `--skip-hash-check=${isMemberFile}`];
+  const restored = await run(beside('etcdutl') ?? etcdctl, restore);
   if (/expected sha256/.test(restored.stderr))
     throw new Problem('backup_corrupt', "The snapshot's SHA-256 is wrong.");
   if (!restored.ok) throw explain(restored.stderr, version);
@@ -127,7 +127,11 @@ function explain(log: string, version: string): Problem {
     );
   }
   // A panic prints what it was reading.
-  if (/^panic|"level":"panic"|invalid database|checksum/m.test(log)) {
+  if (
+    /^(panic|fatal error|unexpected fault)|cannot unmarshal|failed to unmarshal|"level":"panic"|invalid database|checksum/m.test(
+      log,
+    )
+  ) {
     return new Problem('backup_corrupt', 'etcd cannot read the database in the snapshot.');
   }
   return new Problem('engine_failed', `etcd did not start: ${lastLine(log)}`);

@@ -165,6 +165,12 @@ export const exporters: Exporter[] = [
   { ...dbeaver, dialect: 'postgres', sign: /^-- Drop table\s+-- DROP TABLE /m },
 
   {
+    name: 'sqlite3',
+    dialect: 'sqlite',
+    header: /^PRAGMA foreign_keys=OFF;/,
+    closingMarks: [{ line: /^COMMIT;$/ }],
+  },
+  {
     ...adminer,
     dialect: 'sqlite',
     header: /^-- Adminer\w* \S+ SQLite .*dump/m,

@@ -1,28 +1,61 @@
-import { readTail, tap } from '../../bytes.ts';
+import { tap } from '../../bytes.ts';
+import type { Notes } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
 import { readEdited } from '../edits.ts';
 import type { RecoveryJob } from '../engine.ts';
-import { noFooterNote } from '../scripts.ts';
+import { byteOrderMark } from '../exporters/header.ts';
+import { type Section, Sections } from '../exporters/sections.ts';
+import { type Line, linesOf } from '../lines.ts';
 import { describeError, type Shell } from './shell.ts';
 
-export async function loadDump({ path, format, notes, advance }: RecoveryJob, shell: Shell): Promise<void> {
-  const tail = (await readTail(path)).toString('latin1');
-  if (/^ROLLBACK; -- due to errors\s*$/m.test(tail)) {
+/** A dump writes its virtual tables straight into the schema, which newer shells allow only for the first of a file. */
+const mayWriteSchema = ['-cmd', '.dbconfig defensive off'];
+
+export async function loadDump({ path, notes, advance }: RecoveryJob, shell: Shell): Promise<void> {
+  await checkSections(path, notes);
+  const input = tap(readEdited(path, []), (chunk) => advance(chunk.length));
+  const { ok, stderr } = await shell.run(mayWriteSchema, { input, dump: path, maxOutput: 0 });
+  if (!ok) throw explain(stderr);
+}
+
+const createsTable = /^CREATE TABLE (?:IF NOT EXISTS )?(?!["']?sqlite_)("(?:[^"]|"")+"|[^\s(]+)/;
+
+/** A job may append one dump to another, and SQLite drops an unfinished one without a word. */
+async function checkSections(path: string, notes: Notes): Promise<void> {
+  const sections = new Sections('sqlite');
+  const creators = new Map<string, Section | undefined>();
+  let repeatedAt: number | undefined;
+  let wasRow = false;
+  function wanted({ text }: Line): boolean {
+    const isMoreRows = wasRow && text.startsWith('INSERT ');
+    wasRow = text.startsWith('INSERT ');
+    return !isMoreRows;
+  }
+
+  for await (const line of linesOf(path, wanted)) {
+    const text = line.text.replace(byteOrderMark, '').trimEnd();
+    if (text === 'ROLLBACK; -- due to errors') {
+      throw new Problem(
+        'backup_corrupt',
+        'sqlite3 met errors while it made this dump, and ended it with ROLLBACK.',
+      );
+    }
+    sections.see(text, line.number);
+
+    const table = createsTable.exec(text)?.[1];
+    if (table === undefined || !sections.current) continue;
+    if (!creators.has(table)) creators.set(table, sections.current);
+    if (creators.get(table) !== sections.current) repeatedAt ??= sections.current.line;
+  }
+  sections.end(notes);
+
+  if (repeatedAt !== undefined) {
     throw new Problem(
-      'backup_corrupt',
-      'sqlite3 met errors while it made this dump, and ended it with ROLLBACK.',
+      'format_unsupported',
+      `Another dump starts at line ${repeatedAt}, with tables that an earlier one has too.`,
+      'Have the backup job write each dump to a file of its own.',
     );
   }
-  // A job may append one dump to another, and SQLite drops an unfinished one without a word.
-  const hasFooter = tail.match(/^(BEGIN TRANSACTION|COMMIT);(?=\r?$)/gm)?.at(-1) === 'COMMIT;';
-  if (format === 'sqlite-dump' && !hasFooter) {
-    throw new Problem('backup_truncated', 'The dump does not end with the COMMIT that sqlite3 writes last.');
-  }
-  if (format === 'sqlite-script') notes.notProved.push(noFooterNote);
-
-  const input = tap(readEdited(path, []), (chunk) => advance(chunk.length));
-  const { ok, stderr } = await shell.run([], { input, dump: path, maxOutput: 0 });
-  if (!ok) throw explain(stderr);
 }
 
 function explain(stderr: string): Problem {

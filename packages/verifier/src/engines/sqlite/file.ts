@@ -1,6 +1,8 @@
-// What SQLite itself would pass over in silence: a short file, and a write-ahead log that it cannot use.
+// What SQLite itself would pass over in silence: a short or a long file, and a write-ahead log that it cannot use.
+import { createReadStream } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
-import { readAt } from '../../bytes.ts';
+import { readAt, startsWith } from '../../bytes.ts';
+import type { Notes } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
 import type { RecoveryJob } from '../engine.ts';
 import type { Shell } from './shell.ts';
@@ -34,10 +36,27 @@ export async function checkFile({ path, logs, notes }: RecoveryJob, shell: Shell
       `The database has ${size} of the ${expected} bytes that its header gives.`,
     );
   }
+  if (pageCountIsCurrent && expected > 0 && size > expected) await checkRest(path, expected, notes);
   if (header[18] === 2) {
     notes.warnings.push(
       'The database is in WAL mode and has no -wal file beside it. If it was copied while in use, recent changes are missing: use `sqlite3 DB ".backup FILE"`.',
     );
+  }
+}
+
+/** SQLite reads no further than its header says. An application may have it grow the file ahead, with zeros. */
+async function checkRest(path: string, start: number, notes: Notes): Promise<void> {
+  if (startsWith(await readAt(path, start, headerLength), 'SQLite format 3\0')) {
+    throw new Problem(
+      'backup_corrupt',
+      `The file is several databases joined, and SQLite reads only the first, up to byte ${start}.`,
+      'Have the backup job write each database to a file of its own.',
+    );
+  }
+  for await (const chunk of createReadStream(path, { start })) {
+    if (chunk.equals(Buffer.alloc(chunk.length))) continue;
+    notes.warnings.push(`The database ends at byte ${start}. What follows it in the file was not read.`);
+    return;
   }
 }
 

@@ -6,6 +6,13 @@ import type { Shell } from './shell.ts';
 
 const maxStandIns = 50;
 
+/** They have checks of their own. The transaction is never committed. */
+const withoutVirtualTables = `.dbconfig defensive off
+  PRAGMA writable_schema = ON;
+  BEGIN;
+  DELETE FROM sqlite_schema WHERE type = 'table' AND rootpage = 0;
+  PRAGMA writable_schema = RESET;`;
+
 /**
  * Runs the full integrity check. Applications define collations and functions of their own, which the check would
  * stop at. So our copy does without them, and only what depends on them goes unchecked.
@@ -49,7 +56,9 @@ async function firstFinding(
 ): Promise<string | undefined> {
   const about = unchecked.flatMap((name) => [` index ${name}`, ` order for ${name}`]);
   const limit = unchecked.length > 0 ? 2 ** 31 - 1 : 1;
-  for await (const finding of shell.column(`${settings.join('')} PRAGMA integrity_check(${limit});`)) {
+  const script = `${withoutVirtualTables} ${settings.join('')} PRAGMA integrity_check(${limit});`;
+  for await (const output of shell.column(script)) {
+    const finding = output.replace(/^ *defensive off\n/, '');
     if (finding !== 'ok' && !about.some((end) => finding.endsWith(end))) return finding;
   }
   return undefined;

@@ -1,6 +1,5 @@
 import { constants, copyFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { listed } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
 import { requireProgram } from '../../programs/find.ts';
 import type { RecoveryJob } from '../engine.ts';
@@ -11,6 +10,7 @@ import { loadDump } from './dump.ts';
 import { checkFile } from './file.ts';
 import { checkIntegrity } from './integrity.ts';
 import { Shell } from './shell.ts';
+import { checkVirtualTables, countVirtualTables, type VirtualTable } from './virtual-tables.ts';
 
 const listTables = `
   SELECT json_quote(sqlite_version());
@@ -18,14 +18,16 @@ const listTables = `
     WHERE type = 'table' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name;`;
 
 // A virtual table keeps its index in tables of its own, which have rows even when it has none.
-const listShadowsAndModules = `
-  SELECT json_group_array(name) FROM pragma_table_list WHERE type = 'shadow';
-  SELECT json_group_array(lower(name)) FROM pragma_module_list;`;
+const listShadows = "SELECT json_quote(name) FROM pragma_table_list WHERE type = 'shadow';";
 
 interface Listed {
   name: string;
   /** Only for a virtual table. */
   sql: string | null;
+}
+
+function isVirtual(table: Listed): table is VirtualTable {
+  return table.sql !== null;
 }
 
 const fileName = 'restored.db';
@@ -45,6 +47,7 @@ export async function recover(job: RecoveryJob): Promise<Recovered> {
     const dataFolder = join(job.workFolder, 'data');
     if (job.durable) await copyInto(dataFolder, file, shell);
     await checkIntegrity(shell, job.notes);
+    await checkVirtualTables(found.filter(isVirtual), shell, job.notes);
     return {
       contents: () => count(found, shell, job).catch(explain),
       dataFolder,
@@ -73,13 +76,19 @@ function explain(error: unknown): never {
 }
 
 async function count(found: Listed[], shell: Shell, job: RecoveryJob): Promise<Contents> {
-  const names = await countable(found, shell, job);
+  const virtual = found.filter(isVirtual);
+  const shadows = virtual.length > 0 ? await shell.json<string>(listShadows) : [];
+  const ordinary = found.filter(({ name, sql }) => sql === null && !shadows.includes(name));
   // A plain count(*) would walk the smallest index instead of the table.
-  const statements = names.map((name) => `SELECT count(*) FROM ${quoteIdentifier(name)} NOT INDEXED;`);
-  const counts = await shell.json<number>(statements.join('\n'));
+  const statements = ordinary.map(({ name }) => `SELECT count(*) FROM ${quoteIdentifier(name)} NOT INDEXED;`);
+  const ordinaryCounts = await shell.json<number>(statements.join('\n'));
+  const counts = await countVirtualTables(virtual, shell, job.notes);
+  for (const [index, { name }] of ordinary.entries()) counts.set(name, ordinaryCounts[index] ?? 0);
 
   return {
-    tables: names.map((name, index) => ({ key: keyOf([name]), path: [name], rows: counts[index] ?? 0 })),
+    tables: found
+      .filter(({ name }) => counts.has(name))
+      .map(({ name }) => ({ key: keyOf([name]), path: [name], rows: counts.get(name) ?? 0 })),
     queries: { language: 'sql', databases: [], run: (query) => shell.query(query) },
     async newest({ path }, column) {
       // Unqualified, a quoted name that is no column would be taken for a string.
@@ -87,21 +96,4 @@ async function count(found: Listed[], shell: Shell, job: RecoveryJob): Promise<C
       return (await shell.query(query))[0]?.[0];
     },
   };
-}
-
-async function countable(tables: Listed[], shell: Shell, { notes }: RecoveryJob): Promise<string[]> {
-  if (tables.every(({ sql }) => sql === null)) return tables.map(({ name }) => name);
-
-  const [shadows = [], modules = []] = await shell.json<string[]>(listShadowsAndModules);
-  const lacksModule = ({ sql }: Listed) =>
-    sql !== null && !modules.includes(/\busing\s+\W?(\w+)/i.exec(sql)?.[1]?.toLowerCase() ?? '');
-  const unreadable = tables.filter(lacksModule).map(({ name }) => name);
-  if (unreadable.length > 0) {
-    notes.notProved.push(
-      `The virtual tables ${listed(unreadable)}: their modules belong to the application.`,
-    );
-  }
-  return tables
-    .map(({ name }) => name)
-    .filter((name) => !shadows.includes(name) && !unreadable.includes(name));
 }

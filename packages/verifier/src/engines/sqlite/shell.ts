@@ -5,7 +5,7 @@ import { type Endpoint, QueryError, type Value } from '../instance.ts';
 
 /** Errors whose words are the engine's own and names from the schema. The rest may quote data. */
 const namesOnly =
-  /(no such [\w ]+: .*|unknown function: .*|\w+(?: \w+)? constraint failed.*|database disk image is malformed|file is not a database|malformed database schema \(.*?\)|unsupported file format|attempt to write a readonly database|incomplete input|syntax error|unrecognized token|ambiguous column name: .*|table .* already exists|table .* has .* columns? .*|cannot \w+ .* in safe mode)/;
+  /(no such [\w ]+: .*|unknown function: .*|\w+(?: \w+)? constraint failed.*|database disk image is malformed|fts5: (?:corrupt\w*|checksum mismatch)|vtable constructor failed|file is not a database|malformed database schema \(.*?\)|unsupported file format|attempt to write a readonly database|incomplete input|syntax error|unrecognized token|ambiguous column name: .*|table .* already exists|table .* has .* columns? .*|cannot \w+ .* in safe mode)/;
 
 export function describeError(stderr: string): string {
   // The lines after the first show the statement.

@@ -1,15 +1,15 @@
 import { startsWith } from '../../bytes.ts';
 import { findPrograms } from '../../programs/find.ts';
 import type { Engine } from '../engine.ts';
+import { readHeader } from '../exporters/header.ts';
 
 export const sqlite: Engine = {
   name: 'sqlite',
   recognise(head) {
     if (startsWith(head, 'SQLite format 3\0')) return 'sqlite';
     const start = head.toString('latin1', 0, 400);
-    return /^(\xef\xbb\xbf)?(\/\* WARNING: .*\r?\n)?PRAGMA foreign_keys=OFF;/.test(start)
-      ? 'sqlite-dump'
-      : undefined;
+    const warning = /^(\xef\xbb\xbf)?\/\* WARNING: .*\r?\n/.exec(start)?.[0] ?? '';
+    return readHeader(head.subarray(warning.length), 'sqlite') ? 'sqlite-dump' : undefined;
   },
   scriptFormat: 'sqlite-script',
   logEndings: { sqlite: ['-wal', '-journal'] },
