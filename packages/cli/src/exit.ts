@@ -1,9 +1,15 @@
 import type { CheckStatus, Verdict } from '@restoreproof/workflows/api';
+import type { Evidence } from '@restoreproof/workflows/schemas';
 
 export const exitCodes = { passed: 0, failed: 1, usage: 2, noVerdict: 3 } as const;
 
 export function exitCodeOf(verdict: Verdict): number {
   return verdict === 'passed' || verdict === 'failed' ? exitCodes[verdict] : exitCodes.noVerdict;
+}
+
+/** For a check that ran here, where a time that the logs do not cover is a mistake in the command or its file. */
+export function exitCodeOfEvidence({ verdict, reason }: Evidence): number {
+  return reason?.code === 'target_out_of_range' ? exitCodes.usage : exitCodeOf(verdict);
 }
 
 /** A backup that is known to be bad outweighs one that nothing is known about. */

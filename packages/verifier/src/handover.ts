@@ -1,8 +1,10 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import type { Reason } from '@restoreproof/workflows/schemas';
 import type { Findings } from './evidence.ts';
+import type { Replay } from './logs.ts';
 
 /** A backup that is ready to recover. Paths are relative to the scratch folder, which the sandbox moves. */
 export interface Fetched {
@@ -11,6 +13,10 @@ export interface Fetched {
   base: string;
   /** The parts of its log, in order. */
   logs: string[];
+  /** For an incremental base, those that it builds on, the full one first. */
+  ancestors?: string[];
+  /** Set where there is an archive of logs. They are not in the scratch folder, and come as they are asked for. */
+  replay?: Replay | undefined;
 }
 
 /** What fetching leaves in the scratch folder for restoring. */
@@ -25,7 +31,13 @@ export const finishedFolder = 'finished';
 const fileName = 'handover.json';
 
 export async function writeHandover(scratch: string, handover: Handover): Promise<void> {
-  await writeFile(join(scratch, fileName), JSON.stringify(handover));
+  const file = join(scratch, fileName);
+  await writeFile(`${file}.partial`, JSON.stringify(handover));
+  await rename(`${file}.partial`, file);
+}
+
+export function hasHandover(scratch: string): boolean {
+  return existsSync(join(scratch, fileName));
 }
 
 export async function readHandover(scratch: string): Promise<Handover> {

@@ -3,9 +3,8 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Task } from '@restoreproof/workflows/schemas';
 import { restoreInContainer } from './check/in-container.ts';
-import { writeHandover } from './handover.ts';
 import { exitOnSigterm } from './programs/children.ts';
-import { print, progressLine } from './report-lines.ts';
+import { print } from './report-lines.ts';
 
 const usage = `Usage, with the task as JSON in RESTOREPROOF_TASK:
   verifier.js local --dir DIR [--no-sandbox] [--scratch-limit BYTES] [--show PATH]... [--hide PATH]...
@@ -45,9 +44,8 @@ async function validTask(): Promise<Task> {
 
 async function runFetch(scratch: string): Promise<void> {
   exitOnSigterm();
-  const { fetchBackup } = await import('./check/fetch-backup.ts');
-  const onProgress = (progress: Parameters<typeof progressLine>[0]) => print(progressLine(progress));
-  await writeHandover(scratch, await fetchBackup(await validTask(), { scratch, scratchLimit, onProgress }));
+  const { fetchInContainer } = await import('./check/fetch-in-container.ts');
+  await fetchInContainer(await validTask(), scratch, scratchLimit);
 }
 
 async function runRestore(scratch: string): Promise<void> {

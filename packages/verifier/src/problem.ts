@@ -14,6 +14,9 @@ const usualRemedies: Record<ReasonCode, string> = {
   backup_unrecognised: 'Look at what the backup job writes, and at which files the source matches.',
   backup_unsafe: 'Do not restore this backup by hand. Find out who changed it, and take a new one.',
   restore_failed: 'Fix the cause in the live database or in the backup job, and take a new backup.',
+  log_gap:
+    'Take a new base backup now: nothing after the gap can be recovered from this one. Then find out what lost the log.',
+  target_out_of_range: 'Choose a time within the window, with `recoverTo` in the plan or with --at.',
   assertion_failed: 'Find out why the backup differs. If the change is intended, update the assertion.',
   assertion_invalid: 'Correct the assertion in the plan.',
   backup_not_found: 'Correct the name. `restoreproof backups PLAN` lists those that the source holds.',

@@ -1,3 +1,4 @@
+import type { Plan } from '@restoreproof/workflows/schemas';
 // What both runtimes use to hold a plan to the worker's own configuration.
 import { StartRefused } from './runtime.ts';
 
@@ -10,4 +11,15 @@ export function liesUnder(location: string, root: string): boolean {
   if (!`${location}/`.startsWith(prefix)) return false;
   // A glob or a URL can spell ".." in many ways, and each begins a segment with one of these.
   return !/\/(?:[.[{\\]|[@+?!]\(|%2e)/i.test(location.slice(prefix.length - 1));
+}
+
+/** One process reads both the backup and its logs, and it has one set of variables. */
+export function secretOf({ source, logs }: Pick<Plan, 'source' | 'logs'>): string | undefined {
+  if (source.secret && logs?.secret && source.secret !== logs.secret) {
+    refuse(
+      `The source names the secret ${source.secret} and the logs name ${logs.secret}, and a check takes only one.`,
+      'Name the same secret for both, with credentials that may read both.',
+    );
+  }
+  return source.secret ?? logs?.secret;
 }

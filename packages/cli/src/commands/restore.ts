@@ -6,7 +6,7 @@ import { Problem } from '@restoreproof/verifier/problem';
 import { FolderDelivery } from '@restoreproof/verifier/to-folder';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
-import { exitCodeOf, UsageError } from '../exit.ts';
+import { exitCodeOfEvidence, UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
 import { jsonOption, printNote } from '../output/print.ts';
 import { restoreLines } from '../output/restore.ts';
@@ -48,7 +48,7 @@ export function define(command: Command): void {
       ? restoreTo(resolve(to), task, options)
       : restoreInto(String(into), task, options));
     show(evidence, (shown) => restoreLines(shown, to === undefined ? undefined : resolve(to)));
-    process.exitCode = exitCodeOf(evidence.verdict);
+    process.exitCode = exitCodeOfEvidence(evidence);
   });
 }
 

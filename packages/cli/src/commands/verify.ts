@@ -1,6 +1,6 @@
 import type { Evidence } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
-import { exitCodeOf } from '../exit.ts';
+import { exitCodeOfEvidence } from '../exit.ts';
 import { evidenceLines } from '../output/evidence.ts';
 import { jsonOption, printNote } from '../output/print.ts';
 import { type BackupOptions, backupArguments, chosenTask } from '../verification/chosen-task.ts';
@@ -34,7 +34,7 @@ export function define(command: Command): void {
     function showVerdict(evidence: Evidence) {
       isShown = true;
       show(evidence, evidenceLines);
-      process.exitCode = exitCodeOf(evidence.verdict);
+      process.exitCode = exitCodeOfEvidence(evidence);
       if (evidence.reason?.code === 'restore_failed' && !options.json && !showsErrors(options)) {
         printNote(["--show-errors prints the engine's own words, which may quote rows."]);
       }

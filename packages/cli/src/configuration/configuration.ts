@@ -29,6 +29,7 @@ export async function readConfiguration(paths: string[], project?: string): Prom
       value.plans.map((plan) => ({
         ...plan,
         source: resolveSource(folder, plan.source),
+        ...(plan.logs && { logs: resolveSource(folder, plan.logs) }),
         assert: plan.assert.map((assertion) => resolveAssertion(folder, assertion)),
       })),
     ),

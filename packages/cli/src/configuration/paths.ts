@@ -11,7 +11,7 @@ export function resolvePath(folder: string, path: string): string {
   return isAbsolute(path) ? path : join(folder, path);
 }
 
-export function resolveSource(folder: string, source: Source): Source {
+export function resolveSource<Kind extends Source>(folder: string, source: Kind): Kind {
   // A path on a volume is relative to the volume.
   if ('volume' in source) return source;
   const route = routeOf(source);

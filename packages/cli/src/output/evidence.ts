@@ -35,7 +35,8 @@ export function reasonLines({ code, message, remedy }: Reason): Text[] {
   return details({ Cause: [message, toned('faint', ` (${code})`)], Remedy: remedy });
 }
 
-function overview({ backup, listing, engine, sandbox, durable, facts, timings }: Evidence): Text[] {
+function overview(evidence: Evidence): Text[] {
+  const { backup, listing, engine, sandbox, durable, recovery, facts, timings } = evidence;
   const { fetchMs, restoreMs, assertMs, totalMs } = timings;
   const phases = `fetch ${formatDuration(fetchMs)}, restore ${formatDuration(restoreMs)}, assert ${formatDuration(assertMs)}`;
   return details({
@@ -47,6 +48,10 @@ function overview({ backup, listing, engine, sandbox, durable, facts, timings }:
     'SHA-256': backup?.sha256,
     Engine: engine && `${engine.name} ${engine.version ?? ''}`,
     Sandbox: sandbox === 'none' ? toned('warning', sandbox) : sandbox,
+    Target: recovery?.target,
+    Replayed: recovery && `${counted(recovery.logs, 'log')} in ${formatDuration(recovery.replayMs)}`,
+    'Last commit': recovery && (recovery.reached ? fullTime(recovery.reached) : 'none in the logs replayed'),
+    'Recovery point': recovery?.point && fullTime(recovery.point),
     Restored: totals(facts),
     Took: `${formatDuration(totalMs)} (${phases})`,
     Syncs: facts.complete && (durable ? 'on, as in a real recovery' : 'off, so a real recovery takes longer'),

@@ -1,5 +1,6 @@
 // The backup that `verify` or `restore` is to work on: a source with options, or a plan of a file.
 import { resolve } from 'node:path';
+import { isRecoveryTarget, targetHelp } from '@restoreproof/workflows/recovery-target';
 import type { Plan, Task } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
 import type { Command } from 'commander';
@@ -11,6 +12,7 @@ import { type SourceOptions, sourceHelp, sourceOptions, taskFrom } from './sourc
 export interface BackupOptions extends SourceOptions {
   file?: string[];
   backup?: string;
+  at?: string;
 }
 
 export interface ChosenTask {
@@ -27,6 +29,7 @@ export function backupArguments(command: Command): void {
     .addOption(filesOption());
   for (const option of sourceOptions(command)) option.conflicts('file');
   command.option('--backup <name>', 'one backup of the source, instead of the newest');
+  command.option('--at <target>', `how far to replay the logs: ${targetHelp}`);
 }
 
 export async function chosenTask(command: Command): Promise<ChosenTask> {
@@ -37,6 +40,8 @@ export async function chosenTask(command: Command): Promise<ChosenTask> {
       `${command.name()} takes one source. Put a glob in quotes, and it picks the newest match.`,
     );
   }
+  if (options.at !== undefined && !isRecoveryTarget(options.at))
+    throw new UsageError(`--at takes ${targetHelp}.`);
   const plan = options.file && (await planIn(options.file, argument));
   if (!plan && argument === undefined)
     throw new UsageError(`Name a backup (${sourceHelp}), or a plan with -f.`);
@@ -44,7 +49,10 @@ export async function chosenTask(command: Command): Promise<ChosenTask> {
   const task = plan ? taskOf(plan) : taskFrom(argument ?? '', options);
   const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
   const scratch = plan?.resources?.scratch;
-  return { task: { ...task, backup }, scratchLimit: scratch === undefined ? undefined : sizeBytes(scratch) };
+  return {
+    task: { ...task, backup, recoverTo: options.at ?? task.recoverTo },
+    scratchLimit: scratch === undefined ? undefined : sizeBytes(scratch),
+  };
 }
 
 async function planIn(files: string[], name: string | undefined): Promise<Plan> {
@@ -61,8 +69,31 @@ async function planIn(files: string[], name: string | undefined): Promise<Plan> 
   );
 }
 
-function taskOf({ source, engine, engineVersion, timeout, durable, allowEmpty, assert }: Plan): Task {
+function taskOf(plan: Plan): Task {
+  const {
+    source,
+    logs,
+    recoverTo,
+    atomicSnapshot,
+    engine,
+    engineVersion,
+    timeout,
+    durable,
+    allowEmpty,
+    assert,
+  } = plan;
   if (source.secret)
     printNote([`Credentials come from the environment here, not from the secret ${source.secret}.`]);
-  return { source, engine, engineVersion, timeout, durable, allowEmpty, assert };
+  return {
+    source,
+    logs,
+    recoverTo,
+    atomicSnapshot,
+    engine,
+    engineVersion,
+    timeout,
+    durable,
+    allowEmpty,
+    assert,
+  };
 }

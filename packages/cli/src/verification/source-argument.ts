@@ -6,7 +6,7 @@ import {
   type SourceType,
   sourceCatalogue,
 } from '@restoreproof/workflows/catalogue';
-import type { Source, Task } from '@restoreproof/workflows/schemas';
+import type { LogSource, Source, Task } from '@restoreproof/workflows/schemas';
 import { type Command, Option } from 'commander';
 import { resolveSource } from '../configuration/paths.ts';
 import { UsageError } from '../exit.ts';
@@ -22,6 +22,8 @@ export interface SourceOptions {
   engineVersion?: string;
   path?: string;
   allowEmpty?: boolean;
+  logs?: string;
+  atomicSnapshot?: boolean;
 }
 
 const ownOptions = new Map(
@@ -52,6 +54,8 @@ export function sourceOptions(command: Command): Option[] {
     new Option('--engine-version <version>', 'restore on this version only'),
     new Option('--path <inside>', 'the backup inside a snapshot or an archive'),
     ...ownOptions.values().map(commandOption),
+    new Option('--logs <location>', 'the folder or s3:// prefix of the archived logs to replay'),
+    new Option('--atomic-snapshot', 'the data directory of a running server was copied in one instant'),
     new Option('--allow-empty', 'let a backup with no rows or files pass'),
   ];
   for (const option of options) command.addOption(option);
@@ -72,7 +76,8 @@ function keysFrom(options: SourceOptions, type: SourceType): Record<string, unkn
   for (const option of ownOptions.values()) {
     const flag = new Option(option.flags);
     const value = options[flag.attributeName() as keyof SourceOptions];
-    if (value === undefined) continue;
+    const isForLogs = options.logs !== undefined && takes(typeOf(options.logs), option);
+    if (value === undefined || (isForLogs && !takes(type, option))) continue;
     if (!takes(type, option)) {
       throw new UsageError(
         `${flag.long} is for ${takersOf(option)}, and this source is another kind. Leave it out.`,
@@ -94,14 +99,23 @@ function sourceFrom(text: string, options: SourceOptions): Source {
   return resolveSource(resolve(), { type, [locationKey]: location, ...keys, inside: options.path } as Source);
 }
 
+function logsFrom(location: string, { endpoint }: SourceOptions & { endpoint?: string }): LogSource {
+  const type = typeOf(location);
+  if (type === 'file' && location) return resolveSource(resolve(), { type, path: location });
+  if (type === 's3' && /^s3:\/\/[^/]+\/./.test(location)) return { type, url: location, endpoint };
+  throw new UsageError('--logs takes a folder, a glob or s3://BUCKET/PREFIX.');
+}
+
 /** Built without the schema, whose library takes longer to load than a small backup takes to verify. */
 export function taskFrom(argument: string, options: SourceOptions): Task {
-  const { engine, engineVersion, allowEmpty = false } = options;
+  const { engine, engineVersion, logs, atomicSnapshot, allowEmpty = false } = options;
   if (engineVersion !== undefined && !/^\d+(\.\d+){0,2}$/.test(engineVersion)) {
     throw new UsageError('--engine-version takes a version such as 17 or 8.4.');
   }
   return {
     source: sourceFrom(argument, options),
+    logs: logs === undefined ? undefined : logsFrom(logs, options),
+    atomicSnapshot,
     engine,
     engineVersion,
     allowEmpty,

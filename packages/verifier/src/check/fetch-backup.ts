@@ -11,6 +11,7 @@ import { endChildren } from '../programs/children.ts';
 import { socketFolder } from '../programs/server.ts';
 import { type OnProgress, ProgressMeter } from '../progress.ts';
 import { withoutSecrets } from '../secrets.ts';
+import type { OpenStore } from '../sources/source.ts';
 import { Workspace } from '../workspace.ts';
 
 export interface FetchOptions {
@@ -21,6 +22,8 @@ export interface FetchOptions {
   filesFolder?: string;
   onProgress: OnProgress;
   signal?: AbortSignal;
+  /** Hears of an archive of logs, which must be served for as long as the restore asks for them. */
+  onLogs?(logs: OpenStore): Promise<unknown>;
 }
 
 /** Leaves a tenth of the free space to the machine's other work. */
@@ -52,6 +55,7 @@ export async function fetchBackup(task: Task, options: FetchOptions): Promise<Ha
     const filesFolder = task.durable ? (options.filesFolder ?? join(scratch, 'files')) : undefined;
     const fetched = await unlessAborted(fetch(discovered, workspace, filesFolder), signal);
     findings.engine = { name: fetched.engine, version: null };
+    if (discovered.pointInTime) await options.onLogs?.(discovered.pointInTime.logs);
     return { startedAt, findings, fetched };
   } catch (error) {
     const reason = reasonFor(error);

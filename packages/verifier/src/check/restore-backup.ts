@@ -17,7 +17,7 @@ import { errorText } from './error-text.ts';
 import { isKept, sleepUntil } from './hold.ts';
 
 /** The restore is not told where the backup came from. */
-export interface RestoreTask extends Omit<Task, 'source' | 'backup' | 'knownBackups'> {
+export interface RestoreTask extends Omit<Task, 'source' | 'logs' | 'backup' | 'knownBackups'> {
   /** For `restore --to`. */
   destination?: Destination;
   /** For `restore --into`. Its files are named from the scratch folder. */
@@ -52,6 +52,7 @@ export async function restoreBackup(
     durable,
     destination,
     into,
+    atomicSnapshot: task.atomicSnapshot,
     findings,
     meter,
     signal,

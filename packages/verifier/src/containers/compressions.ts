@@ -1,6 +1,7 @@
 import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
+import { constants, createGunzip } from 'node:zlib';
 import { type Chunks, startsWith } from '../bytes.ts';
+import type { ReadOptions } from '../logs.ts';
 import { errorCode, Problem } from '../problem.ts';
 import { requireProgram } from '../programs/find.ts';
 import { lastLine, outputOf } from '../programs/run.ts';
@@ -14,8 +15,10 @@ function damaged(name: string, detail: string): Problem {
     : new Problem('backup_corrupt', `The ${name} stream is damaged: ${lastLine(detail)}`);
 }
 
-async function* gunzip(input: Reading): Chunks {
-  const inflater = createGunzip({ chunkSize: 256 * 1024 });
+async function* gunzip(input: Reading, _folder: string, { isUnfinished }: ReadOptions = {}): Chunks {
+  // An error would take with it what was inflated and not yet read.
+  const finishFlush = isUnfinished ? constants.Z_SYNC_FLUSH : constants.Z_FINISH;
+  const inflater = createGunzip({ chunkSize: 256 * 1024, finishFlush });
   try {
     yield* pipeline(input, inflater, () => {});
   } catch (error) {

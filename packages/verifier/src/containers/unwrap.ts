@@ -1,4 +1,5 @@
 import { type Chunks, type Peeked, peek } from '../bytes.ts';
+import type { ReadOptions } from '../logs.ts';
 import { Problem } from '../problem.ts';
 import { ciphers } from './ciphers.ts';
 import { compressions } from './compressions.ts';
@@ -18,7 +19,11 @@ export function isWrapped(head: Buffer): boolean {
 }
 
 /** Decrypts and decompresses by content, in whatever order the backup job applied them. */
-export async function unwrap(chunks: Chunks, privateFolder: string): Promise<Unwrapped> {
+export async function unwrap(
+  chunks: Chunks,
+  privateFolder: string,
+  options: ReadOptions = {},
+): Promise<Unwrapped> {
   const wrappers: string[] = [];
   let current = await peek(chunks);
   for (;;) {
@@ -31,15 +36,23 @@ export async function unwrap(chunks: Chunks, privateFolder: string): Promise<Unw
         `The backup is compressed or encrypted more than ${maxLayers} times.`,
       );
     }
-    current = await peek(opened(wrapper, current.chunks, privateFolder));
+    current = await peek(opened(wrapper, current.chunks, privateFolder, options));
   }
 }
 
-async function* opened(wrapper: Wrapper, chunks: Chunks, privateFolder: string): Chunks {
+async function* opened(
+  wrapper: Wrapper,
+  chunks: Chunks,
+  privateFolder: string,
+  options: ReadOptions,
+): Chunks {
   const input = new Reading(chunks);
   try {
-    yield* wrapper.open(input, privateFolder);
+    yield* wrapper.open(input, privateFolder, options);
     await input.finish();
+  } catch (error) {
+    const breaksOff = error instanceof Problem && error.code === 'backup_truncated';
+    if (!(breaksOff && options.isUnfinished)) throw error;
   } finally {
     await input.close();
   }

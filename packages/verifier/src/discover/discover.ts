@@ -3,6 +3,7 @@ import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { timestamp } from '@restoreproof/workflows/units';
 import { type Chunks, tap } from '../bytes.ts';
 import type { Content, Entry } from '../containers/content.ts';
+import { engineNamed } from '../engines/registry.ts';
 import type { Findings } from '../evidence.ts';
 import { innerPath } from '../names.ts';
 import { Problem } from '../problem.ts';
@@ -12,6 +13,7 @@ import type { Backup } from '../sources/source.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Identified, identify } from './identify.ts';
 import { newestFirst, pickBackup } from './pick.ts';
+import { choosePointInTime, type PointInTime } from './point-in-time.ts';
 
 export { discoverMembers, type Members } from './members.ts';
 export { probeSource } from './probe.ts';
@@ -20,6 +22,8 @@ export { listBackups, newestFirst, pickBackup };
 export type Discovered = Identified & {
   /** A file that is still being written looks truncated, so what this throws outranks any other problem. */
   checkUnchanged(): Promise<void>;
+  /** Where there are archived logs. */
+  pointInTime?: PointInTime | undefined;
 };
 
 interface Options {
@@ -32,7 +36,7 @@ type Description = NonNullable<Evidence['backup']>;
 
 export async function discover(task: Task, options: Options): Promise<Discovered> {
   const { workspace, findings } = options;
-  const backup = await chooseBackup(task, options);
+  const { backup, pointInTime } = await chooseBackup(task, options);
   const description: Description = {
     location: backup.location.slice(0, 4096),
     format: null,
@@ -54,15 +58,25 @@ export async function discover(task: Task, options: Options): Promise<Discovered
       onRead: (sha256, bytes) => Object.assign(description, { sha256, bytes }),
     });
     description.format = [identified.format, ...identified.containers].join('+').slice(0, 100);
-    return { ...identified, checkUnchanged };
+    if (pointInTime) requireReplayable(identified);
+    return { ...identified, checkUnchanged, pointInTime };
   } catch (error) {
     await checkUnchanged();
     throw error;
   }
 }
 
+function requireReplayable({ engine, format }: Identified): void {
+  if (engineNamed(engine).logFormat?.bases.includes(format)) return;
+  throw new Problem(
+    'format_unsupported',
+    `Logs cannot be replayed on top of a backup in the format ${format}.`,
+    'Point the source at a backup that its logs can follow, or leave out `logs` and --logs.',
+  );
+}
+
 /** Notes in the findings how the backup stands among the others, which decides what its verdict means for a plan. */
-async function chooseBackup(task: Task, { workspace, findings }: Options): Promise<Backup> {
+async function chooseBackup(task: Task, { workspace, findings }: Options) {
   const at = timestamp(Date.now());
   const listingOf = (backups: Backup[]) => {
     const held = new Set(backups.map(({ location }) => location.slice(0, 4096)));
@@ -76,9 +90,11 @@ async function chooseBackup(task: Task, { workspace, findings }: Options): Promi
     throw error;
   });
   findings.listing = listingOf(backups);
-  const backup = pickBackup(backups, task, Date.now());
-  findings.listing.newer = newestFirst(backups).indexOf(backup);
-  return backup;
+  const ordered = newestFirst(backups);
+  const picked = pickBackup(backups, task, Date.now());
+  const pointInTime = await choosePointInTime(task, ordered, picked, workspace);
+  findings.listing.newer = pointInTime?.newer ?? ordered.indexOf(picked);
+  return { backup: pointInTime?.backup ?? picked, pointInTime };
 }
 
 /** The same content, whose reading shows as progress, and ends when the check does. */

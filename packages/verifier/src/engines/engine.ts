@@ -1,6 +1,7 @@
 // What each stage asks of an engine. What can be said of one without running anything is in the catalogue.
 import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import type { Notes } from '../evidence.ts';
+import type { BaseSpan, LogPart, LogReader, ReadOptions, Replay } from '../logs.ts';
 import type { Destination, Endpoint, Recovered } from './instance.ts';
 import type { UserServer } from './user-server.ts';
 
@@ -20,12 +21,64 @@ export interface Engine {
   unpack?(folder: FetchedFolder, format: Format): Promise<void>;
   /** By format, the endings of the logs that belong to a backup when they lie beside it. */
   logEndings?: Partial<Record<Format, string[]>>;
+  /** For an engine that can replay an archive of its log. */
+  logFormat?: LogFormat;
   /** Where its programs are, if looking up the catalogue's names on PATH would not do. */
   findPrograms?(): string[];
   /** Imports its code when it is called, so that no check waits for that of other engines to load. */
   recover(job: RecoveryJob): Promise<Recovered>;
   /** For an engine whose dumps can be loaded into a server of the user's. */
   loader?(): Promise<ServerLoader>;
+}
+
+/** What discovery asks, to choose a base for a target. It runs with the credentials, so it only parses. */
+export interface LogFormat {
+  /** The formats of backup that logs can follow. */
+  bases: Format[];
+  /** Whether a file of this name holds a part of the log, and not an index or a note. */
+  isPart(name: string): boolean;
+  /** Without this, or where it gives nothing, a base is dated by when it was stored. */
+  spanOf?(base: BaseOutline, archive: ListedLogs): Promise<BaseSpan | undefined>;
+  /** For a log that branches: the branch to follow, and those of the bases that lie on it. */
+  chooseTimeline?(bases: BaseSpan[], archive: ListedLogs, time: number | undefined): Promise<ChosenTimeline>;
+}
+
+export interface ListedLogs extends Pick<LogReader, 'read'> {
+  parts: LogPart[];
+}
+
+export interface ChosenTimeline {
+  timeline: number | undefined;
+  bases: BaseSpan[];
+}
+
+/** A backup that has not been fetched. */
+export interface BaseOutline {
+  storedAt: number | undefined;
+  /** Its first bytes, decrypted and decompressed, if it is one file. */
+  head(): Promise<Buffer | undefined>;
+  /** The start of a file that lies at its top, or among the first in its tar archive. */
+  startOf(name: string): Promise<Buffer | undefined>;
+}
+
+/** An archive of logs, as the sandbox has it. Nothing of it is in the scratch folder until it is asked for. */
+export interface LogArchive extends LogReader, Replay {
+  /** Writes a part to a file, which the engine removes once it is replayed. What came before an error stays there. */
+  copy(path: string, file: string, options?: ReadOptions): Promise<void>;
+  /** Lists again for a while, since archivers work in parallel. `later` is the first part after the hole. */
+  awaitLate(hasArrived: (parts: LogPart[]) => Promise<boolean>, later: LogPart | undefined): Promise<boolean>;
+  /** To be called when the replay has ended, before any `log_gap` is thrown. Nothing can be read after it. */
+  replayed(outcome: Replayed): Promise<void>;
+}
+
+export interface Replayed {
+  /** The time of the last commit, if there was any. */
+  reached: number | undefined;
+  /** In order, and by the names that the engine knows them by. */
+  logs: { name: string; storedAt: number }[];
+  /** False if it stopped at a hole, or at damage in the last of `logs`. */
+  isWhole: boolean;
+  replayMs: number;
 }
 
 export interface ServerLoader {
@@ -68,6 +121,12 @@ export interface RecoveryJob {
   format: Format;
   /** Our own copies of its log parts, in order. */
   logs: string[];
+  /** For an incremental base, our own copies of those that it builds on, the full one first. */
+  ancestors?: string[];
+  /** The logs to replay on top of the base, and how far. */
+  archive?: LogArchive | undefined;
+  /** The plan says that the base is a copy of a running server's files, made in one instant. */
+  atomicSnapshot?: boolean | undefined;
   /** An empty folder for the restored data. */
   workFolder: string;
   /** The version that the plan asks for, such as `17` or `8.4`. */

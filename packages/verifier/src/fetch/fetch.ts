@@ -27,8 +27,8 @@ export async function fetch(
   try {
     const { base, logs } = await fetchParts(discovered, workspace, filesFolder);
     const inScratch = (path: string) => relative(workspace.scratch, path);
-    const { engine, format } = discovered;
-    return { engine, format, base: inScratch(base), logs: logs.map(inScratch) };
+    const { engine, format, pointInTime } = discovered;
+    return { engine, format, base: inScratch(base), logs: logs.map(inScratch), replay: pointInTime?.replay };
   } finally {
     await workspace.removeSpools();
     await discovered.checkUnchanged();

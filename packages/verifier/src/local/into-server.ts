@@ -29,8 +29,15 @@ export class ServerDelivery implements Delivery {
     await (await loaderOf(this.#server.engine)).requireEmpty(this.#server);
   }
 
-  async prepare({ engine }: Fetched, scratch: string) {
+  async prepare({ engine, replay }: Fetched, scratch: string) {
     const server = this.#server;
+    if (replay) {
+      throw new Problem(
+        'destination_refused',
+        'Logs cannot be replayed into a server that is running.',
+        'Restore with --to, and dump what you need from there.',
+      );
+    }
     if (familyOf(engine) !== familyOf(server.engine)) {
       throw new Problem(
         'destination_refused',

@@ -62,7 +62,16 @@ export async function verifyLocally(task: Task, options: LocalOptions): Promise<
 async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evidence> {
   const { scratch, sandbox, delivery } = options;
   const scratchLimit = options.scratchLimit ?? (await defaultScratchLimit(scratch));
-  const handover = await fetchBackup(task, { ...options, scratchLimit, filesFolder: delivery?.filesFolder });
+  await using serving = new AsyncDisposableStack();
+  const handover = await fetchBackup(task, {
+    ...options,
+    scratchLimit,
+    filesFolder: delivery?.filesFolder,
+    async onLogs(logs) {
+      const { serveLogs } = await import('../check/log-server.ts');
+      serving.use(await serveLogs(logs, scratch));
+    },
+  });
   const { findings, startedAt } = handover;
   findings.sandbox = sandbox ? 'bubblewrap' : 'none';
   if ('failure' in handover) return conclude(findings, handover.failure, startedAt);
@@ -74,7 +83,7 @@ async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evide
       findings.warnings.push('The restore ran without a sandbox, so the backup could reach this machine.');
     await writeHandover(scratch, handover);
     const prepared = await delivery?.prepare(handover.fetched, scratch);
-    const { source, backup, knownBackups, ...restoreTask } = task;
+    const { source, logs, backup, knownBackups, ...restoreTask } = task;
     using watch = watchScratch(scratch, scratchLimit);
     const signal = AbortSignal.any([
       options.signal,
@@ -90,6 +99,7 @@ async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evide
     return conclude(findings, reasonFor(error), startedAt);
   }
 
+  await serving.disposeAsync();
   await keepUp(restored, task, site, { ...options, scratchLimit });
   return delivery ? deliver(restored.evidence, delivery, scratch, startedAt) : restored.evidence;
 }

@@ -26,6 +26,7 @@ import { becomeNobody, giveToNobody, isRoot } from '../programs/unprivileged.ts'
 import type { ProgressMeter } from '../progress.ts';
 import { backupTime } from './backup-time.ts';
 import { syncTree } from './durability.ts';
+import { logArchive, releaseLogs } from './log-archive.ts';
 
 export interface RecoveryOptions {
   scratch: string;
@@ -37,6 +38,7 @@ export interface RecoveryOptions {
   destination?: Destination;
   /** The user's own server, which then takes the place of one of ours. */
   into?: UserServer;
+  atomicSnapshot?: boolean | undefined;
   findings: Findings;
   meter: ProgressMeter;
   signal: AbortSignal;
@@ -63,6 +65,8 @@ export async function recover(fetched: Fetched, options: RecoveryOptions): Promi
     return { ...running, endpoint, stop, contents: () => running.contents().catch(blameBackup) };
   } catch (failure) {
     return { endpoint, stop, failure };
+  } finally {
+    if (fetched.replay) await releaseLogs(options.scratch);
   }
 }
 
@@ -94,14 +98,14 @@ function withFilesIn(scratch: string, server: UserServer): UserServer {
 }
 
 async function jobFor(
-  { engine, format, base, logs }: Fetched,
-  { scratch, wantedVersion, durable, destination, findings, meter }: RecoveryOptions,
+  { engine, format, base, logs, ancestors, replay }: Fetched,
+  { scratch, wantedVersion, durable, destination, atomicSnapshot, findings, meter }: RecoveryOptions,
   lifetime: Lifetime,
 ): Promise<RecoveryJob> {
   // Before the first wait, so that a timeout which is already due can name the phase.
   const path = join(scratch, base);
   const stats = statSync(path);
-  meter.begin('restore', stats.isFile() ? stats.size : undefined);
+  meter.begin('restore', stats.isFile() && !replay ? stats.size : undefined);
 
   const workFolder = await moveInto(scratch);
   meter.heedWritesIn(workFolder);
@@ -113,6 +117,9 @@ async function jobFor(
     name: basename(base.includes('/') ? base : (findings.backup?.location ?? '')),
     format,
     logs: logs.map((log) => join(scratch, log)),
+    ancestors: ancestors?.map((ancestor) => join(scratch, ancestor)),
+    archive: replay && logArchive(replay, { scratch, findings, meter }),
+    atomicSnapshot,
     workFolder,
     wantedVersion,
     durable: durable === true || destination !== undefined,

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { memberFinder } from '@restoreproof/workflows/fleet';
-import type { Source } from '@restoreproof/workflows/schemas';
-import type { Backup, Dated, ListBackups, ListValues, SourceContext } from './source.ts';
+import type { LogSource, Source } from '@restoreproof/workflows/schemas';
+import type { Backup, Dated, ListBackups, ListValues, OpenStore, SourceContext } from './source.ts';
 
 interface Reader {
   listBackups: ListBackups<Source['type']>;
@@ -25,4 +25,11 @@ export async function listBackups(source: Source, context: SourceContext): Promi
 
 export async function listValues(source: Source, key: string, context: SourceContext): Promise<Dated[]> {
   return (await readerOf(source)).listValues(source, key, context);
+}
+
+export function storeAt(source: LogSource): OpenStore {
+  return async ({ signal }) =>
+    source.type === 'file'
+      ? (await import('./file/store.ts')).folderStore(source.path)
+      : (await import('./s3/store.ts')).bucketStore(source, signal);
 }

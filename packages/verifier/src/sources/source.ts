@@ -1,5 +1,7 @@
 import type { Source } from '@restoreproof/workflows/schemas';
+import type { Chunks } from '../bytes.ts';
 import type { Content } from '../containers/content.ts';
+import type { BaseSpan, LogPart } from '../logs.ts';
 
 export interface SourceContext {
   /** A private folder for caches and keys. It is gone before the restore starts. */
@@ -33,4 +35,18 @@ export interface Backup {
   createdAt?: number;
   bytes?: number;
   open(): Promise<Content>;
+  /** What a repository that holds logs too knows of it. */
+  recorded?: { span: BaseSpan; logs: OpenStore };
 }
+
+/** Files by their paths below one folder or prefix, as they are stored. */
+export interface Store {
+  location: string;
+  /** What lies below `folder`, which ends in a slash. */
+  list(folder?: string): AsyncIterable<LogPart & { bytes: number }>;
+  /** Throws `source_changed` for a file that is gone. */
+  read(path: string): Chunks;
+}
+
+/** Logs are read after the context in which they were discovered is gone, so each user opens the store anew. */
+export type OpenStore = (context: SourceContext) => Promise<Store>;

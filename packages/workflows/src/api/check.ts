@@ -40,6 +40,7 @@ export const measuresSchema = z.object({
   backupStoredAt: timestampSchema.optional(),
   newerBackups: z.number().optional().describe('How many backups of the source were newer than this one.'),
   backupBytes: z.number().optional(),
+  recoveryPoint: timestampSchema.optional().describe('Up to when replaying logs proved the data.'),
   restoreMs: z
     .number()
     .describe('Fetching and restoring together, as the `restoreTime` assertion counts it.'),

@@ -33,3 +33,8 @@ export function addressesOf(source: SourceKeys): string[] {
 export function routeOf(source: SourceKeys): Route {
   return descriptionOf(source).route(source);
 }
+
+/** All that a plan reads. */
+export function sourcesOf<Source>({ source, logs }: { source: Source; logs?: Source | undefined }): Source[] {
+  return logs ? [source, logs] : [source];
+}

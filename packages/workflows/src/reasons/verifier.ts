@@ -12,6 +12,10 @@ export const verifierReasons = {
     meaning: 'The backup asks to run a command, or to write outside of its folder.',
   },
   restore_failed: { verdict: 'failed', meaning: "The engine's own programs could not load the backup." },
+  log_gap: {
+    verdict: 'failed',
+    meaning: 'A part of the archived log is missing, cut short, damaged or from another server.',
+  },
   assertion_failed: { verdict: 'failed', meaning: 'The backup restored, and an assertion does not hold.' },
   assertion_invalid: {
     verdict: 'infrastructure_error',
@@ -21,6 +25,11 @@ export const verifierReasons = {
   backup_not_found: {
     verdict: 'infrastructure_error',
     meaning: 'The source holds backups, but none by the name that the request gave.',
+  },
+  target_out_of_range: {
+    verdict: 'infrastructure_error',
+    lasting: true,
+    meaning: 'The time to recover to lies outside of what the backups and their logs cover.',
   },
   source_unreachable: {
     verdict: 'infrastructure_error',

@@ -141,7 +141,7 @@ function evidenceIn(report: Report): Evidence | undefined {
   return report.type === 'evidence' ? report.evidence : undefined;
 }
 
-function measuresOf({ backup, listing, facts, timings }: Evidence): Measures {
+function measuresOf({ backup, listing, recovery, facts, timings }: Evidence): Measures {
   const counts = facts.rows && Object.values(facts.rows);
   return {
     backupLocation: backup?.location,
@@ -149,6 +149,7 @@ function measuresOf({ backup, listing, facts, timings }: Evidence): Measures {
     backupStoredAt: backup?.storedAt,
     newerBackups: listing?.newer,
     backupBytes: backup?.bytes ?? undefined,
+    recoveryPoint: recovery?.point ?? undefined,
     restoreMs: timings.fetchMs + timings.restoreMs,
     tables: facts.tables,
     rows: facts.totalRows ?? counts?.reduce((total, count) => total + count, 0),

@@ -16,8 +16,9 @@ export interface Sighting {
  * Null when the backup has no date.
  */
 export function provenTime(measures: Measures | undefined, finishedAt: number): number | null {
+  const time = measures?.recoveryPoint ?? measures?.backupCreatedAt;
   // A backup from the future must not keep a plan fresh until then.
-  return measures?.backupCreatedAt ? Math.min(Date.parse(measures.backupCreatedAt), finishedAt) : null;
+  return time ? Math.min(Date.parse(time), finishedAt) : null;
 }
 
 export function sightingOf(check: CheckRecord, evidence: Evidence | undefined): Sighting {

@@ -63,6 +63,11 @@ const kinds = {
     .strictObject({ table: identifierSchema, column: identifierSchema, database, maxAge: durationSchema })
     .describe('The age of the latest time in a column.'),
   backupAge: z.strictObject({ max: durationSchema }).describe('The age of the backup.'),
+  recoveryPoint: z
+    .strictObject({ max: durationSchema })
+    .describe(
+      'What a disaster now would lose: the age of the newest archived log, or of a backup that has no logs.',
+    ),
   restoreTime: z.strictObject({ max: durationSchema }).describe('The time that fetching and restoring took.'),
   shrinkage: z
     .strictObject({ max: percentageSchema })

@@ -29,8 +29,12 @@ export function taskOf({
   knownBackups,
 }: Pick<Assignment, 'plan' | 'backup' | 'baseline' | 'knownBackups'>): Task {
   const { source, engine, engineVersion, timeout, durable, allowEmpty, assert } = plan;
+  const { logs, recoverTo, atomicSnapshot } = plan;
   return {
     source,
+    logs,
+    recoverTo,
+    atomicSnapshot,
     engine,
     engineVersion,
     timeout,

@@ -59,6 +59,24 @@ const listedMemberSchema = z.object({
 });
 
 export type ListedMember = z.infer<typeof listedMemberSchema>;
+const recoverySchema = z.object({
+  target: z.string().max(64).describe('`latest`, `backup` or a time. For `random`, the time that was drawn.'),
+  reached: timestampSchema.nullable().describe('The last commit that was replayed. Null if there was none.'),
+  point: timestampSchema
+    .nullable()
+    .optional()
+    .describe('Up to when the data is proven. For `latest`, when the last log replayed was archived.'),
+  window: z
+    .object({ from: timestampSchema, to: timestampSchema })
+    .optional()
+    .describe('What the source claims to cover: from the end of its oldest backup to its newest log.'),
+  logs: countSchema.describe('How many archived logs were replayed.'),
+  firstLog: z.string().max(255).optional(),
+  lastLog: z.string().max(255).optional(),
+  replayMs: countSchema.describe('A part of `timings.restoreMs`.'),
+});
+
+export type Recovery = z.infer<typeof recoverySchema>;
 
 export const evidenceSchema = z.object({
   version: z.literal(1),
@@ -106,6 +124,7 @@ export const evidenceSchema = z.object({
     })
     .optional()
     .describe('Where `restore` left the data.'),
+  recovery: recoverySchema.optional().describe('Where logs were replayed.'),
   facts: factsSchema,
   assertions: z.array(assertionResultSchema),
   repairs: z.array(z.string()).describe('What it took beyond the stock restore command.'),

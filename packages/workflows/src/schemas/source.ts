@@ -41,4 +41,19 @@ const branches = Object.entries(sourceCatalogue).map(([type, { keys }]) =>
 
 export const sourceSchema = z.discriminatedUnion('type', branches as unknown as [Branch, ...Branch[]]);
 
+type LogBranch = Extract<Branch, { shape: { type: z.ZodLiteral<'file' | 's3'> } }>;
+
+const logBranches = (['file', 's3'] as const).map((type) =>
+  z.strictObject({
+    type: z.literal(type),
+    ...sourceCatalogue[type].keys({ z, location, volume }),
+    secret: everySource.secret,
+  }),
+);
+
+/** A folder or a prefix, all of whose files are read. */
+export const logSourceSchema = z.discriminatedUnion('type', logBranches as unknown as [LogBranch, LogBranch]);
+
+export type LogSource = z.infer<typeof logSourceSchema>;
+
 export type Source = z.infer<typeof sourceSchema>;

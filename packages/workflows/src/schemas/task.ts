@@ -1,15 +1,32 @@
 import { z } from 'zod';
 import { engineNames } from '../catalogue/index.ts';
+import { isRecoveryTarget, targetHelp } from '../recovery-target.ts';
 import { assertionSchema } from './assertion.ts';
 import { keepSchema } from './hold.ts';
 import { durationSchema } from './quantities.ts';
-import { sourceSchema } from './source.ts';
+import { logSourceSchema, sourceSchema } from './source.ts';
 
 export const engineNameSchema = z.enum(engineNames);
 
 /** The part of a plan that the verifier acts on. */
 export const verificationShape = {
   source: sourceSchema,
+  logs: logSourceSchema
+    .optional()
+    .describe('The folder or prefix that holds the archived logs, which are replayed on top of the backup.'),
+  recoverTo: z
+    .string()
+    .refine(isRecoveryTarget, `Expected ${targetHelp}`)
+    .optional()
+    .describe(
+      'How far to replay the logs: `latest` (the default), `backup`, `random`, or a time with its zone.',
+    ),
+  atomicSnapshot: z
+    .boolean()
+    .optional()
+    .describe(
+      "Says that a copy of a running server's data directory was made in one instant, as by a volume snapshot.",
+    ),
   engine: engineNameSchema
     .optional()
     .describe('Recognised from the backup on a local worker. Kubernetes needs it up front.'),

@@ -1,10 +1,16 @@
 // What a plan gets from this worker, within what the worker's own configuration allows.
 import { posix } from 'node:path';
-import { addressesOf, engineCatalogue, httpPortOf, routeOf } from '@restoreproof/workflows/catalogue';
+import {
+  addressesOf,
+  engineCatalogue,
+  httpPortOf,
+  routeOf,
+  sourcesOf,
+} from '@restoreproof/workflows/catalogue';
 import { commandsOf, type PlannedCommand } from '@restoreproof/workflows/commands';
 import type { Plan, Source } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
-import { liesUnder, refuse } from '../admission.ts';
+import { liesUnder, refuse, secretOf } from '../admission.ts';
 import { requireAllowedCommands } from '../limits.ts';
 import type { KubernetesSettings } from './settings.ts';
 
@@ -14,8 +20,15 @@ export interface Grant {
   /** By the image that they run in. */
   commands: Map<string, PlannedCommand[]>;
   secret?: string;
-  volume?: { claim: string; mountPath: string };
-  remote?: { port: number; usesWorkloadIdentity: boolean };
+  /** The one that holds the backups, and the one that holds their logs. */
+  volume?: Volume;
+  logVolume?: Volume;
+  remote?: { ports: number[]; usesWorkloadIdentity: boolean };
+}
+
+interface Volume {
+  claim: string;
+  mountPath: string;
 }
 
 /** `*` stands for any text, slashes too, so that `registry.example.com/*` means a whole registry. */
@@ -57,7 +70,8 @@ function commandsFor(plan: Plan, databaseImage: string, settings: KubernetesSett
   return Map.groupBy(commands, ({ image }) => (image ? allowedImage(image, settings) : databaseImage));
 }
 
-function secretFor({ secret }: Source, { allowedSecrets }: KubernetesSettings): string | undefined {
+function secretFor(plan: Plan, { allowedSecrets }: KubernetesSettings): string | undefined {
+  const secret = secretOf(plan);
   if (!secret || matchesAny(secret, allowedSecrets)) return secret;
   refuse(
     `This worker does not hand out the Secret ${secret}.`,
@@ -66,7 +80,7 @@ function secretFor({ secret }: Source, { allowedSecrets }: KubernetesSettings): 
 }
 
 /** A path that is not absolute starts at the volume that the source names. */
-function volumeFor(path: string, named: string | undefined, settings: KubernetesSettings): Grant['volume'] {
+function volumeFor(path: string, named: string | undefined, settings: KubernetesSettings): Volume {
   const volumes = Object.entries(settings.volumes)
     .map(([name, { claim, mountPath = `/volumes/${name}` }]) => ({ name, claim, mountPath }))
     .sort((one, other) => other.mountPath.length - one.mountPath.length);
@@ -86,13 +100,16 @@ function volumeFor(path: string, named: string | undefined, settings: Kubernetes
   );
 }
 
-function accessTo(source: Source, settings: KubernetesSettings): Pick<Grant, 'volume' | 'remote'> {
+function volumeOf(source: Source, settings: KubernetesSettings): Volume | undefined {
   const route = routeOf(source);
-  if ('path' in route) {
-    return { volume: volumeFor(route.path, 'volume' in source ? source.volume : undefined, settings) };
-  }
+  const named = 'volume' in source ? source.volume : undefined;
+  return 'path' in route ? volumeFor(route.path, named, settings) : undefined;
+}
 
-  const { allowedSources, egress, workloadIdentity } = settings;
+function portOf(source: Source, { allowedSources, egress }: KubernetesSettings): number | undefined {
+  const route = routeOf(source);
+  if ('path' in route) return undefined;
+
   if (
     allowedSources &&
     !addressesOf(source).every((url) => allowedSources.some((root) => liesUnder(url, root)))
@@ -102,8 +119,13 @@ function accessTo(source: Source, settings: KubernetesSettings): Pick<Grant, 'vo
       "Add the source, and its endpoint, to kubernetes.allowedSources in the worker's configuration.",
     );
   }
-  const port = egress.proxy && route.speaksHttp ? httpPortOf(egress.proxy) : route.port;
-  return { remote: { port, usesWorkloadIdentity: workloadIdentity !== undefined && !source.secret } };
+  return egress.proxy && route.speaksHttp ? httpPortOf(egress.proxy) : route.port;
+}
+
+function remoteFor(plan: Plan, settings: KubernetesSettings): Grant['remote'] {
+  const ports = sourcesOf<Source>(plan).flatMap((source) => portOf(source, settings) ?? []);
+  const usesWorkloadIdentity = settings.workloadIdentity !== undefined && !secretOf(plan);
+  return ports.length > 0 ? { ports, usesWorkloadIdentity } : undefined;
 }
 
 /** Kubernetes shows a quantity as it was given, so a whole number of units is kept as one. */
@@ -129,7 +151,9 @@ export function admit(plan: Plan, settings: KubernetesSettings): Grant {
     image,
     commands: commandsFor(plan, image, settings),
     resources: resourcesFor(plan.resources, settings),
-    secret: secretFor(plan.source, settings),
-    ...accessTo(plan.source, settings),
+    secret: secretFor(plan, settings),
+    volume: volumeOf(plan.source, settings),
+    logVolume: plan.logs && volumeOf(plan.logs, settings),
+    remote: remoteFor(plan, settings),
   };
 }

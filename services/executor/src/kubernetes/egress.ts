@@ -64,7 +64,7 @@ export function egressFor(
   const identity = remote.usesWorkloadIdentity ? settings.workloadIdentity : undefined;
 
   // The executor reads no Secret, and so cannot see a port that one gives.
-  const sourcePorts = [remote.port, ...((secret && egress.ports) || [])];
+  const sourcePorts = [...remote.ports, ...((secret && egress.ports) || [])];
   // A policy sees a packet after the Service has passed it on to its Pod's port.
   const dnsPorts = [...(egress.dns.ports ?? [53, 5353]), ...(egress.nodeLocalDns ? [53] : [])];
 

@@ -90,6 +90,20 @@ function installContainer(settings: KubernetesSettings): V1Container {
   };
 }
 
+/** By their names in the Pod. */
+function sourceVolumes({ volume, logVolume }: Grant) {
+  return [
+    ...(volume ? [{ name: 'source', ...volume }] : []),
+    ...(logVolume && logVolume.mountPath !== volume?.mountPath ? [{ name: 'logs', ...logVolume }] : []),
+  ];
+}
+
+/** Fetching runs in the source's volume, and a relative path of the logs starts at their own. */
+function logsIn({ logs }: Task, { logVolume }: Grant): Task['logs'] {
+  if (logs?.type !== 'file' || !logVolume) return logs;
+  return { ...logs, path: posix.resolve(logVolume.mountPath, logs.path) };
+}
+
 /** The only container that sees the credentials and the source's volume. */
 function fetchContainer(task: Task, grant: Grant, settings: KubernetesSettings): V1Container {
   const { secret, volume, resources } = grant;
@@ -100,7 +114,7 @@ function fetchContainer(task: Task, grant: Grant, settings: KubernetesSettings):
     ...ownContainer('fetch', ['fetch', '--scratch', scratchFolder], resources.memory, settings),
     workingDir: volume?.mountPath,
     env: [
-      ...environmentWith('RESTOREPROOF_TASK', task),
+      ...environmentWith('RESTOREPROOF_TASK', { ...task, logs: logsIn(task, grant) }),
       ...proxyEnvironment(grant, settings),
       ...(awaited ? [{ name: 'RESTOREPROOF_AWAITED', value: awaited }] : []),
     ],
@@ -109,7 +123,7 @@ function fetchContainer(task: Task, grant: Grant, settings: KubernetesSettings):
       ...sharedMounts,
       { name: 'fetch-tmp', mountPath: '/tmp' },
       ...(secret ? secretMounts : []),
-      ...(volume ? [{ name: 'source', mountPath: volume.mountPath, readOnly: true }] : []),
+      ...sourceVolumes(grant).map(({ name, mountPath }) => ({ name, mountPath, readOnly: true })),
     ],
   };
 }
@@ -125,6 +139,7 @@ function restoreContainer(task: Task, { image, resources: { cpu, memory } }: Gra
     env: environmentWith('RESTOREPROOF_TASK', {
       ...task,
       source: undefined,
+      logs: undefined,
       backup: undefined,
       knownBackups: undefined,
     }),
@@ -197,7 +212,7 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
   const { executionId: id, checkId, plan } = assignment;
   const { settings } = context;
   const grant = admit(plan, settings);
-  const { secret, volume, remote, resources } = grant;
+  const { secret, remote, resources } = grant;
   const task = { ...taskOf(assignment), keep: allowedKeep(plan, settings) };
   const containers = [
     installContainer(settings),
@@ -226,9 +241,10 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
         scratchVolume(id, resources.scratch, context),
         // Optional, so that a missing one shows in the container's status at once, and not as a mount that hangs.
         ...(secret ? [{ name: 'secret', secret: { secretName: secret, optional: true } }] : []),
-        ...(volume
-          ? [{ name: 'source', persistentVolumeClaim: { claimName: volume.claim, readOnly: true } }]
-          : []),
+        ...sourceVolumes(grant).map(({ name, claim }) => ({
+          name,
+          persistentVolumeClaim: { claimName: claim, readOnly: true },
+        })),
       ],
     },
     egress: egressFor(grant, settings),

@@ -44,7 +44,7 @@ const harmless = /^(PATH|HOME|LANG|LC_\w+|TZ|TMPDIR|SSL_CERT_\w+|NODE_EXTRA_CA_C
 
 /** The verifier never sees the services' own settings, which hold the way into Redis. */
 export async function environmentFor(
-  { secret }: Source,
+  { secret }: Pick<Source, 'secret'>,
   settings: LocalSettings,
   own: Environment,
 ): Promise<Environment> {

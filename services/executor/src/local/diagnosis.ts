@@ -3,7 +3,9 @@ import { readdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { Problem, reasonFor } from '@restoreproof/verifier/problem';
 import type { Finding } from '@restoreproof/workflows/api';
+import { sourcesOf } from '@restoreproof/workflows/catalogue';
 import { type Plan, type Source, taskOf } from '@restoreproof/workflows/schemas';
+import { secretOf } from '../admission.ts';
 import { StartRefused } from '../runtime.ts';
 import { admitCommands, environmentFor, requireAllowedSource } from './admission.ts';
 import type { LocalSettings } from './settings.ts';
@@ -24,9 +26,9 @@ export async function diagnoseSource(plan: Plan, settings: LocalSettings): Promi
   const { name, source } = plan;
   const link = `source of ${name}`;
   try {
-    requireAllowedSource(source, settings);
+    for (const read of sourcesOf(plan)) requireAllowedSource(read, settings);
     admitCommands(plan, settings);
-    await environmentFor(source, settings, {});
+    await environmentFor({ secret: secretOf(plan) }, settings, {});
   } catch (error) {
     if (!(error instanceof StartRefused)) throw error;
     return { link, status: 'broken', message: error.reason.message, remedy: error.reason.remedy };

@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { holdFile } from '@restoreproof/verifier/held';
 import type { Diagnosis, SourceListing } from '@restoreproof/workflows/api';
+import { sourcesOf } from '@restoreproof/workflows/catalogue';
 import type { Plan } from '@restoreproof/workflows/schemas';
 import {
   type Assignment,
@@ -16,6 +17,7 @@ import {
   taskOf,
 } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
+import { secretOf } from '../admission.ts';
 import { allowedKeep } from '../limits.ts';
 import type { Runtime, RuntimeStatus, WorkloadStatus } from '../runtime.ts';
 import { admitCommands, environmentFor, requireAllowedSource, scratchLimitOf } from './admission.ts';
@@ -75,10 +77,10 @@ export class LocalRuntime implements Runtime {
     const record = join(folder, 'process.json');
     if (existsSync(record)) return;
 
-    requireAllowedSource(plan.source, settings);
+    for (const source of sourcesOf(plan)) requireAllowedSource(source, settings);
     admitCommands(plan, settings);
     const task = { ...taskOf(assignment), keep: allowedKeep(plan, settings) };
-    const environment = await environmentFor(plan.source, settings, process.env);
+    const environment = await environmentFor({ secret: secretOf(plan) }, settings, process.env);
     const scratchLimit = scratchLimitOf(plan, settings);
 
     signal.throwIfAborted();

@@ -1,7 +1,7 @@
 import type { Assertion, AssertionResult } from '@restoreproof/workflows/schemas';
 import { QueryError } from '../../engines/instance.ts';
 import { Problem } from '../../problem.ts';
-import { backupAge, restoreTime, shrinkage } from './backup.ts';
+import { backupAge, recoveryPoint, restoreTime, shrinkage } from './backup.ts';
 import { command } from './command.ts';
 import { checksum, exists, files, size } from './files.ts';
 import { type Question, type Settings, type Subject, Unanswerable } from './outcome.ts';
@@ -15,6 +15,7 @@ const kinds: { [Kind in keyof Assertion]-?: (settings: Settings<Kind>, position:
   mongo,
   newestRow,
   backupAge,
+  recoveryPoint,
   restoreTime,
   shrinkage,
   files,

@@ -28,6 +28,29 @@ export function backupAge({ max }: Settings<'backupAge'>): Question {
   };
 }
 
+export function recoveryPoint({ max }: Settings<'recoveryPoint'>): Question {
+  return {
+    name: 'recovery point',
+    expected: `at most ${max}`,
+    ask(subject) {
+      const { recovery, listing, notProved } = subject.findings;
+      if (!recovery?.point || recovery.target === 'backup') return backupAge({ max }).ask(subject);
+
+      const isReplayed = recovery.target === 'latest';
+      const point = isReplayed ? recovery.point : (recovery.window?.to ?? recovery.point);
+      notProved.push(
+        isReplayed
+          ? 'That the archiver has no backlog: an idle database commits nothing, so the recovery point is judged by when the newest log was archived.'
+          : 'Recovery point: it is judged by when the newest log was archived, and this check stopped before that log.',
+      );
+      // The archive has moved on while the check ran, so the time that it took is no loss.
+      const askedAt = listing ? Date.parse(listing.at) : Date.now();
+      const { holds, actual } = durationOutcome(Math.max(0, askedAt - Date.parse(point)), max);
+      return { holds, actual: `${actual}, by the newest archived log` };
+    },
+  };
+}
+
 /** A real recovery has to fetch the backup too. */
 export function restoreTime({ max }: Settings<'restoreTime'>): Question {
   return {

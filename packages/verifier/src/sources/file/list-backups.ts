@@ -70,7 +70,7 @@ async function matchingPaths(pattern: string): Promise<string[]> {
 }
 
 /** Where a glob starts. A folder that exists stands for itself, even with a name such as `shop [old]`. */
-async function literalFolder(pattern: string): Promise<string> {
+export async function literalFolder(pattern: string): Promise<string> {
   let folder = '/';
   for (const name of dirname(pattern).split('/')) {
     if (isGlob(name) && !(await statIfThere(join(folder, name)))) break;
@@ -162,12 +162,12 @@ async function fingerprint(path: PathLike): Promise<string> {
   return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
-function statIfThere(path: PathLike): Promise<Stats | undefined> {
+export function statIfThere(path: PathLike): Promise<Stats | undefined> {
   const absent = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
   return stat(path).catch((error) => (absent.includes(error.code) ? undefined : rethrow(error)));
 }
 
-function rethrow(error: unknown): never {
+export function rethrow(error: unknown): never {
   const message = `The source could not be read: ${(error as Error).message}`;
   if (errorCode(error) === 'EACCES' || errorCode(error) === 'EPERM') {
     throw new Problem(

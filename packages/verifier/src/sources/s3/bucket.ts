@@ -119,7 +119,7 @@ export class Bucket {
   }
 
   /** Reads the very object that was listed. */
-  async *read({ key, etag }: StoredObject): Chunks {
+  async *read({ key, etag }: Pick<StoredObject, 'key' | 'etag'>): Chunks {
     try {
       const request = new GetObjectCommand({
         Bucket: this.#name,

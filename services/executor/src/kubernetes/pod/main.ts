@@ -5,6 +5,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { hasHandover } from '@restoreproof/verifier/handover';
 import { networkClosedFile, scratchFolder, turnsFolder } from './layout.ts';
 
 type Mark = 'restorable' | `runnable-${string}` | 'fetched' | 'restored';
@@ -54,12 +55,14 @@ switch (process.argv[2]) {
     await waitFor('restorable');
     for (const name of process.env.RESTOREPROOF_AWAITED?.split(' ') ?? []) await waitFor(`runnable-${name}`);
     process.on('exit', (code) => code === 0 && leave('fetched'));
+    // It may be serving logs to a restore that has ended without a word.
+    void waitFor('restored').then(() => process.exit());
     await import('@restoreproof/verifier/main');
     break;
   case 'restore':
     leave('restorable');
     process.on('exit', () => leave('restored'));
-    await waitFor('fetched');
+    await waitUntil(() => hasHandover(scratchFolder));
     await import('@restoreproof/verifier/main');
     break;
   case 'commands':

@@ -1,0 +1,45 @@
+// An archive of a database's log, in the words that every stage shares.
+import type { Chunks } from './bytes.ts';
+
+export interface LogPart {
+  /** Its path in the archive, with whatever endings the archiver gave it. */
+  path: string;
+  /** When it was archived. */
+  storedAt: number;
+}
+
+export interface ReadOptions {
+  /** It may still be written, so a compressed stream that breaks off is no error: what it holds so far is given. */
+  isUnfinished?: boolean;
+}
+
+export interface LogReader {
+  /** Every file that the archive holds now, in no order. */
+  list(): Promise<LogPart[]>;
+  /** One that was listed, decrypted and decompressed. Throws `source_changed` if it is gone. */
+  read(path: string, options?: ReadOptions): Chunks;
+}
+
+/** Where a base lies in the log. */
+export interface BaseSpan {
+  startedAt: number;
+  /** It is consistent by this time at the latest. */
+  endedAt: number;
+  /** For a log that branches: the branch, and the furthest position on it that the base is known to need. */
+  position?: { timeline: number; offset: string };
+}
+
+/** How far to replay, as discovery has settled it. */
+export interface Replay {
+  /** `latest`, `backup`, or the time as it was given or drawn. */
+  target: string;
+  /** For a time: the same in ISO 8601, in UTC and to the microsecond. Commits at that very time are replayed. */
+  time?: string | undefined;
+  base: BaseSpan;
+  /** For a log that branches, the branch to follow. */
+  timeline?: number | undefined;
+  window: { from: number; to: number };
+}
+
+/** Where the fetching half serves the logs, in the scratch folder. */
+export const logSocket = 'logs.sock';
