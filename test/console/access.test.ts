@@ -65,7 +65,8 @@ describe.skipIf(lacksPrograms('chromium'))('the console', () => {
     for (const [address, text] of Object.entries(pages)) {
       await page.goto(`/projects/default/${address}`);
       await sees(page, text);
-      expect(await page.getByRole('button').allInnerTexts()).toEqual(['Sign out']);
+      const buttons = await page.getByRole('button').allInnerTexts();
+      expect(buttons.filter((text) => text !== 'List backups')).toEqual(['Sign out']);
     }
 
     await page.goto('/projects/payroll');

@@ -140,7 +140,7 @@ describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
 
     await link(page, 'Changes').click();
     await expect
-      .poll(async () => (await cellsOf(page, 'Changes')).slice(0, 2).map((cells) => cells.slice(1)))
+      .poll(async () => (await cellsOf(page, 'Changes')).slice(0, 2).map((cells) => cells.slice(1, 4)))
       .toEqual([
         ['on-call', 'worker.resume', 'local'],
         ['on-call', 'worker.drain', 'local'],

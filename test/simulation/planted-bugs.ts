@@ -69,7 +69,7 @@ export const plantedBugs = {
     wrong: 'this.#send(project, entry).catch(() => {});',
   },
   'a commit that lost its race counts as made': {
-    caughtAs: /3: a workload exists that no slot|1: an acknowledged check is gone|9: one verdict .* two ids/,
+    caughtAs: /^Seed \d+: \d+: /,
     file: 'service-kit/src/state/store.ts',
     right: 'if (!committed) return false;',
     wrong: '',

@@ -72,6 +72,7 @@ export function bootScheduler(system, position) {
   const relay = new Relay(store, {
     toReporter: (message) => request(() => witness.reported(message.events)),
     async toWorker(_project, name, message) {
+      if (system.deaf.has(name)) return;
       network.post(message, (received) => {
         const executor = system.executors.get(name);
         if (executor.alive) executor.session.receive(received);

@@ -47,7 +47,7 @@ export async function simulate(seed) {
   for (let count = timeline.between(1, 5); count > 0; count -= 1) {
     timeline.after(timeline.between(0, stormMs / 3), () => enqueue(system, timeline.newId()));
   }
-  for (let count = timeline.between(0, 5); count > 0; count -= 1) {
+  for (let count = system.isQuiet ? 0 : timeline.between(0, 5); count > 0; count -= 1) {
     timeline.after(timeline.between(0, stormMs), () => timeline.pick(mishaps)(system));
   }
   if (timeline.chance(0.15)) timeline.after(timeline.between(0, stormMs), () => failOver(system));
@@ -67,9 +67,12 @@ export async function simulate(seed) {
 }
 
 async function setUp(timeline) {
+  // Some endings are wrong only where no fault excuses them, so in some runs only the workloads misbehave.
+  const isQuiet = timeline.chance(0.15);
   const system = {
     timeline,
-    network: new Network(timeline, timeline.pick([0, 0.02, 0.05, 0.1, 0.2])),
+    isQuiet,
+    network: new Network(timeline, isQuiet ? 0 : timeline.pick([0, 0.02, 0.05, 0.1, 0.2])),
     storage: new MemoryStorage(),
     capacity: timeline.between(1, 2),
     // The shorter one ends a check before its executor would, and the longer one after.
@@ -79,6 +82,8 @@ async function setUp(timeline) {
     platforms: new Map(),
     idleHeartbeats: new MemoryIdleHeartbeats(),
     requestsOpen: 0,
+    /** The workers whose commands are all lost for now. */
+    deaf: new Set(),
   };
   system.witness = new Witness(system);
 
@@ -101,14 +106,14 @@ async function setUp(timeline) {
   return system;
 }
 
-function newPlatform({ timeline, witness }, name) {
+function newPlatform({ timeline, witness, isQuiet }, name) {
   return new FakePlatform({
     after: (delayMs, step) => timeline.after(delayMs, step),
     now: () => timeline.now,
     witness: (step, workload) => witness.workloadStep(name, step, workload),
     fate: ({ plan: { keep } }) => ({
       startMs: timeline.chance(0.15) ? Infinity : timeline.between(0, timeline.pick([200, 4000])),
-      runMs: timeline.chance(0.05) ? Infinity : timeline.between(0, 4000),
+      runMs: timeline.chance(isQuiet ? 0.2 : 0.05) ? Infinity : timeline.between(0, 4000),
       holdMs: keep && durationMs(keep.for),
       evidence: evidenceOf(timeline.pick(['passed', 'passed', 'failed', 'infrastructure_error'])),
     }),
@@ -161,7 +166,18 @@ const mishaps = [
   ({ timeline, schedulers }) => timeline.pick(schedulers).crash(),
   ({ timeline, executors }) => executors.get(timeline.pick(workerNames)).crash(),
   ({ timeline, executors }) => executors.get(timeline.pick(workerNames)).session.end(),
+  ({ timeline, network, deaf }) => {
+    const name = timeline.pick(workerNames);
+    network.hadFaults = true;
+    deaf.add(name);
+    timeline.after(timeline.pick([3000, 40_000]), () => deaf.delete(name));
+  },
   (system) => harmWorkload(system, 'end'),
+  (system) => {
+    // A node that keeps failing takes the second attempt too.
+    for (let count = 0; count < 20; count += 1)
+      system.timeline.after(count * 500, () => harmWorkload(system, 'end'));
+  },
   (system) => harmWorkload(system, 'delete'),
   (system) => {
     const id = system.timeline.pick([...system.witness.acknowledged]);

@@ -103,7 +103,7 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
         for (const plan of await selectPlans(tx, selector, caller.plans)) {
           const idempotencyKey = key && `${key} ${plan}`;
           requested.push(
-            await requestCheck(tx, { ...shared, plan, by: caller.name, graceMs, idempotencyKey }),
+            await requestCheck(tx, { ...shared, plan, by: actorName(caller), graceMs, idempotencyKey }),
           );
         }
         return { requested, allWorkers: await tx.all(workers) };
