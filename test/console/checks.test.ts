@@ -41,6 +41,19 @@ describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
       plans: [{ name, source: sqliteBackup(system.directory, name, tables), ...settings }],
     });
 
+  test('finds the time left and the command of a held check, and releases it', async () => {
+    await addPlan('kept', { orders: 3 }, { keep: { for: '2h' } });
+    const id = await system.api.enqueue('kept');
+    await system.api.untilRead(`checks/${id}`, ({ heldUntil }) => heldUntil);
+    const page = await open(`/projects/default/checks/${id}`);
+
+    await sees(region(page, 'Look inside'), /The hold ends in (2h|1h 59m)/);
+    await sees(region(page, 'Look inside'), `restoreproof checks shell ${id}`);
+    await button(page, 'Release').click();
+    await button(page, 'Release the check').click();
+    await sees(region(page, 'Look inside'), 'someone released it');
+  });
+
   test('signs in, runs a check, reads why it waits and watches it pass', async () => {
     await addPlan('orders', { orders: 1200, customers: 34 }, { assert: [{ restoreTime: { max: '1h' } }] });
     await system.api.post('workers/local/drain');
