@@ -10,10 +10,11 @@ import {
 import type { z } from 'zod';
 import { UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
+import { withDefaults } from './defaults.ts';
 import { resolveAssertion, resolveChannel, resolveSource } from './paths.ts';
 import { problemList, readYamlDocuments, type YamlDocument } from './yaml-file.ts';
 
-const partSchema = configurationSchema.extend({ project: nameSchema.optional() });
+const partSchema = withDefaults(configurationSchema.extend({ project: nameSchema.optional() }));
 
 type Part = YamlDocument<z.infer<typeof partSchema>> & { folder: string };
 

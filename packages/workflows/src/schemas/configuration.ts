@@ -20,12 +20,26 @@ function uniqueNames(items: { name: string }[], context: z.RefinementCtx): void 
 export const plansSchema = z.array(planSchema).max(20_000).superRefine(uniqueNames).default([]);
 export const channelsSchema = z.array(channelSchema).max(200).superRefine(uniqueNames).default([]);
 
-/** The file that users write. */
-export const configurationSchema = z.strictObject({
-  version: z.literal(1, { error: 'Expected version: 1, with no quotes' }),
-  project: nameSchema.default(defaultProject),
-  plans: plansSchema,
-  channels: channelsSchema,
-});
+/** What tells one plan from another has no default. */
+const ownKeys = ['name', 'renamedFrom', 'source', 'logs', 'each'];
 
-export type Configuration = Omit<z.infer<typeof configurationSchema>, 'version'>;
+export const planDefaultsSchema = z
+  .strictObject(
+    Object.fromEntries(Object.entries(planSchema.shape).filter(([key]) => !ownKeys.includes(key))),
+  )
+  .partial();
+
+/** The file that users write. */
+export const configurationSchema = z
+  .strictObject({
+    version: z.literal(1, { error: 'Expected version: 1, with no quotes' }),
+    project: nameSchema.default(defaultProject),
+    defaults: planDefaultsSchema
+      .optional()
+      .describe('What each plan of this file gets, unless it has that key itself.'),
+    plans: plansSchema,
+    channels: channelsSchema,
+  })
+  .meta({ patternProperties: { '^x-': { description: 'Your own, to hold YAML anchors.' } } });
+
+export type Configuration = Omit<z.infer<typeof configurationSchema>, 'version' | 'defaults'>;
