@@ -54,6 +54,22 @@ describe.skipIf(lacksPrograms('chromium'))('an on-call engineer', () => {
     await sees(region(page, 'Look inside'), 'someone released it');
   });
 
+  test('charts a table that shrank, and accepts the loss where the failure is shown', async () => {
+    const settings = { assert: [{ shrinkage: { perTable: '50%' } }] };
+    await addPlan('purged', { users: 200, events: 300 }, settings);
+    await system.api.run('purged');
+    await addPlan('purged', { users: 10, events: 900 }, settings);
+    const { id } = await system.api.run('purged');
+    const page = await open(`/projects/default/checks/${id}`);
+
+    await link(region(page, 'Tables'), 'users').click();
+    await sees(region(page, "One table's history"), 'Rows in users');
+    await button(page, 'Rebaseline').click();
+    await button(page, 'Accept the loss').click();
+    await system.api.untilRead('plans/purged', ({ baseline }) => baseline.rows === 910);
+    expect((await system.api.run('purged')).status).toBe('passed');
+  });
+
   test('signs in, runs a check, reads why it waits and watches it pass', async () => {
     await addPlan('orders', { orders: 1200, customers: 34 }, { assert: [{ restoreTime: { max: '1h' } }] });
     await system.api.post('workers/local/drain');

@@ -239,3 +239,47 @@ test('an audit bundle is checked offline, and no file in it can be changed, adde
     { problem: expect.stringContaining('cannot be unpacked') },
   ]);
 });
+
+test('an emptied table is a warning that people hear, and a failure under perTable', async () => {
+  function backUpShop(file, users, events) {
+    const script = `create table users as select generate_series(1, ${users}) id;
+      create table events (id int) partition by range (id);
+      create table events_${events} partition of events default;
+      insert into events select generate_series(1, ${events});\n`;
+    mkdirSync(inFolder('shop'), { recursive: true });
+    writeFileSync(inFolder('shop', file), script);
+  }
+  const { plan, inbox } = await addPlan('shop');
+  backUpShop('1.sql', 500, 1000);
+  await api.run('shop');
+
+  backUpShop('2.sql', 0, 2000);
+  const lost = { table: 'public.users', before: 500, isGone: false };
+  expect((await api.run('shop')).evidence).toMatchObject({
+    verdict: 'passed',
+    lostTables: [lost],
+    warnings: ['Since the last pass, public.users is empty, and had 500 rows.'],
+  });
+  await expect
+    .poll(() => inbox.accepted.map(({ json }) => json))
+    .toMatchObject([{ type: 'tables.lost', data: { tables: [lost] } }]);
+  expect((await system.cli(['plans', 'show', 'shop'])).stdout).toContain('public.users is empty');
+
+  backUpShop('3.sql', 400, 3000);
+  await api.run('shop');
+  expect((await api.get('plans/shop')).lostTables).toEqual([]);
+
+  await api.apply({
+    plans: [{ ...plan, notify: [], assert: [{ shrinkage: { max: '10%', perTable: '50%' } }] }],
+  });
+  backUpShop('4.sql', 100, 4000);
+  expect((await api.run('shop')).reason).toMatchObject({
+    message: expect.stringMatching(/rows\), and public.users lost 75% \(from 400 to 100 rows\)\.$/),
+    remedy: expect.stringContaining('plans rebaseline'),
+  });
+  await system.cli(['plans', 'rebaseline', 'shop']);
+  expect((await api.run('shop')).status).toBe('passed');
+
+  const { items } = await api.get('plans/shop/table-history?table=public.users');
+  expect(items.map(({ rows }) => rows)).toEqual([100, 100, 400, 0, 500]);
+});

@@ -45,7 +45,7 @@ function tidy(notes: string[]): string[] {
 function withTotalsOnly(evidence: Evidence): Evidence {
   return {
     ...evidence,
-    facts: { ...evidence.facts, rows: undefined, complete: false },
+    facts: { ...evidence.facts, rows: undefined, partitions: undefined, complete: false },
     warnings: [...evidence.warnings, 'There are too many tables to list. All were counted and checked.'],
   };
 }

@@ -7,3 +7,6 @@ export const maxReasonLength = 2000;
 
 /** How many of a source's backups, from the newest on, a listing gives. */
 export const maxListedBackups = 1000;
+
+export const maxLostTables = 20;
+export const maxTableKeyLength = 1024;

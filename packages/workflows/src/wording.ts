@@ -2,6 +2,7 @@
 import type { JudgedBackup } from './api/backup.ts';
 import type { Notification } from './messages/notification.ts';
 import type { Reason } from './schemas/evidence.ts';
+import { describeLostTable } from './table-loss.ts';
 import { formatDuration } from './units.ts';
 
 export interface Wording {
@@ -66,6 +67,20 @@ function newsOf({ type, data }: Notification): Wording {
           ...reasonFacts(data.reason),
           ['Health', `The source has newer backups. The plan is ${data.health}.`],
           ...lastGoodFact(data),
+          ...planFacts(data),
+        ],
+        page: planPage(data),
+      };
+    case 'tables.lost':
+      return {
+        title: `The backup of plan ${data.plan} restores, but tables were emptied or dropped`,
+        tone: 'warning',
+        facts: [
+          ['Tables', `${data.tables.map(describeLostTable).join('; ')}.`],
+          [
+            'Remedy',
+            `If that was not meant, older backups still have the rows. If it was: restoreproof plans rebaseline ${data.plan}`,
+          ],
           ...planFacts(data),
         ],
         page: planPage(data),

@@ -32,7 +32,8 @@ export async function takeEvents(
     } else if (
       event.type === 'check.finished' ||
       event.type === 'worker.duplicate' ||
-      event.type === 'backup.failed'
+      event.type === 'backup.failed' ||
+      event.type === 'tables.lost'
     ) {
       for (const { name: channel } of listeners.filter((listener) => wants(listener, news))) {
         // Finished checks are a record, in which a silence must leave no hole.

@@ -30,7 +30,7 @@ const actions: Record<string, { summary: string; done(plan: PlanView): string }>
   },
   resume: { summary: "start a plan's schedule again", done: ({ name }) => `Resumed plan ${name}.` },
   rebaseline: {
-    summary: "accept the latest restore's totals as the baseline for shrinkage",
+    summary: "accept the latest restore's counts as the baseline for shrinkage",
     done: ({ name, baseline }) =>
       baseline
         ? `Plan ${name} now measures shrinkage against its latest restore. Run it again for a new verdict.`

@@ -1,4 +1,5 @@
 import type { PlanView } from '@restoreproof/workflows/api';
+import { describeLostTable } from '@restoreproof/workflows/table-loss';
 import { formatLabels } from '@restoreproof/workflows/waiting';
 import { describeBackup } from '@restoreproof/workflows/wording';
 import { stringify } from 'yaml';
@@ -28,7 +29,7 @@ export function planTable(plans: PlanView[]): Text[] {
 
 export function planLines(plan: PlanView): Text[] {
   const { lastPass, newestPassedBackupAt, staleAt, nextRunAt, reason } = plan;
-  const { failedBackup, lastGoodBackup, olderFailure, inconclusive } = plan;
+  const { failedBackup, lastGoodBackup, olderFailure, inconclusive, lostTables = [] } = plan;
   const recent = plan.recent.map(({ checkId, verdict, at }) => [
     checkId,
     stateText(verdict),
@@ -54,6 +55,10 @@ export function planLines(plan: PlanView): Text[] {
     ...section(
       'An older backup failed',
       olderFailure ? [`  ${describeBackup(olderFailure)}`, ...reasonLines(olderFailure.reason)] : [],
+    ),
+    ...section(
+      'Lost tables',
+      lostTables.map((lost) => `  ${describeLostTable(lost)} (check ${lost.checkId})`),
     ),
     ...section('Recent checks', columns(recent, '  ')),
     ...section(

@@ -58,6 +58,7 @@ function ProjectShell({ wanted, caller }: { wanted: string; caller: TokenView })
     page: (...segments) => projectPage(name, ...segments),
     api: (...segments) => `/v1${projectPage(name, ...segments)}`,
     mayOperate: caller.role !== 'viewer',
+    mayConfigure: caller.role === 'operator' || caller.role === 'admin',
     mayAdminister: caller.role === 'admin',
   };
 

@@ -8,6 +8,7 @@ export interface Project {
   api(...segments: string[]): string;
   /** These only hide what the server would refuse. */
   mayOperate: boolean;
+  mayConfigure: boolean;
   mayAdminister: boolean;
 }
 

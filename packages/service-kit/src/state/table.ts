@@ -13,7 +13,7 @@ export interface Table<Row> {
   indexes?(row: Row): Record<string, string | undefined>;
   /** Whether the row is history, which is kept for long and seldom read. It is then stored compressed. */
   isAtRest?(row: Row): boolean;
-  /** Too large to keep in memory, so transactions write it and never read it. */
+  /** Too large to keep in memory, so a transaction reads it from storage each time. */
   bulky?: true;
 }
 

@@ -39,7 +39,10 @@ export class Transaction<Effect = never> implements Rows {
   async getMany<Row>(table: Table<Row>, ids: string[]): Promise<Row[]> {
     const changes = this.#changesTo(table);
     const unchanged = ids.filter((id) => !changes.has(id));
-    if (table.bulky && unchanged.length > 0) throw new Error(`Read ${table.name} outside of a transaction.`);
+    if (table.bulky) {
+      const rows = unchanged.length > 0 ? await this.#snapshot.reader.getMany(table, unchanged) : [];
+      return this.#current(table, ids, new Map(rows.map((row) => [table.id(row), row])));
+    }
 
     await this.#snapshot.load(table, unchanged);
     return this.#current(table, ids);
@@ -113,9 +116,8 @@ export class Transaction<Effect = never> implements Rows {
     return [...this.#changes.values()].flatMap((changes) => [...changes.values()]);
   }
 
-  #current<Row>(table: Table<Row>, ids: string[]): Row[] {
+  #current<Row>(table: Table<Row>, ids: string[], stored = this.#snapshot.rowsOf(table)): Row[] {
     const changes = this.#changesTo(table);
-    const stored = this.#snapshot.rowsOf(table);
     return ids
       .map((id) => (changes.has(id) ? (changes.get(id)?.after as Row | undefined) : stored.get(id)))
       .filter((row) => row !== undefined);

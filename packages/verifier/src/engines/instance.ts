@@ -75,6 +75,8 @@ export interface Table {
   rows: number;
   /** Where `rows` includes those of partitions or children, which are tables themselves. */
   ownRows?: number;
+  /** It is such a partition or child. */
+  isPartition?: boolean;
 }
 
 /** One value as the engine prints it. */

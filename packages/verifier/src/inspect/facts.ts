@@ -4,11 +4,13 @@ import { Problem } from '../problem.ts';
 
 export function factsOf({ tables = [], tree }: Contents): Facts {
   if (tree) return { complete: true, files: tree.files, bytes: tree.bytes };
+  const partitions = tables.flatMap(({ key, isPartition }) => (isPartition ? [key] : []));
   return {
     complete: true,
     tables: tables.length,
     totalRows: tables.reduce((total, { rows, ownRows }) => total + (ownRows ?? rows), 0),
     rows: Object.fromEntries(tables.map(({ key, rows }) => [key, rows])),
+    ...(partitions.length > 0 && { partitions }),
   };
 }
 

@@ -20,5 +20,6 @@ export * from './silence.ts';
 export * from './silence-scope.ts';
 export * from './since.ts';
 export * from './single-sign-on.ts';
+export * from './table-history.ts';
 export * from './token.ts';
 export * from './worker.ts';

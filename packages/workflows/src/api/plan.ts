@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { reasonSchema } from '../schemas/evidence.ts';
+import { lostTableSchema, reasonSchema } from '../schemas/evidence.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { acceptedPlanSchema } from '../schemas/plan.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
@@ -12,6 +12,10 @@ import { pageSchema } from './page.ts';
 export const healthSchema = z.enum(['failing', 'stale', 'unproven', 'proven']);
 
 export type Health = z.infer<typeof healthSchema>;
+
+export const planLossSchema = lostTableSchema.extend({
+  checkId: idSchema.describe('The check that missed it.'),
+});
 
 export const planViewSchema = z.object({
   name: nameSchema,
@@ -43,6 +47,11 @@ export const planViewSchema = z.object({
     .array(z.object({ checkId: idSchema, verdict: verdictSchema, at: timestampSchema }))
     .describe('The latest verdicts, newest first.'),
   baseline: totalsSchema.nullable(),
+  lostTables: z
+    .array(planLossSchema)
+    .describe(
+      'Tables that a pass found empty or gone. They stay here until they are back, or until a rebaseline.',
+    ),
   owner: nameSchema,
   definition: acceptedPlanSchema,
   createdAt: timestampSchema,

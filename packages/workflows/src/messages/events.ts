@@ -3,7 +3,7 @@ import { judgedBackupSchema } from '../api/backup.ts';
 import { bundleStatementSchema } from '../api/bundle.ts';
 import { checkSummarySchema } from '../api/check.ts';
 import { healthSchema } from '../api/plan.ts';
-import { reasonSchema } from '../schemas/evidence.ts';
+import { lostTableSchema, reasonSchema } from '../schemas/evidence.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
 
@@ -31,6 +31,12 @@ export const backupFailureSchema = z.object({
   health: healthSchema,
   failedBackup: judgedBackupSchema,
   reason: reasonSchema,
+  checkId: idSchema,
+});
+
+export const tablesLostSchema = z.object({
+  ...briefing,
+  tables: z.array(lostTableSchema),
   checkId: idSchema,
 });
 
@@ -80,6 +86,7 @@ const occurrenceSchema = z.discriminatedUnion('type', [
     data: inconclusiveChangeSchema,
   }),
   z.object({ type: z.literal('backup.failed'), notify, data: backupFailureSchema }),
+  z.object({ type: z.literal('tables.lost'), notify, data: tablesLostSchema }),
   z.object({ type: z.literal('plan.removed'), notify, alarmKey, data: z.object({ plan: nameSchema }) }),
   z.object({
     type: z.literal(['worker.offline', 'worker.back', 'worker.duplicate', 'worker.removed']),

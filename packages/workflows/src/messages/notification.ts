@@ -7,6 +7,7 @@ import {
   inconclusiveChangeSchema,
   planChangeSchema,
   slotChangeSchema,
+  tablesLostSchema,
   workerChangeSchema,
 } from './events.ts';
 
@@ -28,6 +29,7 @@ export const notificationSchema = z.discriminatedUnion('type', [
   ),
   kind(['plan.inconclusive', 'plan.conclusive'], inconclusiveChangeSchema.extend({ reminder })),
   kind(['backup.failed'], backupFailureSchema),
+  kind(['tables.lost'], tablesLostSchema),
   kind(['plan.removed'], z.object({ plan: nameSchema })),
   kind(
     ['worker.offline', 'worker.back', 'worker.removed', 'worker.duplicate'],

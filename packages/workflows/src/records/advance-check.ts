@@ -82,6 +82,8 @@ function sendToCheck(step: CheckStep, event: CheckEvent): boolean {
     step.state = { ...step.state, measures: measuresOf(evidence) };
     step.effects.push({ type: 'keepEvidence', evidence });
   }
+  const { baseline } = step.state;
+  if (baseline?.tables) step.state = { ...step.state, baseline: { ...baseline, tables: undefined } };
   step.effects.push({ type: 'finished', evidence });
   return true;
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { verdictSchema } from '../api/check.ts';
-import { healthSchema } from '../api/plan.ts';
+import { healthSchema, planLossSchema } from '../api/plan.ts';
 import { advance, type Step } from '../machines/advance.ts';
 import {
   failedBackupSchema,
@@ -16,6 +16,7 @@ import { acceptedPlanSchema, type Plan } from '../schemas/plan.ts';
 import { baselineSchema } from '../schemas/task.ts';
 import { durationMs } from '../units.ts';
 import { type InconclusiveEffect, inconclusiveSchema } from './inconclusive.ts';
+import type { TablesLost } from './lost-tables.ts';
 import { passSchema } from './passes.ts';
 
 export const defaultStaleAfterMs = durationMs('36h');
@@ -39,13 +40,14 @@ export const planRecordSchema = z.object({
   baseline: baselineSchema.nullable(),
   /** The totals of the newest backup's latest whole restore, passed or not. A rebaseline accepts them. */
   latestTotals: baselineSchema.nullable(),
+  lostTables: z.array(planLossSchema).optional(),
   /** What its alarms go by, where that is not its name. It outlasts a renaming, and so an incident does. */
   alarmKey: z.string().optional(),
 });
 
 export type PlanRecord = z.infer<typeof planRecordSchema>;
 
-export type PlanStep = Step<PlanRecord, HealthEffect | InconclusiveEffect>;
+export type PlanStep = Step<PlanRecord, HealthEffect | InconclusiveEffect | TablesLost>;
 
 export function staleAfterMs({ staleAfter, schedule }: Plan): number | null {
   if (staleAfter === 'never') return null;
@@ -115,7 +117,7 @@ export function pausePlan(plan: PlanRecord, paused: boolean, at: number): PlanRe
 }
 
 export function rebaselinePlan(plan: PlanRecord): PlanRecord {
-  return { ...plan, baseline: plan.latestTotals };
+  return { ...plan, baseline: plan.latestTotals, lostTables: undefined };
 }
 
 /** Whether a tick is due, and the plan after it. However many ticks were missed, they make one. */

@@ -5,8 +5,10 @@ import { advance } from '../machines/advance.ts';
 import { type FailedBackup, healthMachine } from '../machines/health.ts';
 import type { Evidence, Reason } from '../schemas/evidence.ts';
 import type { Baseline } from '../schemas/task.ts';
+import { baselineTables, fewestRowsCompared } from '../table-loss.ts';
 import type { CheckRecord } from './check.ts';
 import { noteNoVerdict, noteVerdict } from './inconclusive.ts';
+import { stillLost } from './lost-tables.ts';
 import {
   addPass,
   keepPasses,
@@ -81,8 +83,16 @@ export function recordVerdict(
 
   const judged = isRoutine ? noteVerdict({ ...listed, lastReason: null }) : { state: listed, effects: [] };
   const updated = takeListing(judged.state, look);
-  const { state, effects } = reason ? takeFailure(updated, look, reason) : takePass(updated, look);
+  const taken = reason ? takeFailure(updated, look, reason) : takePass(updated, look);
+  const { state, effects } =
+    evidence && !reason && look.isCurrent ? takeLostTables(taken, checkId, evidence) : taken;
   return { state, effects: [...judged.effects, ...effects, ...restateFailure(plan, state)] };
+}
+
+function takeLostTables({ state, effects }: PlanStep, checkId: string, evidence: Evidence): PlanStep {
+  const lostTables = stillLost(state.lostTables, checkId, evidence);
+  const news = evidence.lostTables ? [{ type: 'tablesLost', checkId } as const] : [];
+  return { state: { ...state, lostTables }, effects: [...effects, ...news] };
 }
 
 /** Reminders must name the failed and the last good backup as they are now. The reporter raises no second alarm. */
@@ -92,19 +102,35 @@ function restateFailure(before: PlanRecord, after: PlanRecord): PlanStep['effect
   return staysFailing && !isSame ? [{ type: 'announce', change: 'failing' }] : [];
 }
 
+/** The check whose evidence `comparisonOf` needs, if it needs any. */
+export function baselineCheckOf(plan: PlanRecord): string[] {
+  const { rows, checkId } = baselineOf(plan) ?? {};
+  return checkId && rows !== undefined && rows >= fewestRowsCompared(plan.definition.assert) ? [checkId] : [];
+}
+
 /** What a check needs of its plan: what to compare with, and which backups to look for in the source. */
 export function comparisonOf(
   plan: PlanRecord,
+  evidenceByCheck = new Map<string, Evidence>(),
 ): Pick<CheckRecord, 'baseline' | 'lastPassCheckId' | 'knownBackups'> {
-  const { baseline, lastPass, olderFailure, context } = plan;
+  const { definition, lastPass, olderFailure, context } = plan;
+  const baseline = baselineOf(plan);
+  const facts = evidenceByCheck.get(baseline?.checkId ?? '')?.facts;
+  const tables = facts?.rows && baselineTables(facts, definition.assert);
   const passed = listPasses(plan).map(({ measures }) => measures.backupLocation);
   const locations = [...passed, context.failure?.location, olderFailure?.location];
   return {
-    // A baseline that was stored without its times is that of the last pass.
-    baseline: baseline ? { ...(lastPass && timesOfPass(lastPass)), ...baseline } : undefined,
+    baseline: baseline && { ...baseline, ...tables },
     lastPassCheckId: lastPass?.checkId,
     knownBackups: [...new Set(locations.filter((location) => location !== undefined))],
   };
+}
+
+/** One that was stored without its origin is that of the last pass, unless someone has accepted a loss since. */
+function baselineOf({ baseline, lastPass }: PlanRecord): Baseline | undefined {
+  if (!baseline || !lastPass) return baseline ?? undefined;
+  const checkId = baseline.rows === lastPass.measures.rows ? lastPass.checkId : undefined;
+  return { ...timesOfPass(lastPass), checkId, ...baseline };
 }
 
 function takeListing(plan: PlanRecord, { check, seen, missing, isCurrent }: Look): PlanRecord {
@@ -192,7 +218,7 @@ function failedSighting(failure: FailedBackup | null): Sighting | undefined {
   return { location: place, storedAt: storedAt ?? backupAt ?? undefined, seenAt };
 }
 
-function totalsOf({ measures }: CheckRecord): Baseline {
+function totalsOf({ measures, context }: CheckRecord): Baseline {
   const times = backupTimes(measures?.backupStoredAt, measures?.backupCreatedAt);
-  return { rows: measures?.rows, files: measures?.files, ...times };
+  return { rows: measures?.rows, files: measures?.files, checkId: context.id, ...times };
 }

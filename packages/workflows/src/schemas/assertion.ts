@@ -70,8 +70,24 @@ const kinds = {
     ),
   restoreTime: z.strictObject({ max: durationSchema }).describe('The time that fetching and restoring took.'),
   shrinkage: z
-    .strictObject({ max: percentageSchema })
-    .describe('The loss of total rows or files against the last pass.'),
+    .strictObject({
+      max: percentageSchema.optional().describe('Of all rows or files together.'),
+      perTable: percentageSchema.optional().describe('Of each table. One that is gone fails too.'),
+      exclude: z
+        .array(z.string().min(1).max(512))
+        .max(100)
+        .optional()
+        .describe(
+          'Tables that may shrink or go, such as `sessions` or `tmp_*`. They still count in the total.',
+        ),
+      minRows: z
+        .int()
+        .nonnegative()
+        .optional()
+        .describe('`perTable` spares tables that had fewer rows. 20 by default.'),
+    })
+    .refine(({ max, perTable }) => max ?? perTable, 'Expected max, perTable or both')
+    .describe('The loss of rows or files against the last pass.'),
   files: z.strictObject(countBounds).refine(hasBound, boundHelp).describe('The number of files.'),
   size: z
     .strictObject({

@@ -13,6 +13,7 @@ export const notificationTypeSchema = z.enum([
   'plan.inconclusive',
   'plan.conclusive',
   'backup.failed',
+  'tables.lost',
   'worker.offline',
   'worker.back',
   'worker.removed',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { maxReasonLength } from '../evidence-limits.ts';
+import { maxLostTables, maxReasonLength, maxTableKeyLength } from '../evidence-limits.ts';
 import { isMemberName, maxMemberLength, maxMembers } from '../fleet/member-match.ts';
 import { timestampSchema } from './quantities.ts';
 
@@ -34,11 +34,20 @@ const factsSchema = z.object({
   tables: countSchema.optional(),
   totalRows: countSchema.optional(),
   rows: rowCountsSchema.optional().describe('Exact counts, by table.'),
+  partitions: z.array(z.string()).optional().describe('The tables whose rows a parent counts too.'),
   files: countSchema.optional(),
   bytes: countSchema.optional(),
 });
 
 export type Facts = z.infer<typeof factsSchema>;
+
+export const lostTableSchema = z.object({
+  table: z.string().max(maxTableKeyLength),
+  before: countSchema.describe('Its rows in the last pass.'),
+  isGone: z.boolean().describe('If not, it is empty.'),
+});
+
+export type LostTable = z.infer<typeof lostTableSchema>;
 
 const assertionResultSchema = z.object({
   name: z.string(),
@@ -126,6 +135,11 @@ export const evidenceSchema = z.object({
     .describe('Where `restore` left the data.'),
   recovery: recoverySchema.optional().describe('Where logs were replayed.'),
   facts: factsSchema,
+  lostTables: z
+    .array(lostTableSchema)
+    .max(maxLostTables)
+    .optional()
+    .describe('The largest of the tables that the last pass had, and that are now empty or gone.'),
   assertions: z.array(assertionResultSchema),
   repairs: z.array(z.string()).describe('What it took beyond the stock restore command.'),
   warnings: z.array(z.string()),

@@ -51,6 +51,10 @@ export const totalsSchema = z.object({ rows: z.number().optional(), files: z.num
 export const baselineSchema = totalsSchema.extend({
   storedAt: z.number().optional(),
   madeAt: z.number().optional(),
+  /** Whose evidence has its counts by table. Only a check that is under way carries them. */
+  checkId: z.string().optional(),
+  tables: z.array(z.tuple([z.string(), z.number()])).optional(),
+  omittedTables: z.number().optional(),
 });
 
 export type Baseline = z.infer<typeof baselineSchema>;

@@ -30,6 +30,7 @@ import { reportRoutes } from './routes/report.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { silenceRoutes } from './routes/silences.ts';
 import { singleSignOnRoutes } from './routes/single-sign-on.ts';
+import { tableHistoryRoutes } from './routes/table-history.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { transferRoutes } from './routes/transfer.ts';
 import { workerRoutes } from './routes/workers.ts';
@@ -54,6 +55,7 @@ const routeGroups = [
   signInRoutes,
   silenceRoutes,
   singleSignOnRoutes,
+  tableHistoryRoutes,
   tokenRoutes,
   transferRoutes,
   workerRoutes,

@@ -114,13 +114,15 @@ async function planDeadline(tx: SchedulerTransaction, name: string, graceMs: num
   );
 }
 
-/** A plan's last pass is its proof, and its failure is why it alarms. Both stay, however old. */
+/** A plan's last pass is its proof, its failure is why it alarms, and its baseline has the counts to compare with. They stay, however old. */
 async function pruneCheck(tx: SchedulerTransaction, id: string): Promise<void> {
   const check = await tx.get(checks, id);
   if (!check) return;
 
   const plan = await tx.get(plans, planNameOf(check));
-  const cited = plan ? [lastGood(plan), plan.lastPass, plan.context.failure, plan.olderFailure] : [];
+  const cited = plan
+    ? [lastGood(plan), plan.lastPass, plan.context.failure, plan.olderFailure, plan.baseline]
+    : [];
   if (cited.some((verdict) => verdict?.checkId === id)) {
     tx.put(checks, { ...check, keptAt: tx.now });
     return;

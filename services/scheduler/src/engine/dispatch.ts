@@ -1,6 +1,7 @@
-import { entryId, startingWith } from '@restoreproof/service-kit/state';
+import { entryId, evidenceRows, startingWith } from '@restoreproof/service-kit/state';
 import type { CheckRecord } from '@restoreproof/workflows/records';
 import {
+  baselineCheckOf,
   comparisonOf,
   freeSlots,
   meetsRequirements,
@@ -10,6 +11,7 @@ import {
   slotOf,
   type WorkerRecord,
 } from '@restoreproof/workflows/records';
+import type { Evidence } from '@restoreproof/workflows/schemas';
 import { checks, index, laneOf, lanes, plans, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
 import type { SchedulerTransaction } from './outbox.ts';
@@ -32,13 +34,15 @@ export async function dispatch(tx: SchedulerTransaction): Promise<void> {
   const heads = await Promise.all(openLanes.map((lane) => headOfLane(tx, lane, vacancies)));
   const waiting = await tx.getMany(checks, heads.flat());
   waiting.sort((a, b) => a.context.createdAt - b.context.createdAt);
-  await tx.getMany(plans, [...new Set(waiting.map(planNameOf))]);
+  const theirPlans = await tx.getMany(plans, [...new Set(waiting.map(planNameOf))]);
+  const rows = await tx.getMany(evidenceRows, theirPlans.flatMap(baselineCheckOf));
+  const baselineEvidence = new Map(rows.map(({ checkId, evidence }) => [checkId, evidence]));
 
   for (const check of waiting) {
     const vacancy = roomiest(vacancies, requirementsOf(check.context.plan));
     if (!vacancy) continue;
     vacancy.slots -= 1;
-    await reserve(tx, check, vacancy.worker.context.name);
+    await reserve(tx, check, vacancy.worker.context.name, baselineEvidence);
   }
 }
 
@@ -67,7 +71,12 @@ function roomiest(vacancies: Vacancy[], requirements: Requirements): Vacancy | u
   return best;
 }
 
-async function reserve(tx: SchedulerTransaction, check: CheckRecord, name: string): Promise<void> {
+async function reserve(
+  tx: SchedulerTransaction,
+  check: CheckRecord,
+  name: string,
+  baselineEvidence: Map<string, Evidence>,
+): Promise<void> {
   const executionId = tx.newId();
   const worker = await sendToWorker(tx, name, {
     type: 'RESERVE',
@@ -79,6 +88,6 @@ async function reserve(tx: SchedulerTransaction, check: CheckRecord, name: strin
 
   // Read now and not at the request, so that a check which waited compares with the pass before it.
   const plan = await tx.get(plans, planNameOf(check));
-  const briefed = { ...check, ...(plan && comparisonOf(plan)) };
+  const briefed = { ...check, ...(plan && comparisonOf(plan, baselineEvidence)) };
   await sendToCheck(tx, briefed, { type: 'RESERVE', at: tx.now, executionId, worker: name });
 }

@@ -100,6 +100,11 @@ async function occurrenceOf(
       const { reason, checkId } = olderFailure;
       return { type: 'backup.failed', notify, data: { ...briefing, health, failedBackup, reason, checkId } };
     }
+    case 'tablesLost': {
+      const { checkId } = effect;
+      const tables = plan.lostTables?.filter((lost) => lost.checkId === checkId) ?? [];
+      return { type: 'tables.lost', notify, data: { ...briefing, tables, checkId } };
+    }
     case 'inconclusive':
     case 'conclusive': {
       const { checks = 0, reason = null, checkId = plan.recent[0]?.checkId } = plan.inconclusive ?? {};

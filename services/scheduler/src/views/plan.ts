@@ -56,6 +56,7 @@ export function planView(plan: PlanRecord): PlanView {
     paused: plan.paused,
     recent: plan.recent.map((entry) => ({ ...entry, at: timestamp(entry.at) })),
     baseline: baseline && { rows: baseline.rows, files: baseline.files },
+    lostTables: plan.lostTables ?? [],
     owner: plan.owner,
     definition,
     createdAt: timestamp(context.createdAt),

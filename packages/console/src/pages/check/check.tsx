@@ -1,4 +1,5 @@
 import type { CheckView } from '@restoreproof/workflows/api';
+import { offersRebaseline } from '@restoreproof/workflows/table-loss';
 import { Link } from 'wouter';
 import { post, send } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';
@@ -12,6 +13,7 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { ReasonAndRemedy } from '../../ui/reason.tsx';
 import { Banner, checkLooks } from '../../ui/status.tsx';
 import { Moment } from '../../ui/time.tsx';
+import { Rebaseline } from '../plan/rebaseline.tsx';
 import { Attempts, Timeline } from './attempts.tsx';
 import { BackupFacts, Findings } from './evidence.tsx';
 import { Hold } from './hold.tsx';
@@ -57,7 +59,7 @@ function Check({ check }: { check: CheckView }) {
       <div className="columns">
         <div className="stack">
           <Hold check={check} />
-          {evidence && <Findings evidence={evidence} lastPassCheckId={check.lastPassCheckId} />}
+          {evidence && <Findings plan={plan} evidence={evidence} lastPassCheckId={check.lastPassCheckId} />}
           <Attempts check={check} />
         </div>
         <div className="stack">
@@ -69,7 +71,7 @@ function Check({ check }: { check: CheckView }) {
   );
 }
 
-function CheckActions({ check: { id, plan, backup, finishedAt } }: { check: CheckView }) {
+function CheckActions({ check: { id, plan, backup, reason, finishedAt } }: { check: CheckView }) {
   const project = useProject();
 
   async function downloadEnvelope() {
@@ -81,6 +83,7 @@ function CheckActions({ check: { id, plan, backup, finishedAt } }: { check: Chec
     return (
       <>
         <Action run={downloadEnvelope}>Download signed evidence</Action>
+        {offersRebaseline(reason) && <Rebaseline plan={plan} />}
         {project.mayOperate && <RunCheck request={{ plan, backup: backup ?? undefined }}>Run again</RunCheck>}
       </>
     );

@@ -16,16 +16,18 @@ const assertionLooks: Record<AssertionResult['status'], Look> = {
 
 export function Findings({
   evidence,
+  plan,
   lastPassCheckId,
 }: {
   evidence: Evidence;
+  plan: string;
   lastPassCheckId: string | null;
 }) {
   const { assertions, facts, repairs, warnings, notProved } = evidence;
   return (
     <>
       {assertions.length > 0 && <Assertions results={assertions} />}
-      {facts.rows && <Tables rows={facts.rows} lastPassCheckId={lastPassCheckId} />}
+      {facts.rows && <Tables plan={plan} rows={facts.rows} lastPassCheckId={lastPassCheckId} />}
       <Notes title="Repairs" aside="A real recovery will need these too" notes={repairs} />
       <Notes title="Warnings" notes={warnings} />
       <Notes title="Not proved" aside="This check says nothing about these" notes={notProved} />

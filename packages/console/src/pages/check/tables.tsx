@@ -2,7 +2,7 @@ import type { CheckView } from '@restoreproof/workflows/api';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo, useState } from 'react';
 import { Link } from 'wouter';
-import { request } from '../../api/client.ts';
+import { request, withQuery } from '../../api/client.ts';
 import { useProject } from '../../shell/project.ts';
 import { SearchBox } from '../../ui/filters.tsx';
 import { formatCount, plural } from '../../ui/format.ts';
@@ -13,11 +13,12 @@ import { compareRows, describeChange, lossOf } from './row-counts.ts';
 const tablesShown = 25;
 
 interface Props {
+  plan: string;
   rows: Record<string, number>;
   lastPassCheckId: string | null;
 }
 
-export function Tables({ rows, lastPassCheckId }: Props) {
+export function Tables({ plan, rows, lastPassCheckId }: Props) {
   const project = useProject();
   const [search, setSearch] = useState('');
   const [limit, setLimit] = useState(tablesShown);
@@ -60,7 +61,15 @@ export function Tables({ rows, lastPassCheckId }: Props) {
           rows={matching.slice(0, limit)}
           keyOf={({ table }) => table}
           columns={[
-            { title: 'Table', kind: 'wide', cell: ({ table }) => <span className="mono">{table}</span> },
+            {
+              title: 'Table',
+              kind: 'wide',
+              cell: ({ table }) => (
+                <Link className="mono" href={withQuery(project.page('plans', plan), { table })}>
+                  {table}
+                </Link>
+              ),
+            },
             {
               title: 'Rows',
               kind: 'number',

@@ -1,4 +1,5 @@
 import type { Health, PlanListItem, PlanPage, PlanView } from '@restoreproof/workflows/api';
+import { describeLostTable } from '@restoreproof/workflows/table-loss';
 import { Link } from 'wouter';
 import { withQuery } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';
@@ -111,8 +112,9 @@ function NextOrCurrentRun({ plan }: { plan: PlanListItem }) {
 }
 
 /** What is wrong, or else what the plan is. */
-function noteOn({ health, reason, lastPass, definition }: PlanView): string {
+function noteOn({ health, reason, lostTables, lastPass, definition }: PlanView): string {
   if (reason) return reason.message;
+  if (lostTables[0]) return `Warning: ${describeLostTable(lostTables[0])}.`;
   if (health === 'stale')
     return lastPass ? 'The newest backup that passed is too old.' : 'No check passed in time.';
   return definition.description ?? locationOf(definition.source);

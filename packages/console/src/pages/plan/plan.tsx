@@ -16,7 +16,9 @@ import { CheckList } from '../checks.tsx';
 import { Backups } from './backups.tsx';
 import { Chart } from './chart.tsx';
 import { LastProof, NextRun } from './plan-facts.tsx';
+import { LostTables } from './rebaseline.tsx';
 import { seriesOf } from './series.ts';
+import { TableChart } from './table-chart.tsx';
 import { OlderFailure, Trouble } from './trouble.tsx';
 
 const checksCharted = 100;
@@ -46,6 +48,7 @@ export function PlanPage({ name }: { name: string }) {
               'Next run': <NextRun plan={plan} />,
             }}
           />
+          <LostTables plan={plan} />
           <OlderFailure plan={plan} />
           <Silences plan={plan.name} />
           <Charts plan={plan} />
@@ -98,11 +101,15 @@ function Charts({ plan }: { plan: PlanView }) {
   const charted = seriesOf(plan, data?.items ?? []).filter(({ points }) => points.length > 0);
   if (charted.length === 0) return null;
 
+  const latest = data?.items.find(({ measures }) => measures?.rows !== undefined);
   return (
-    <div className="charts">
-      {charted.map((series) => (
-        <Chart key={series.title} {...series} />
-      ))}
-    </div>
+    <>
+      <div className="charts">
+        {charted.map((series) => (
+          <Chart key={series.title} {...series} />
+        ))}
+      </div>
+      {latest && <TableChart plan={plan.name} latest={latest} />}
+    </>
   );
 }

@@ -45,7 +45,7 @@ export function seriesOf({ definition, baseline }: PlanView, checks: CheckSummar
     points(({ rows }) => rows).length === 0 && points(({ files }) => files).length > 0 ? 'files' : 'rows';
   const lastTotal = baseline?.[counted];
   const floors = assert.flatMap(({ shrinkage }) =>
-    shrinkage && lastTotal ? [fewestThatPass(lastTotal, percentageFraction(shrinkage.max))] : [],
+    shrinkage?.max && lastTotal ? [fewestThatPass(lastTotal, percentageFraction(shrinkage.max))] : [],
   );
   const bounds = counted === 'files' ? assert.flatMap(({ files }) => files ?? []) : [];
 

@@ -1,10 +1,12 @@
 import type { JudgedBackup, PlanView } from '@restoreproof/workflows/api';
+import { offersRebaseline } from '@restoreproof/workflows/table-loss';
 import { Link } from 'wouter';
 import { useProject } from '../../shell/project.ts';
 import { Facts, Panel } from '../../ui/layout.tsx';
 import { ReasonAndRemedy } from '../../ui/reason.tsx';
 import { Banner, healthLooks } from '../../ui/status.tsx';
 import { Ago } from '../../ui/time.tsx';
+import { Rebaseline } from './rebaseline.tsx';
 
 export function Trouble({ plan }: { plan: PlanView }) {
   const project = useProject();
@@ -41,6 +43,11 @@ export function Trouble({ plan }: { plan: PlanView }) {
         <p>
           <Link href={project.page('checks', checkId)}>Open the check</Link>
         </p>
+      )}
+      {offersRebaseline(reason) && (
+        <div className="actions">
+          <Rebaseline plan={plan.name} />
+        </div>
       )}
       {definition.runbook && (
         <p>

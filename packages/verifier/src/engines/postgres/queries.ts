@@ -57,13 +57,21 @@ export async function listDatabases(server: Client, via: string): Promise<string
 
 // An extension's own tables would make an empty backup look full. As JSON, no name can break the output apart.
 const listTables = `
-  SELECT json_build_array(quote_ident(current_database()), format('%I.%I', nspname, relname), nspname, relname, relhassubclass)
+  SELECT json_build_array(quote_ident(current_database()), format('%I.%I', nspname, relname), nspname, relname,
+    relhassubclass, EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid))
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   WHERE relkind IN ('r', 'p') AND nspname <> 'information_schema' AND nspname !~ '^pg_'
     AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
   ORDER BY c.relpages DESC, nspname, relname`;
 
-type Listed = [databaseKey: string, key: string, schema: string, name: string, hasChildren: boolean];
+type Listed = [
+  databaseKey: string,
+  key: string,
+  schema: string,
+  name: string,
+  hasChildren: boolean,
+  hasParent: boolean,
+];
 
 export interface CountedTable extends Table {
   database: string;
@@ -86,9 +94,9 @@ async function countShare(server: Client, database: string, tables: Listed[]): P
       : `SELECT count(*) FROM ${key};`,
   );
   const counts = await execute(server, database, statements.join('\n'));
-  return tables.map(([databaseKey, key, schema, name], index) => {
+  return tables.map(([databaseKey, key, schema, name, , isPartition], index) => {
     const [rows = 0, ownRows] = (counts[index] ?? []).map(Number);
-    return { key, path: [database, schema, name], database, databaseKey, rows, ownRows };
+    return { key, path: [database, schema, name], database, databaseKey, rows, ownRows, isPartition };
   });
 }
 

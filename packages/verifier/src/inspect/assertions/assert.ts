@@ -1,11 +1,12 @@
 import type { Assertion, AssertionResult } from '@restoreproof/workflows/schemas';
 import { QueryError } from '../../engines/instance.ts';
 import { Problem } from '../../problem.ts';
-import { backupAge, recoveryPoint, restoreTime, shrinkage } from './backup.ts';
+import { backupAge, recoveryPoint, restoreTime } from './backup.ts';
 import { command } from './command.ts';
 import { checksum, exists, files, size } from './files.ts';
 import { type Question, type Settings, type Subject, Unanswerable } from './outcome.ts';
 import { mongo, newestRow, sql } from './queries.ts';
+import { shrinkage, warnOfLostTables } from './shrinkage.ts';
 import { rows, tables } from './tables.ts';
 
 const kinds: { [Kind in keyof Assertion]-?: (settings: Settings<Kind>, position: number) => Question } = {
@@ -28,13 +29,19 @@ const kinds: { [Kind in keyof Assertion]-?: (settings: Settings<Kind>, position:
 /** Records every result, then throws unless all passed. */
 export async function assertAll(assertions: Assertion[], subject: Subject): Promise<void> {
   const results = subject.findings.assertions;
+  warnOfLostTables(subject, assertions);
+
+  let remedy: string | undefined;
   // Commands come last, since they may write.
   const inTurn = [...assertions.entries()].sort(
     ([, one], [, other]) => Number('command' in one) - Number('command' in other),
   );
   for (const [position, assertion] of inTurn) {
     for (const [kind, settings] of Object.entries(assertion)) {
-      results.push(await evaluate(kinds[kind as keyof Assertion](settings as never, position), subject));
+      const question = kinds[kind as keyof Assertion](settings as never, position);
+      const result = await evaluate(question, subject);
+      results.push(result);
+      if (result.status === 'failed') remedy ??= question.remedy;
     }
   }
 
@@ -43,7 +50,7 @@ export async function assertAll(assertions: Assertion[], subject: Subject): Prom
     const sentences = failed.map(
       ({ name, expected, actual }) => `${name}: expected ${expected}, found ${actual}.`,
     );
-    throw new Problem('assertion_failed', sentences.join(' '));
+    throw new Problem('assertion_failed', sentences.join(' '), remedy);
   }
   const open = results.filter(({ status }) => status === 'error');
   if (open.length > 0) {

@@ -1,23 +1,8 @@
 import { expect, test } from 'vitest';
 import { noFindings } from '../../evidence.ts';
-import { backupAge, shrinkage } from './backup.ts';
+import { backupAge } from './backup.ts';
 import { Unanswerable } from './outcome.ts';
-
-test.for([
-  [{ rows: 1000 }, { totalRows: 900 }, true],
-  [{ rows: 1000 }, { totalRows: 899 }, false],
-  [{ rows: 0 }, { totalRows: 5 }, true],
-  [{ files: 10 }, { files: 8 }, false],
-])('shrinkage from %j to %j is within a tenth: %s', ([baseline, facts, holds]) => {
-  const findings = { ...noFindings(), facts };
-  expect(shrinkage({ max: '10%' }).ask({ findings, baseline })).toMatchObject({ holds });
-});
-
-test('the first check passes on shrinkage, and says that it is not proved', () => {
-  const findings = noFindings();
-  expect(shrinkage({ max: '10%' }).ask({ findings })).toEqual({ holds: true, actual: 'no earlier pass' });
-  expect(findings.notProved).toEqual([expect.stringContaining('Shrinkage')]);
-});
+import { shrinkage } from './shrinkage.ts';
 
 test.for([null, '2999-01-01T00:00:00Z'])('a backup dated %s has no age', (createdAt) => {
   const findings = { ...noFindings(), backup: { createdAt } };

@@ -1,5 +1,4 @@
-import { backupTimes, isEarlier } from '@restoreproof/workflows/backup-order';
-import { durationMs, formatDuration, percentageFraction } from '@restoreproof/workflows/units';
+import { durationMs, formatDuration } from '@restoreproof/workflows/units';
 import type { Settings } from './outcome.ts';
 import { type Outcome, type Question, Unanswerable } from './outcome.ts';
 
@@ -57,27 +56,5 @@ export function restoreTime({ max }: Settings<'restoreTime'>): Question {
     name: 'restore time',
     expected: `at most ${max}`,
     ask: ({ findings: { timings } }) => durationOutcome(timings.fetchMs + timings.restoreMs, max),
-  };
-}
-
-export function shrinkage({ max }: Settings<'shrinkage'>): Question {
-  return {
-    name: 'shrinkage',
-    expected: `at most ${max}`,
-    ask({ findings: { backup, facts, notProved }, baseline }) {
-      const unit = facts.files === undefined ? 'rows' : 'files';
-      const isOfLaterBackup =
-        baseline && isEarlier(backupTimes(backup?.storedAt, backup?.createdAt), baseline);
-      const before = isOfLaterBackup ? undefined : baseline?.[unit];
-      const now = facts.files ?? facts.totalRows ?? 0;
-      if (before === undefined) {
-        // If a first check could not pass, there would never be a baseline.
-        notProved.push('Shrinkage: there is no earlier pass to compare with.');
-        return { holds: true, actual: 'no earlier pass' };
-      }
-      const loss = now < before ? (before - now) / before : 0;
-      const actual = `${Number((loss * 100).toFixed(1))}% (from ${before} to ${now} ${unit})`;
-      return { holds: loss <= percentageFraction(max), actual };
-    },
   };
 }

@@ -22,6 +22,8 @@ export interface Outcome {
 export interface Question {
   name: string;
   expected: string;
+  /** For when it fails, if there is more to say than usual. */
+  remedy?: string;
   ask(subject: Subject): Outcome | Promise<Outcome>;
 }
 

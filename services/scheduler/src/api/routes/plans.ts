@@ -44,7 +44,7 @@ const actions: Record<string, Action> = {
     act: (plan, at) => pausePlan(plan, false, at),
   },
   rebaseline: {
-    summary: "Accept the latest restore's totals as the baseline for shrinkage",
+    summary: "Accept the latest restore's counts as the baseline for shrinkage",
     permission: 'configure',
     act: rebaselinePlan,
   },

@@ -1,0 +1,91 @@
+import { baselineTables } from '@restoreproof/workflows/table-loss';
+import { expect, test } from 'vitest';
+import { noFindings } from '../../evidence.ts';
+import { Unanswerable } from './outcome.ts';
+import { shrinkage, warnOfLostTables } from './shrinkage.ts';
+
+test.for([
+  [{ rows: 1000 }, { totalRows: 900 }, true],
+  [{ rows: 1000 }, { totalRows: 899 }, false],
+  [{ rows: 0 }, { totalRows: 5 }, true],
+  [{ files: 10 }, { files: 8 }, false],
+])('shrinkage from %j to %j is within a tenth: %s', ([baseline, facts, holds]) => {
+  const findings = { ...noFindings(), facts };
+  expect(shrinkage({ max: '10%' }).ask({ findings, baseline })).toMatchObject({ holds });
+});
+
+test('the first check passes on shrinkage, and says that it is not proved', () => {
+  const findings = noFindings();
+  expect(shrinkage({ max: '10%' }).ask({ findings })).toEqual({ holds: true, actual: 'no earlier pass' });
+  expect(findings.notProved).toEqual([expect.stringContaining('Shrinkage')]);
+});
+
+const sum = (rows) => Object.values(rows).reduce((total, count) => total + count, 0);
+
+function compared(before, rows, assertions, partitions = []) {
+  const baseline = { rows: sum(before), ...baselineTables({ rows: before, partitions }, assertions) };
+  return { baseline, findings: { ...noFindings(), facts: { totalRows: sum(rows), rows } } };
+}
+
+const shop = { 'public.events': 5000, 'public.users': 200, 'public."Job queue"': 60, 'public.flags': 3 };
+const grown = { ...shop, 'public.events': 9000 };
+const without = (table) => Object.fromEntries(Object.entries(grown).filter(([key]) => key !== table));
+
+test.for([
+  [{}, { ...grown, 'public.users': 100 }, true],
+  [{}, { ...grown, 'public.users': 99 }, 'public.users lost 50.5% (from 200 to 99 rows)'],
+  [{}, { ...grown, 'public.users': 0 }, 'public.users is empty, and had 200 rows'],
+  [{ perTable: '100%' }, without('public.users'), 'public.users is gone, and had 200 rows'],
+  [{}, { ...grown, 'public.flags': 0 }, true],
+  [{ minRows: 1 }, { ...grown, 'public.flags': 0 }, 'public.flags is empty'],
+  [{ exclude: ['Job*'] }, without('public."Job queue"'), true],
+  [{ exclude: ['public.users'] }, { ...grown, 'public.users': 0 }, true],
+  [{ exclude: ['user'] }, { ...grown, 'public.users': 0 }, 'public.users is empty'],
+])('with %j, each table of %j is held to its own limit', ([own, rows, expected]) => {
+  const settings = { max: '10%', perTable: '50%', ...own };
+  const outcome = shrinkage(settings).ask(compared(shop, rows, [{ shrinkage: settings }]));
+
+  expect(outcome.holds).toBe(expected === true);
+  if (expected !== true) expect(outcome.actual).toContain(expected);
+});
+
+test('a partition that retention dropped counts only in its parent', () => {
+  const assertions = [{ shrinkage: { perTable: '50%' } }];
+  const before = { events: 3000, events_1: 1000, events_2: 2000 };
+  const subject = compared(before, { events: 2000, events_2: 2000 }, assertions, ['events_1', 'events_2']);
+
+  warnOfLostTables(subject, assertions);
+  expect(shrinkage(assertions[0].shrinkage).ask(subject).holds).toBe(true);
+  expect(subject.findings.warnings).toEqual([]);
+});
+
+test('a large table that is empty or gone is a warning, and so is any that is gone under perTable', () => {
+  const lostWith = (assertions) => {
+    const subject = compared(shop, { 'public.users': 0, 'public."Job queue"': 0, other: 1 }, assertions);
+    warnOfLostTables(subject, assertions);
+    return subject.findings.lostTables.map(({ table }) => table);
+  };
+
+  expect(lostWith([])).toEqual(['public.events', 'public.users']);
+  expect(lostWith([{ shrinkage: { max: '99%', exclude: ['users'] } }])).toEqual(['public.events']);
+  expect(lostWith([{ shrinkage: { perTable: '50%' } }])).toEqual([
+    'public.events',
+    'public.users',
+    'public.flags',
+  ]);
+});
+
+test('of very many tables the largest are compared, and the evidence says so', () => {
+  const settings = { perTable: '50%' };
+  const many = Object.fromEntries(Array.from({ length: 9000 }, (_, at) => [`tenant_${at}.orders`, 100 + at]));
+  const subject = compared(many, { ...many, 'tenant_8999.orders': 0 }, [{ shrinkage: settings }]);
+
+  expect(JSON.stringify(subject.baseline).length).toBeLessThan(65_000);
+  expect(shrinkage(settings).ask(subject).holds).toBe(false);
+  expect(subject.findings.notProved).toEqual([expect.stringMatching(/the \d+ smallest tables/)]);
+});
+
+test('a backup of files has no tables to limit', () => {
+  const findings = { ...noFindings(), facts: { files: 3 } };
+  expect(() => shrinkage({ perTable: '50%' }).ask({ findings })).toThrow(Unanswerable);
+});

@@ -1,0 +1,128 @@
+// What the backup has lost since an earlier one that passed.
+import { backupTimes, isEarlier } from '@restoreproof/workflows/backup-order';
+import { maxLostTables } from '@restoreproof/workflows/evidence-limits';
+import { globMatcher } from '@restoreproof/workflows/fleet';
+import type { Assertion, Baseline, Facts } from '@restoreproof/workflows/schemas';
+import { describeLostTable, largeTableRows, shrinkageRemedy } from '@restoreproof/workflows/table-loss';
+import { percentageFraction } from '@restoreproof/workflows/units';
+import { partsOf } from '../../engines/identifiers.ts';
+import { listed } from '../../evidence.ts';
+import { type Outcome, type Question, type Settings, type Subject, Unanswerable } from './outcome.ts';
+
+/** Below this, a few rows are a large share. */
+const defaultMinRows = 20;
+
+interface TableChange {
+  table: string;
+  before: number;
+  /** Undefined if it is gone. */
+  now: number | undefined;
+}
+
+export function shrinkage(settings: Settings<'shrinkage'>): Question {
+  const { max, perTable } = settings;
+  return {
+    name: 'shrinkage',
+    expected: `at most ${[max, perTable && `${perTable} of each table`].filter(Boolean).join(' in all, and ')}`,
+    remedy: shrinkageRemedy,
+    ask(subject) {
+      const { facts, notProved } = subject.findings;
+      if (perTable && facts.files !== undefined)
+        throw new Unanswerable('this backup holds files, and `perTable` is for tables');
+
+      const baseline = earlierBaseline(subject);
+      const total = baseline && totalOutcome(facts, baseline, max);
+      if (!total) {
+        // If a first check could not pass, there would never be a baseline.
+        notProved.push('Shrinkage: there is no earlier pass to compare with.');
+        return { holds: true, actual: 'no earlier pass' };
+      }
+
+      const excessive = perTable ? excessiveLosses(subject, baseline, perTable, settings) : [];
+      if (excessive.length === 0) return total;
+      return { holds: false, actual: `${total.actual}, and ${listed(excessive.map(describeChange), 5)}` };
+    },
+  };
+}
+
+/** Whatever the plan asserts, a large table that is now empty or gone is worth a warning. */
+export function warnOfLostTables(subject: Subject, assertions: Assertion[]): void {
+  const { findings } = subject;
+  const baseline = earlierBaseline(subject);
+  if (!baseline) return;
+
+  const exclude = assertions.flatMap(({ shrinkage }) => shrinkage?.exclude ?? []);
+  // The baseline has small tables only where the plan asks for each one.
+  const lost = tableChanges(findings.facts, baseline, exclude)
+    .filter(({ before, now }) => now === undefined || (now === 0 && before >= largeTableRows))
+    .map(({ table, before, now }) => ({ table, before, isGone: now === undefined }));
+  if (lost.length === 0) return;
+
+  findings.lostTables = lost.slice(0, maxLostTables);
+  findings.warnings.push(`Since the last pass, ${listed(lost.map(describeLostTable), 5)}.`);
+}
+
+/** A backup is compared only with an earlier one. */
+function earlierBaseline({ findings: { backup }, baseline }: Subject): Baseline | undefined {
+  const isOfLaterBackup = baseline && isEarlier(backupTimes(backup?.storedAt, backup?.createdAt), baseline);
+  return isOfLaterBackup ? undefined : baseline;
+}
+
+function totalOutcome(facts: Facts, baseline: Baseline, max: string | undefined): Outcome | undefined {
+  const unit = facts.files === undefined ? 'rows' : 'files';
+  const before = baseline[unit];
+  if (before === undefined) return undefined;
+
+  const now = facts.files ?? facts.totalRows ?? 0;
+  const loss = lossOf(before, now);
+  return {
+    holds: max === undefined || loss <= percentageFraction(max),
+    actual: `${percentage(loss)} (from ${before} to ${now} ${unit})`,
+  };
+}
+
+function excessiveLosses(
+  { findings: { facts, notProved } }: Subject,
+  baseline: Baseline,
+  perTable: string,
+  { exclude = [], minRows = defaultMinRows }: Settings<'shrinkage'>,
+): TableChange[] {
+  if (!baseline.tables) notProved.push("Shrinkage of each table: the last pass's counts are not known.");
+  if (baseline.omittedTables)
+    notProved.push(
+      `Shrinkage of the ${baseline.omittedTables} smallest tables: there are too many to compare.`,
+    );
+
+  return tableChanges(facts, baseline, exclude).filter(
+    ({ before, now }) =>
+      before >= minRows && (now === undefined || lossOf(before, now) > percentageFraction(perTable)),
+  );
+}
+
+function tableChanges({ rows }: Facts, { tables = [] }: Baseline, exclude: string[]): TableChange[] {
+  if (!rows) return [];
+  const counts = new Map(Object.entries(rows));
+  const matchers = exclude.map(globMatcher);
+  return tables
+    .filter(([table]) => !namesOf(table).some((name) => matchers.some((matches) => matches(name))))
+    .map(([table, before]) => ({ table, before, now: counts.get(table) }));
+}
+
+/** A table goes by its key, and by any end of that without the quotes: `shop.public.jobs`, `public.jobs` or `jobs`. */
+function namesOf(key: string): string[] {
+  const parts = partsOf(key);
+  return [key, ...parts.map((_, start) => parts.slice(start).join('.'))];
+}
+
+function describeChange({ table, before, now }: TableChange): string {
+  if (!now) return describeLostTable({ table, before, isGone: now === undefined });
+  return `${table} lost ${percentage(lossOf(before, now))} (from ${before} to ${now} rows)`;
+}
+
+function lossOf(before: number, now: number): number {
+  return now < before ? (before - now) / before : 0;
+}
+
+function percentage(fraction: number): string {
+  return `${Number((fraction * 100).toFixed(1))}%`;
+}
