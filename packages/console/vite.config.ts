@@ -3,6 +3,8 @@ import { defineConfig } from 'vite';
 
 export default defineConfig({
   plugins: [react()],
+  // The console may be served under any path prefix.
+  base: './',
   build: {
     outDir: '../../dist/console',
     emptyOutDir: true,

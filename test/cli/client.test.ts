@@ -150,6 +150,28 @@ test('a worker is not added when its identity could not be kept', async () => {
   expect(readFileSync(`${folder}/taken`, 'utf8')).toBe('mine');
 });
 
+test('a token shows when it was last used, and stops when it expires, as do its sign-ins', async () => {
+  const { run, succeed, api } = inProject('expiry');
+  const lasting = await succeed('tokens create lasting --role viewer --expires-in 90d');
+  const shown = async () => (await api.get('tokens')).items.find(({ name }) => name === 'lasting');
+  const { createdAt, expiresAt, lastUsedAt } = await shown();
+  expect([Date.parse(expiresAt) - Date.parse(createdAt), lastUsedAt]).toEqual([90 * 86_400_000, undefined]);
+
+  expect((await run('tokens', { RESTOREPROOF_TOKEN: lasting })).stderr).toContain('role is viewer');
+  await expect.poll(shown).toHaveProperty('lastUsedAt');
+  expect(await succeed('tokens')).toMatch(/\nlasting .* (ago|just now) +in (89|90)d/);
+
+  const { token } = await api.post('tokens', { name: 'brief', role: 'viewer', expiresIn: '5s' });
+  const browser = apiClient(system.url, undefined, 'expiry');
+  const { headers } = await browser.send('POST', '/v1/sign-in', { token }, { 'restoreproof-console': '1' });
+  const cookie = headers.get('set-cookie').split(';')[0];
+  await expect.poll(async () => (await browser.send('GET', 'plans', undefined, { cookie })).status).toBe(401);
+  expect(await run('plans', { RESTOREPROOF_TOKEN: token })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('The token brief expired'),
+  });
+});
+
 test('a token is printed alone, does what its role allows, and stops when revoked', async () => {
   const { run, succeed, api } = inProject('access');
   await api.apply({ plans: [filePlan('a', '/a')] });

@@ -84,12 +84,15 @@ describe.skipIf(lacksPrograms('chromium'))('the console', () => {
     await sees(page.getByRole('alert'), 'name: Expected a name such as Jane Doe');
 
     await page.getByLabel('Name').fill('Jane Doe');
+    await page.getByLabel('Expires in').fill('90d');
     await button(page, 'Create token').click();
     const holder = await open('/', await page.getByLabel('The token of Jane Doe').inputValue());
     await sees(holder, 'Jane Doe (operator)');
 
     await page.keyboard.press('Escape');
     await sees(page, 'The new token is not saved yet');
+    const row = async () => (await cellsOf(page, 'Tokens')).find(([name]) => name === 'Jane Doe').slice(4, 6);
+    await expect.poll(row).toEqual([expect.stringMatching(/just now|ago/), expect.stringMatching(/^in 89d/)]);
     await button(page.getByRole('row', { name: 'Jane Doe' }), 'Revoke').click();
     await button(page, 'Revoke the token').click();
     await holder.getByLabel('Token').waitFor();

@@ -7,9 +7,9 @@ export const launchBrowser = () => chromium.launch({ executablePath: findProgram
 
 /**
  * A page in a fresh profile, until the test ends. Whatever the test is about, it fails if the page throws, breaks its
- * content security policy or asks another server for anything.
+ * content security policy or asks any server but `otherOrigins` for anything.
  */
-export async function newPage(browser, baseURL, options = {}) {
+export async function newPage(browser, baseURL, { otherOrigins = [], ...options } = {}) {
   const context = await browser.newContext({ baseURL, ...options });
   context.setDefaultTimeout(60_000);
   const page = await context.newPage();
@@ -21,7 +21,7 @@ export async function newPage(browser, baseURL, options = {}) {
       faults.push(message.text());
   });
   page.on('request', (request) => {
-    if (new URL(request.url()).origin !== baseURL) faults.push(`It asked for ${request.url()}`);
+    if (![baseURL, ...otherOrigins].includes(new URL(request.url()).origin)) faults.push(`It asked for ${request.url()}`);
   });
 
   onTestFinished(async () => {

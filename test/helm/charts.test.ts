@@ -70,6 +70,7 @@ describe.skipIf(lacksPrograms('helm'))('the charts', () => {
 
     for (const file of [
       'docs/deploying.md',
+      'docs/helm.md',
       'infra/flux/control-plane.yaml',
       'infra/flux/worker.yaml',
       'packages/workflows/src/worker-setup.ts',

@@ -3,12 +3,15 @@ import { execFile } from 'node:child_process';
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, describe, expect, inject, test } from 'vitest';
+import { afterAll, describe, expect, inject, onTestFinished, test } from 'vitest';
+import { button, launchBrowser, newPage, signIn } from '../console/browser.ts';
 import { apiClient } from '../support/api.ts';
 import { images, kubectlFor } from '../support/cluster.ts';
 import { folderWith } from '../support/folder.ts';
+import { newIngress } from '../support/ingress.ts';
 import { runCommand } from '../support/processes.ts';
 import { startReceiver } from '../support/receiver.ts';
+import { lacksPrograms } from '../support/requirements.ts';
 import { until } from '../support/wait.ts';
 import { provideBackups, releaseFile } from './backups.ts';
 import { controlPlaneChart, helm, root, workerChart } from './helm.ts';
@@ -38,9 +41,20 @@ const oncall = {
 const slowly = { intervalMs: 400, timeoutMs: 280_000 };
 const pollSlowly = (probe) => expect.poll(probe, { interval: slowly.intervalMs, timeout: slowly.timeoutMs });
 
+function newCheckout(files = {}) {
+  const folder = folderWith(files);
+  symlinkSync(join(root, 'infra'), join(folder, 'infra'));
+  return folder;
+}
+
+const runIn = (cwd, command) =>
+  promisify(execFile)('sh', ['-c', command], { cwd, env: { ...process.env, KUBECONFIG: kubeconfig } });
+
 const ok = (link) => ({ link, status: 'ok' });
 
-describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_000 }, () => {
+const cannotRun = !kubeconfig || lacksPrograms('chromium', 'nginx', 'openssl');
+
+describe.skipIf(cannotRun)('an installation of both charts', { timeout: 600_000 }, () => {
   const kubectl = kubectlFor(kubeconfig);
   const inRelease = (...args) => kubectl(['-n', namespace, ...args]);
   const get = async (...args) => JSON.parse(await inRelease('get', '-o', 'json', ...args));
@@ -58,10 +72,11 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
   const receivers = [];
   let values;
   let forward;
+  let ingress;
   let token;
   let api;
 
-  afterAll(() => Promise.all([forward, ...receivers].map((server) => server?.stop())));
+  afterAll(() => Promise.all([forward, ingress, ...receivers].map((server) => server?.stop())));
 
   const run = async (plan) => api.settled(await api.enqueue(plan), slowly);
 
@@ -101,8 +116,10 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
       { ip: redisIp, hostnames: [`restoreproof-redis.${namespace}.svc`] },
     ];
     const [repository, tag] = images.restoreproof.split(':');
+    ingress = await newIngress({ host: inject('hostAddress'), prefix: '/restoreproof' });
     values = {
       image: { repository, tag },
+      publicUrl: ingress.url,
       pod: { hostAliases },
       redis: { image: images.redis, service: { clusterIP: redisIp } },
       scheduler: { service: { clusterIP: schedulerIp } },
@@ -113,6 +130,7 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     await upgrade();
 
     forward = await forwardScheduler(kubeconfig, namespace);
+    await ingress.serve([forward.url]);
     token = atob((await get('secret/restoreproof-admin')).data.token);
     api = apiClient(forward.url, token);
     expect((await api.get('plans')).items.map(({ name }) => name).sort()).toEqual(['held', 'shop']);
@@ -122,26 +140,32 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     });
   });
 
-  test('gets a worker from the command that `workers add` prints', async () => {
+  test('gets a worker with only a URL and a token, from the command that the console prints', async () => {
+    const browser = await launchBrowser();
+    onTestFinished(() => browser.close());
+    const page = await newPage(browser, ingress.origin, { ignoreHTTPSErrors: true });
+    await signIn(page, token, `${ingress.url}/projects/default/workers`);
+    await button(page, 'Add a worker').click();
+    await page.getByLabel('Name').fill('main');
+    await button(page, 'Add worker').click();
+    const command = await page.getByLabel('The command for Kubernetes').innerText();
+    expect(command).toContain(`--set url=${ingress.url} `);
+
+    // Only what is particular to this cluster: the proxy's private authority, the engine's image and the backups.
+    await putSecret('authority', { 'ca.crt': readFileSync(ingress.certificate, 'utf8') });
     const kubernetes = {
       engineImages: { postgres: images.postgres },
       volumes: { backups: { claim: 'backups' } },
       resources: { cpu: '100m', scratch: '500Mi' },
     };
-    const cwd = folderWith({
-      'values.yaml': JSON.stringify({ image: values.image, pod: values.pod, kubernetes }),
-    });
-    symlinkSync(join(root, 'infra'), join(cwd, 'infra'));
-
-    const { stdout } = await cli(['workers', 'add', 'main'], cwd);
-    const [printed] = /helm install(.*\\\n)*.*/.exec(stdout);
-    const command = printed.replace(/(?<=image\.repository=)\S+/, values.image.repository);
-    await promisify(execFile)('sh', ['-c', `${command} --values values.yaml`], {
-      cwd,
-      env: { ...process.env, KUBECONFIG: kubeconfig },
-    });
+    const checkout = newCheckout({ 'values.yaml': JSON.stringify({ caSecret: 'authority', kubernetes }) });
+    await runIn(checkout, `${command} --values values.yaml`);
     await provideBackups(kubectl, jobNamespace);
     await api.untilRead('workers/main', ({ accepting }) => accepting);
+
+    expect(Object.keys((await get('secret/restoreproof-worker')).data)).toEqual(['token']);
+    const given = await inRelease('get', 'deployment/restoreproof-worker', 'configmap/restoreproof-worker', '-o=yaml');
+    expect(given).not.toMatch(/redis/i);
   });
 
   test('lets doctor find a missing Secret, and that NetworkPolicies are not enforced here', async () => {
@@ -180,14 +204,18 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     });
     expect({ changes: await api.get('changes'), pods: await podIds() }).toEqual(before);
 
+    const oldPods = async () => (await podIds()).filter((uid) => before.pods.includes(uid));
+    async function upgradeControlPlane() {
+      await upgrade({ logLevel: 'debug' });
+      // Only Redis is left of the old Pods.
+      await pollSlowly(oldPods).toHaveLength(1);
+      await forward.reconnect();
+    }
     await Promise.all([
-      upgrade({ logLevel: 'debug' }),
+      upgradeControlPlane(),
       release(['upgrade', 'restoreproof-worker', workerChart, '--reuse-values', '--set', 'capacity=3']),
     ]);
     values.logLevel = 'debug';
-    // Only Redis is left of the old Pods.
-    await pollSlowly(async () => (await podIds()).filter((uid) => before.pods.includes(uid))).toHaveLength(1);
-    await forward.reconnect();
 
     await letGo();
     expect(await api.settled(id, slowly)).toMatchObject({ status: 'passed', attempts: 1 });
@@ -219,10 +247,9 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     expect((await api.get('last-apply')).status).toBe('succeeded');
   });
 
-  test('takes up a changed token, channel URL and identity with no revision and no restart', async () => {
+  test("takes up a changed admin token, channel URL and worker's token with no revision and no restart", async () => {
     const before = await podIds();
-    const { identity } = await api.post('workers/main/rotate');
-    await putSecret('restoreproof-worker', { identity: JSON.stringify(identity) });
+    await putSecret('restoreproof-worker', { token: (await api.post('workers/main/rotate')).token });
     await pointChannelAtNewReceiver();
     token = 'rp_the-next-admin-token-of-a-test';
     await putSecret('restoreproof-admin', { token });
@@ -241,6 +268,16 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
     for (const { status } of await podsOf('scheduler,reporter,executor')) {
       expect(status.containerStatuses[0].restartCount).toBe(0);
     }
+  });
+
+  test('moves the worker to Redis, with the command that `workers rotate` prints', async () => {
+    const checkout = newCheckout({ 'values.yaml': JSON.stringify({ pod: values.pod }) });
+    const { stdout } = await cli(['workers', 'rotate', 'main', '--link', 'redis'], checkout);
+    const [command] = /helm upgrade(.*\\\n)*.*/.exec(stdout);
+    await ingress.kill();
+
+    await runIn(checkout, `${command} --values values.yaml --wait`);
+    await api.untilRead('workers/main', ({ accepting }) => accepting);
   });
 
   test("gives a support bundle with a running check's objects, the log from before a restart, and no secret", async () => {
@@ -295,6 +332,6 @@ describe.skipIf(!kubeconfig)('an installation of both charts', { timeout: 600_00
       release(['uninstall', 'restoreproof']),
     ]);
     const left = await inRelease('get', 'secrets,deployments,statefulsets,jobs,roles', '-o', 'name');
-    expect(left).toBe('secret/oncall\n');
+    expect(left).toBe('secret/authority\nsecret/oncall\n');
   });
 });

@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { schedulerEnvironmentSchema } from '@restoreproof/scheduler/settings';
 import { beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { kubectlFor } from '../support/cluster.ts';
@@ -134,6 +135,22 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
       spec.selector.matchLabels,
     );
     expect(metadata.labels.release).toBe('monitoring');
+  });
+
+  test("take the manual's values, and give the scheduler its single sign-on", async () => {
+    const [deploying, platform, openShift] = ['deploying', 'helm'].flatMap((page) =>
+      [...readFileSync(join(root, `docs/${page}.md`), 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parse(text)),
+    );
+    deploying.oidc.roles.push({ group: 'cn=dba,dc=example', project: 'shop', role: 'operator' });
+    const objects = await render(controlPlaneChart, { ...deploying, ...platform });
+    await render(workerChart, { ...openShift, url: deploying.publicUrl, token: 'rp_worker_a' });
+
+    const variables = variablesOf(find(objects, 'Deployment', 'restoreproof-scheduler'));
+    expect(schedulerEnvironmentSchema.parse({ ...variables, RESTOREPROOF_METRICS_TOKEN: 'a' })).toMatchObject({
+      RESTOREPROOF_OIDC_ISSUER: deploying.oidc.issuer,
+      RESTOREPROOF_OIDC_CLIENT_SECRET_FILE: '/etc/restoreproof/oidc/client-secret',
+      RESTOREPROOF_OIDC_ROLES: deploying.oidc.roles,
+    });
   });
 
   test('ship the alert rules and the dashboard', () => {

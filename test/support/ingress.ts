@@ -24,8 +24,9 @@ export async function newIngress({
   let server;
   let output = '';
 
+  // Only root's nginx reads `user`, whose default names a group that Debian lacks.
   const configurationFor = (upstreams) => `
-    daemon off; master_process off; pid ${folder}/pid; error_log stderr; events {}
+    user root; daemon off; master_process off; pid ${folder}/pid; error_log stderr; events {}
     http {
       access_log off;
       ${['client_body', 'proxy', 'fastcgi', 'scgi', 'uwsgi'].map((kind) => `${kind}_temp_path ${folder};`).join(' ')}

@@ -121,17 +121,18 @@ describe.skipIf(lacksPrograms('nginx', 'openssl'))('a worker with only a URL and
   test('is refused a message that is unreadable or too large, packed or not', async () => {
     const token = await tokenOf('bulky');
     const large = JSON.stringify({ message: 'x'.repeat(9_000_000) });
-    const packed = await fetch(`${system.url}/v1/link/observations`, {
+    const sendPacked = (body) => fetch(`${system.url}/v1/link/observations`, {
       method: 'POST',
       headers: {
         authorization: `Bearer ${token}`,
         'content-type': 'application/json',
         'content-encoding': 'gzip',
       },
-      body: gzipSync(large),
+      body,
     });
 
-    expect(packed.status).toBe(413);
+    expect((await sendPacked(gzipSync(large))).status).toBe(413);
+    expect((await sendPacked('no gzip')).status).toBe(400);
     expect((await call(token, 'claim-lease', { id: 'x'.repeat(2000) })).status).toBe(413);
     expect((await call(token, 'observations', { message: { schemaVersion: 1, epoch: 'one' } })).status).toBe(
       400,

@@ -1,7 +1,9 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
+import { Router } from 'wouter';
 import { cache } from './api/cache.ts';
+import { prefix } from './api/prefix.ts';
 import { App } from './shell/app.tsx';
 import '@fontsource-variable/inter/wght.css';
 import './styles/theme.css';
@@ -15,7 +17,9 @@ import './styles/charts.css';
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>
     <QueryClientProvider client={cache}>
-      <App />
+      <Router base={prefix}>
+        <App />
+      </Router>
     </QueryClientProvider>
   </StrictMode>,
 );

@@ -15,7 +15,7 @@ export const serviceEnvironmentSchema = z.object({
     .string()
     .optional()
     .describe(
-      'The Redis that holds the state and the queues. [Deploying](../deploying.md#redis) has the forms.',
+      'The Redis that holds the state and the queues. [Redis](../redis.md) has the forms.',
     ),
   RESTOREPROOF_REDIS_URL_FILE: z
     .string()

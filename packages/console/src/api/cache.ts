@@ -1,4 +1,4 @@
-import type { TokenView } from '@restoreproof/workflows/api';
+import type { Caller } from '@restoreproof/workflows/api';
 import { MutationCache, QueryCache, QueryClient, queryOptions } from '@tanstack/react-query';
 import { isSignedOut, request } from './client.ts';
 
@@ -10,7 +10,7 @@ export const refreshTimeoutMs = 8000;
 /** Null when nobody is signed in. */
 export const callerQuery = queryOptions({
   queryKey: ['caller'],
-  queryFn: (): Promise<TokenView | null> => request('/v1/whoami', { timeoutMs: refreshTimeoutMs }),
+  queryFn: (): Promise<Caller | null> => request('/v1/whoami', { timeoutMs: refreshTimeoutMs }),
   refetchInterval: ({ state }) => state.data !== null && refreshMs,
 });
 
@@ -25,7 +25,7 @@ export const cache = new QueryClient({
 });
 
 /** Forgets everything that the caller before could see. */
-export function changeCaller(caller: TokenView | null): void {
+export function changeCaller(caller: Caller | null): void {
   cache.setQueryData(callerQuery.queryKey, caller);
   cache.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'caller' });
 }

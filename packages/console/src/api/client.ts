@@ -1,5 +1,6 @@
 import type { ProblemDetails } from '@restoreproof/workflows/api';
-import { consoleHeader } from '@restoreproof/workflows/api';
+import { consoleHeader, prefixHeader } from '@restoreproof/workflows/api';
+import { prefix } from './prefix.ts';
 
 export class ApiError extends Error {
   /** Undefined when no answer came. */
@@ -28,9 +29,9 @@ interface Options {
 
 export async function send(path: string, options: Options = {}): Promise<Response> {
   const { method = 'GET', body, timeoutMs = 45_000 } = options;
-  const response = await fetch(path, {
+  const response = await fetch(prefix + path, {
     method,
-    headers: { [consoleHeader]: '1', ...(body !== undefined && { 'content-type': 'application/json' }) },
+    headers: { [consoleHeader]: '1', [prefixHeader]: prefix, ...(body !== undefined && { 'content-type': 'application/json' }) },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(timeoutMs),
   }).catch(() => {

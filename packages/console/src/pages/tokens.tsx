@@ -10,7 +10,7 @@ import { Empty, PageHeading } from '../ui/layout.tsx';
 import { Failure, Loaded } from '../ui/loaded.tsx';
 import { OneTimeSecret } from '../ui/one-time-secret.tsx';
 import { Table } from '../ui/table.tsx';
-import { Ago } from '../ui/time.tsx';
+import { Ago, Expiry } from '../ui/time.tsx';
 
 const rights: Record<Role, string> = {
   viewer: 'Reads everything but tokens, and changes nothing',
@@ -20,6 +20,8 @@ const rights: Record<Role, string> = {
   admin: 'Does everything, including adding workers and managing tokens',
   trigger: 'Only starts checks and follows them, for a backup job',
 };
+
+const never = <span className="muted">Never</span>;
 
 export function TokensPage() {
   const project = useProject();
@@ -41,7 +43,7 @@ export function TokensPage() {
   return (
     <>
       <PageHeading title="Tokens" actions={project.mayAdminister && create}>
-        Give each person and each backup job its own, since changes are recorded under the token's name.
+        Give each backup job its own, and each person who has no single sign-on. Changes are recorded under the token's name.
       </PageHeading>
       {issued && <NewToken key={issued.id} issued={issued} forget={() => setIssued(undefined)} />}
       <Loaded query={query}>
@@ -67,6 +69,8 @@ export function TokensPage() {
                     ),
                   },
                   { title: 'Created', cell: ({ createdAt }) => <Ago at={createdAt} /> },
+                  { title: 'Last used', cell: ({ lastUsedAt }) => (lastUsedAt ? <Ago at={lastUsedAt} /> : never) },
+                  { title: 'Expires', cell: ({ expiresAt }) => (expiresAt ? <Expiry at={expiresAt} /> : never) },
                   { title: 'Actions', kind: 'buttons', cell: (token) => <Revoke token={token} /> },
                 ]}
               />
@@ -122,11 +126,12 @@ function CreateToken({ onIssued }: { onIssued(issued: IssuedToken): void }) {
   const project = useProject();
   const [role, setRole] = useState<Role>('viewer');
 
-  async function create({ name = '', plans }: Record<string, string>) {
+  async function create({ name = '', plans, expiresIn }: Record<string, string>) {
     const token: TokenRequest = {
       name,
       role,
       plans: plans ? plans.split(/[\s,]+/).filter(Boolean) : undefined,
+      expiresIn: expiresIn || undefined,
     };
     onIssued(await post<IssuedToken>(project.api('tokens'), token));
   }
@@ -153,6 +158,7 @@ function CreateToken({ onIssued }: { onIssued(issued: IssuedToken): void }) {
           hint="Optional. Limits it to these plans, with commas between them."
         />
       )}
+      <Field label="Expires in" name="expiresIn" placeholder="90d" hint="Optional. Without it, the token lasts until it is revoked." />
     </Form>
   );
 }

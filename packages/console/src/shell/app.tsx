@@ -1,24 +1,25 @@
-import type { TokenView } from '@restoreproof/workflows/api';
+import type { Caller } from '@restoreproof/workflows/api';
 import { defaultProject } from '@restoreproof/workflows/schemas';
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import { Redirect, Route, Switch, useLocation } from 'wouter';
 import { callerQuery } from '../api/cache.ts';
 import { Failure } from '../ui/loaded.tsx';
+import { reachesEveryProject, roleOf } from './caller.ts';
 import { Header } from './header.tsx';
-import { useOfferedToken } from './offered-token.ts';
 import { OutageNotice } from './outage-notice.tsx';
 import { Pages } from './pages.tsx';
 import { type Project, ProjectContext, projectPage } from './project.ts';
 import { SignIn } from './sign-in.tsx';
+import { useSignInHints } from './sign-in-hints.ts';
 import { ProjectOutOfReach, UnknownProjectNotice } from './wrong-project.tsx';
 
 export function App() {
   const { data: caller, error } = useQuery(callerQuery);
-  const offeredToken = useOfferedToken(Boolean(caller));
+  const hints = useSignInHints(Boolean(caller));
 
   // Signing in keeps the address, so a link from a notification still leads to its page.
-  if (caller === null) return <SignIn offeredToken={offeredToken} />;
+  if (caller === null) return <SignIn hints={hints} />;
   if (caller === undefined) {
     return (
       <main>
@@ -38,9 +39,10 @@ export function App() {
   );
 }
 
-function ProjectShell({ wanted, caller }: { wanted: string; caller: TokenView }) {
-  // The header always leads to a project that the token reaches.
-  const name = caller.project ?? wanted;
+function ProjectShell({ wanted, caller }: { wanted: string; caller: Caller }) {
+  // The header always leads to a project that the caller reaches.
+  const name = roleOf(caller, wanted) ? wanted : (caller.project ?? wanted);
+  const role = roleOf(caller, name);
   const [address] = useLocation();
   const main = useRef<HTMLElement>(null);
   const lastAddress = useRef(address);
@@ -57,9 +59,9 @@ function ProjectShell({ wanted, caller }: { wanted: string; caller: TokenView })
     name,
     page: (...segments) => projectPage(name, ...segments),
     api: (...segments) => `/v1${projectPage(name, ...segments)}`,
-    mayOperate: caller.role !== 'viewer',
-    mayConfigure: caller.role === 'operator' || caller.role === 'admin',
-    mayAdminister: caller.role === 'admin',
+    mayOperate: role !== 'viewer',
+    mayConfigure: role === 'operator' || role === 'admin',
+    mayAdminister: role === 'admin',
   };
 
   return (
@@ -70,8 +72,8 @@ function ProjectShell({ wanted, caller }: { wanted: string; caller: TokenView })
       <Header caller={caller} />
       <OutageNotice />
       <main id="content" ref={main} tabIndex={-1}>
-        {caller.project === null && <UnknownProjectNotice />}
-        {name === wanted ? <Pages key={address} /> : <ProjectOutOfReach wanted={wanted} />}
+        {reachesEveryProject(caller) && <UnknownProjectNotice />}
+        {name === wanted ? <Pages key={address} /> : <ProjectOutOfReach wanted={wanted} caller={caller} />}
       </main>
     </ProjectContext>
   );

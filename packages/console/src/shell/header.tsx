@@ -1,9 +1,10 @@
-import type { TokenView } from '@restoreproof/workflows/api';
+import type { Caller } from '@restoreproof/workflows/api';
 import { Link, useLocation } from 'wouter';
 import { changeCaller } from '../api/cache.ts';
 import { post } from '../api/client.ts';
 import { useLiveList } from '../api/hooks.ts';
 import { Action } from '../ui/action.tsx';
+import { roleOf } from './caller.ts';
 import logo from './logo.svg';
 import { projectPage, useProject } from './project.ts';
 
@@ -17,10 +18,11 @@ const sections = [
   { title: 'Tokens', segment: 'tokens', forAdmins: true },
 ];
 
-export function Header({ caller }: { caller: TokenView }) {
+export function Header({ caller }: { caller: Caller }) {
   const project = useProject();
   const [address] = useLocation();
   const current = address.split('/')[3] || 'plans';
+  const role = roleOf(caller, project.name);
 
   async function signOut() {
     await post('/v1/sign-out');
@@ -34,7 +36,7 @@ export function Header({ caller }: { caller: TokenView }) {
           <img src={logo} alt="" width={24} height={24} />
           <span>Restoreproof</span>
         </Link>
-        {caller.project === null ? <ProjectPicker /> : <span className="project">{project.name}</span>}
+        {caller.project === null || caller.roles ? <ProjectPicker /> : <span className="project">{project.name}</span>}
       </div>
 
       <nav aria-label="Sections" className="tabs">
@@ -54,7 +56,7 @@ export function Header({ caller }: { caller: TokenView }) {
       <div className="top-caller">
         <span className="muted">
           {caller.name}
-          {caller.name !== caller.role && ` (${caller.role})`}
+          {caller.name !== role && ` (${role})`}
         </span>
         <Action look="quiet" run={signOut}>
           Sign out

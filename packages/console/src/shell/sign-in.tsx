@@ -1,36 +1,66 @@
-import type { TokenView } from '@restoreproof/workflows/api';
-import { changeCaller } from '../api/cache.ts';
-import { post } from '../api/client.ts';
+import { describeSignInFailure, type SignInMethods, type TokenView } from '@restoreproof/workflows/api';
+import { useQuery } from '@tanstack/react-query';
+
+import { changeCaller, refreshMs } from '../api/cache.ts';
+import { post, request, withQuery } from '../api/client.ts';
+import { prefix } from '../api/prefix.ts';
 import { Field, Form } from '../ui/form.tsx';
+import { Failure } from '../ui/loaded.tsx';
 import logo from './logo.svg';
+import type { SignInHints } from './sign-in-hints.ts';
 
 async function signIn({ token }: Record<string, string>) {
   changeCaller(await post<TokenView>('/v1/sign-in', { token }));
 }
 
-export function SignIn({ offeredToken }: { offeredToken: string | undefined }) {
+export function SignIn({ hints }: { hints: SignInHints }) {
+  const { data: methods } = useQuery({
+    queryKey: ['sign-in-methods'],
+    queryFn: () => request<SignInMethods>('/v1/sign-in-methods'),
+    refetchInterval: ({ state }) => !state.data && refreshMs,
+  });
+  const oidcUrl = methods?.oidcUrl;
+  const failure = describeSignInFailure(hints.failure ?? null);
+
   return (
     <main className="sign-in">
       <title>Sign in · Restoreproof</title>
       <img src={logo} alt="" width={44} height={44} />
       <h1>Sign in to Restoreproof</h1>
+      {failure && <Failure error={new Error(failure)} />}
+      {oidcUrl && <SingleSignOn url={oidcUrl} />}
       <div className="panel padded">
-        <Form key={offeredToken} verb="Sign in" submit={signIn}>
+        <Form key={hints.token} verb="Sign in" look={oidcUrl ? 'plain' : 'primary'} submit={signIn}>
           <Field
             label="Token"
             name="token"
             type="password"
             autoComplete="current-password"
-            defaultValue={offeredToken}
+            defaultValue={hints.token}
             required
             autoFocus
           />
         </Form>
       </div>
-      <p className="muted">
-        <code>restoreproof up</code> prints the admin token when it first starts. An admin can create a token
-        for you.
-      </p>
+      {!oidcUrl && (
+        <p className="muted">
+          <code>restoreproof up</code> prints the admin token when it first starts. An admin can create a token
+          for you.
+        </p>
+      )}
     </main>
+  );
+}
+
+/** The provider sends the browser back to the page that it was on. */
+function SingleSignOn({ url }: { url: string }) {
+  const { pathname, search } = window.location;
+  return (
+    <>
+      <a className="button primary" href={withQuery(url, { page: pathname.slice(prefix.length) + search })}>
+        Use single sign-on
+      </a>
+      <p className="muted">or</p>
+    </>
   );
 }

@@ -1,4 +1,5 @@
 // What an address says when its project is not one that the caller can see.
+import type { Caller } from '@restoreproof/workflows/api';
 import { TriangleAlert } from 'lucide-react';
 import { Link } from 'wouter';
 import { useLiveList } from '../api/hooks.ts';
@@ -8,15 +9,16 @@ import { projectPage, useProject } from './project.ts';
 
 const projectsShown = 20;
 
-export function ProjectOutOfReach({ wanted }: { wanted: string }) {
+export function ProjectOutOfReach({ wanted, caller }: { wanted: string; caller: Caller }) {
   const project = useProject();
+  const [cause, remedy] = caller.roles
+    ? ['None of your groups has a role in it', 'ask an admin for one']
+    : [`This token reaches only project ${project.name}`, `sign out and use a token of ${wanted}`];
   return (
     <>
       <PageHeading title={`You cannot see project ${wanted}`} />
       <p role="alert">
-        This token reaches only project {project.name}.{' '}
-        <Link href={project.page()}>Go to project {project.name}</Link>, or sign out and use a token of{' '}
-        {wanted}.
+        {cause}. <Link href={project.page()}>Go to project {project.name}</Link>, or {remedy}.
       </p>
     </>
   );

@@ -5,7 +5,7 @@ import { Failure } from './loaded.tsx';
 
 interface FormProps {
   verb: string;
-  look?: 'primary' | 'danger';
+  look?: 'primary' | 'danger' | 'plain';
   submit(values: Record<string, string>): Promise<unknown>;
   ref?: Ref<HTMLFormElement>;
   children: ReactNode;

@@ -50,6 +50,10 @@ export function Due({ at }: { at: string }) {
   return <RunningTime at={at} words={(elapsed) => (elapsed < 0 ? `in ${formatSpan(-elapsed)}` : 'now')} />;
 }
 
+export function Expiry({ at }: { at: string }) {
+  return <RunningTime at={at} words={(elapsed) => (elapsed < 0 ? `in ${formatSpan(-elapsed)}` : 'Expired')} />;
+}
+
 export function Moment({ at }: { at: string }) {
   return <time dateTime={at}>{formatMoment(at)}</time>;
 }

@@ -1,6 +1,6 @@
 // Who is behind a request: a token or a person, by a bearer secret or by the console's cookie.
 import { addressInToken } from '@restoreproof/service-kit/worker-tokens';
-import { type Caller, everyProject, roleIn, type TokenView } from '@restoreproof/workflows/api';
+import { type Caller, everyProject, highestRole, type Role, roleIn, type TokenView } from '@restoreproof/workflows/api';
 import { timestamp } from '@restoreproof/workflows/units';
 import { Refusal } from '../engine/refusal.ts';
 import { rolesOf } from '../people/person.ts';
@@ -75,11 +75,10 @@ async function personWith(
   if (!signIn) return undefined;
   const { person, createdAt, expiresAt } = signIn;
   const roles = rolesOf(person, settings.RESTOREPROOF_OIDC_ROLES);
-  const [first] = Object.keys(roles);
-  if (!first) return undefined;
+  const strongest = whereHighest(roles);
+  if (!strongest) return undefined;
 
-  // What concerns the whole server takes a role in every project.
-  const project = asked ?? (everyProject in roles ? everyProject : first);
+  const project = asked ?? strongest;
   const role = roleIn(roles, project);
   if (!role)
     throw new Refusal(
@@ -97,4 +96,10 @@ async function personWith(
     createdAt: timestamp(createdAt),
     expiresAt: timestamp(expiresAt),
   };
+}
+
+/** Where a request names no project, a person counts as the most powerful token that they stand for. */
+function whereHighest(roles: Record<string, Role>): string | undefined {
+  const highest = highestRole(Object.values(roles));
+  return highest && [everyProject, ...Object.keys(roles)].find((project) => roles[project] === highest);
 }

@@ -1,4 +1,5 @@
 import { Link } from 'wouter';
+import { serverUrl } from '../../api/prefix.ts';
 import { useProject } from '../../shell/project.ts';
 import { Panel } from '../../ui/layout.tsx';
 import { CodeBlock } from '../../ui/text.tsx';
@@ -17,7 +18,7 @@ export function FirstPlan() {
     '      - backupAge: { max: 26h }',
   ];
   const commands = [
-    `export RESTOREPROOF_URL=${window.location.origin}`,
+    `export RESTOREPROOF_URL=${serverUrl}`,
     'export RESTOREPROOF_TOKEN=...',
     'restoreproof apply -f restoreproof.yaml',
   ];

@@ -12,6 +12,7 @@ export function AddWorker({ onIssued }: { onIssued(issued: IssuedIdentity): void
       name,
       labels: parseLabels(labels),
       capacity: capacity ? Number(capacity) : null,
+      redisIdentity: 'optional',
     };
     onIssued(await post<IssuedIdentity>(project.api('workers'), worker));
   }

@@ -1,5 +1,14 @@
 import type { IssuedIdentity } from '@restoreproof/workflows/api';
-import { identityWarnings } from '@restoreproof/workflows/worker-setup';
+import type { Identity } from '@restoreproof/workflows/schemas';
+import {
+  type HelmVerb,
+  helmCommandWithIdentity,
+  helmCommandWithToken,
+  identityWarnings,
+  machineCommand,
+  urlWarnings,
+} from '@restoreproof/workflows/worker-setup';
+import { serverUrl } from '../../api/prefix.ts';
 import { saveFile } from '../../ui/download.ts';
 import { OneTimeSecret } from '../../ui/one-time-secret.tsx';
 import { CodeBlock } from '../../ui/text.tsx';
@@ -11,69 +20,61 @@ interface Props {
   forget(): void;
 }
 
-export function NewIdentity({ issued: { identity }, isRotation, forget }: Props) {
-  if (!identity) return null;
-  const file = `${identity.worker}.identity.json`;
+export function NewIdentity({ issued, isRotation, forget }: Props) {
+  const { worker, token, image, identity } = issued;
+  const setup = { url: issued.url ?? serverUrl, token, image };
+  const verb = isRotation ? 'upgrade' : 'install';
 
   return (
-    <OneTimeSecret title={`The identity of ${identity.worker}`} forget={forget}>
+    <OneTimeSecret title={`The identity of ${worker.name}`} forget={forget}>
       {(markSaved) => (
         <div className="stack">
           <p role="status">
-            Worker <strong>{identity.worker}</strong> {isRotation ? 'has a new identity' : 'is added'}. Its
-            identity file holds a password, and <strong>is offered only now</strong>.
+            Worker <strong>{worker.name}</strong> {isRotation ? 'has a new identity' : 'is added'}. Its token
+            is in these commands, and <strong>is shown only now</strong>.
           </p>
-          <button
-            type="button"
-            className="primary"
-            onClick={() => {
-              saveFile(file, `${JSON.stringify(identity, null, 2)}\n`);
-              markSaved();
-            }}
-          >
-            Download the identity file
-          </button>
-          {identityWarnings(identity).map((warning) => (
+          {urlWarnings(setup.url).map((warning) => (
             <p key={warning}>{warning}</p>
           ))}
-          {isRotation ? <HowToReplace file={file} /> : <HowToStart file={file} />}
+          <div className="stack" onCopy={markSaved}>
+            <p>In Kubernetes, from a checkout of Restoreproof{!image && ' and with the name of your image'}:</p>
+            <CodeBlock label="The command for Kubernetes">{helmCommandWithToken(verb, setup)}</CodeBlock>
+            <p>On a machine:</p>
+            <CodeBlock label="The command for a machine">{machineCommand(setup)}</CodeBlock>
+          </div>
+          {identity && <RedisIdentity identity={identity} verb={verb} image={image} onSaved={markSaved} />}
         </div>
       )}
     </OneTimeSecret>
   );
 }
 
-function HowToStart({ file }: { file: string }) {
-  const helmCommand = [
-    'helm install restoreproof-worker infra/helm/restoreproof-worker',
-    '--namespace restoreproof --create-namespace --wait --timeout 10m',
-    '--set image.repository=restoreproof',
-    `--set-file identity.content=${file}`,
-  ];
-  return (
-    <>
-      <p>To run it in Kubernetes, from a checkout of Restoreproof and with the name of your image:</p>
-      <CodeBlock label="The command for Kubernetes">{helmCommand.join(' \\\n  ')}</CodeBlock>
-      <p>
-        To run it on a machine, put <code>identity: {file}</code> in a <code>worker.yaml</code>, and run:
-      </p>
-      <CodeBlock label="The command for a machine">restoreproof executor --config worker.yaml</CodeBlock>
-    </>
-  );
+interface RedisProps {
+  identity: Identity;
+  verb: HelmVerb;
+  image: string | null;
+  onSaved(): void;
 }
 
-function HowToReplace({ file }: { file: string }) {
-  const helmCommand = [
-    'helm upgrade restoreproof-worker infra/helm/restoreproof-worker',
-    '--namespace restoreproof --reuse-values',
-    `--set-file identity.content=${file}`,
-  ];
+function RedisIdentity({ identity, verb, image, onSaved }: RedisProps) {
+  const file = `${identity.worker}.identity.json`;
+
+  function save() {
+    saveFile(file, `${JSON.stringify(identity, null, 2)}\n`);
+    onSaved();
+  }
+
   return (
     <>
+      <h3>To connect it to Redis instead</h3>
       <p>
-        On a machine, put this file in the old one's place. The executor reads it by itself. In Kubernetes:
+        Its identity file holds a password. {identityWarnings(identity).join(' ')} On a machine, run{' '}
+        <code>restoreproof executor --identity {file}</code>. In Kubernetes:
       </p>
-      <CodeBlock label="The command for Kubernetes">{helmCommand.join(' \\\n  ')}</CodeBlock>
+      <CodeBlock label="The command for Redis">{helmCommandWithIdentity(verb, image, file)}</CodeBlock>
+      <button type="button" onClick={save}>
+        Download the identity file
+      </button>
     </>
   );
 }

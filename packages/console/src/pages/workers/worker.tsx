@@ -73,8 +73,8 @@ export function WorkerPage({ name }: { name: string }) {
 }
 
 const accessNames: Record<WorkerView['access'], string> = {
-  managed: 'A Redis user of its own, made by the scheduler',
-  external: 'A Redis user that you made',
+  managed: 'A token, or a Redis user that the scheduler made',
+  external: 'A token, or a Redis user that you made',
   shared: "The scheduler's own Redis user",
   token: 'A token, over HTTPS',
   revoked: 'Revoked',

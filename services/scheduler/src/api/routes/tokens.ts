@@ -1,6 +1,7 @@
 import type { Rows } from '@restoreproof/service-kit/state';
 import {
   callerSchema,
+  everyProject,
   issuedTokenSchema,
   pageQuerySchema,
   pageSchema,
@@ -37,10 +38,8 @@ export function tokenRoutes(api: Api, { store }: ApiContext): void {
       },
     },
     async ({ caller, query }) => {
-      const names =
-        caller.project === null
-          ? await projectNames(store)
-          : Object.keys(caller.roles ?? { [caller.project]: caller.role });
+      const reached = caller.roles ? Object.keys(caller.roles) : [caller.project ?? everyProject];
+      const names = reached.includes(everyProject) ? await projectNames(store) : reached;
       const projects = names.map((name) => ({ name }));
       return namePage(projects, ({ name }) => name, query);
     },
