@@ -24,6 +24,7 @@ export async function startIdentityProvider({ folder, redirectUri, accounts }) {
     clients: [{ ...client, redirect_uris: [redirectUri] }],
     claims: { email: ['email', 'email_verified'], profile: ['groups'] },
     features: { devInteractions: { enabled: false } },
+    ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
     pkce: { required: () => true },
     findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),
   });

@@ -14,6 +14,10 @@ import './styles/tables.css';
 import './styles/status.css';
 import './styles/charts.css';
 
+// The icon's address is relative, and a browser would work it out anew on each of the console's pages.
+const icon = document.querySelector('link[rel=icon]') as HTMLLinkElement;
+icon.setAttribute('href', icon.href);
+
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>
     <QueryClientProvider client={cache}>

@@ -13,6 +13,7 @@ import { executionWorkload } from './execution-workload.ts';
 import { listInPod } from './listing.ts';
 import type { Context } from './manifests.ts';
 import { labels, type Owner, selectorOf } from './names.ts';
+import { networkWarnings } from './network-warnings.ts';
 import { Observer } from './observer.ts';
 import type { KubernetesSettings } from './settings.ts';
 import { Workloads } from './workloads.ts';
@@ -94,7 +95,7 @@ export class KubernetesRuntime implements Runtime {
     this.#running.set(executionId, entry);
     const status = await this.#observer.observe(assignment);
     if (status.state === 'running' && status.progress) entry.status = status;
-    return status.state === 'finished' ? { ...status, evidence: this.#withCaveat(status.evidence) } : status;
+    return status.state === 'finished' ? { ...status, evidence: this.#withWarnings(status.evidence, assignment) } : status;
   }
 
   async isHolding(assignment: Assignment): Promise<boolean> {
@@ -146,13 +147,8 @@ export class KubernetesRuntime implements Runtime {
     await closed;
   }
 
-  #withCaveat(evidence: Evidence): Evidence {
-    const enforced = this.#view.policiesAreEnforced;
-    if (enforced) return evidence;
-    const warning =
-      enforced === false
-        ? 'This cluster does not enforce NetworkPolicies, so the restore could reach its network.'
-        : 'This cluster is not known to enforce NetworkPolicies. `restoreproof doctor` finds out.';
-    return { ...evidence, warnings: [...evidence.warnings, warning] };
+  #withWarnings(evidence: Evidence, { plan }: Assignment): Evidence {
+    const warnings = networkWarnings(evidence, plan.source, this.#view.policiesAreEnforced);
+    return { ...evidence, warnings: [...evidence.warnings, ...warnings] };
   }
 }
