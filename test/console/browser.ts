@@ -21,7 +21,8 @@ export async function newPage(browser, baseURL, { otherOrigins = [], ...options 
       faults.push(message.text());
   });
   page.on('request', (request) => {
-    if (![baseURL, ...otherOrigins].includes(new URL(request.url()).origin)) faults.push(`It asked for ${request.url()}`);
+    if (![baseURL, ...otherOrigins].includes(new URL(request.url()).origin))
+      faults.push(`It asked for ${request.url()}`);
   });
 
   onTestFinished(async () => {

@@ -203,7 +203,9 @@ describe.skipIf(lacksPrograms('chromium', 'nginx', 'openssl'))('behind a proxy',
         'Signed in as platform@example.com: admin of every project.',
       );
 
-      expect(await terminal.run('plans', 'pause', 'orders', '--project', 'payroll')).toMatchObject({ code: 0 });
+      expect(await terminal.run('plans', 'pause', 'orders', '--project', 'payroll')).toMatchObject({
+        code: 0,
+      });
       const { items } = await system.api.get('/v1/projects/payroll/changes');
       expect(items[0]).toMatchObject({ by: 'platform@example.com', action: 'plan.pause' });
 
@@ -239,7 +241,8 @@ describe.skipIf(lacksPrograms('chromium', 'nginx', 'openssl'))('behind a proxy',
           address = (await page.request.get(address, { maxRedirects: 0 })).headers().location;
         return new URL(address).searchParams.get('code');
       }
-      const trade = async (body) => (await apiClient(system.url, undefined).send('POST', '/v1/login', body)).status;
+      const trade = async (body) =>
+        (await apiClient(system.url, undefined).send('POST', '/v1/login', body)).status;
 
       const code = await newCode();
       expect((await apiClient(system.url, code).send('GET', 'plans')).status).toBe(401);

@@ -164,7 +164,12 @@ describe.skipIf(cannotRun)('an installation of both charts', { timeout: 600_000 
     await api.untilRead('workers/main', ({ accepting }) => accepting);
 
     expect(Object.keys((await get('secret/restoreproof-worker')).data)).toEqual(['token']);
-    const given = await inRelease('get', 'deployment/restoreproof-worker', 'configmap/restoreproof-worker', '-o=yaml');
+    const given = await inRelease(
+      'get',
+      'deployment/restoreproof-worker',
+      'configmap/restoreproof-worker',
+      '-o=yaml',
+    );
     expect(given).not.toMatch(/redis/i);
   });
 
@@ -172,13 +177,13 @@ describe.skipIf(cannotRun)('an installation of both charts', { timeout: 600_000 
     const { stdout } = await cli(['doctor', '--plan=shop', '--timeout=4m', '--json']);
     expect(JSON.parse(stdout).findings).toMatchObject([
       ...['scheduler', 'Redis', 'reporter', 'last apply', 'worker main'].map(ok),
-      ...['main: permissions', 'main: job namespace', 'main: Pods'].map(ok),
+      ...['main: permissions', 'main: job namespace', 'main: Pods', 'main: StorageClass'].map(ok),
       {
         link: 'main: NetworkPolicies',
         status: 'warning',
         message: expect.stringContaining('not enforced'),
       },
-      ok('main: StorageClass'),
+      { link: 'channel oncall', status: 'warning' },
       { link: 'main: Secret of shop', status: 'broken', remedy: expect.stringContaining('Secret store') },
     ]);
     await putSecret('store', { RESTIC_PASSWORD: 'PLANTED-source' }, jobNamespace);

@@ -139,18 +139,22 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
 
   test("take the manual's values, and give the scheduler its single sign-on", async () => {
     const [deploying, platform, openShift] = ['deploying', 'helm'].flatMap((page) =>
-      [...readFileSync(join(root, `docs/${page}.md`), 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parse(text)),
+      [...readFileSync(join(root, `docs/${page}.md`), 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(
+        ([, text]) => parse(text),
+      ),
     );
     deploying.oidc.roles.push({ group: 'cn=dba,dc=example', project: 'shop', role: 'operator' });
     const objects = await render(controlPlaneChart, { ...deploying, ...platform });
     await render(workerChart, { ...openShift, url: deploying.publicUrl, token: 'rp_worker_a' });
 
     const variables = variablesOf(find(objects, 'Deployment', 'restoreproof-scheduler'));
-    expect(schedulerEnvironmentSchema.parse({ ...variables, RESTOREPROOF_METRICS_TOKEN: 'a' })).toMatchObject({
-      RESTOREPROOF_OIDC_ISSUER: deploying.oidc.issuer,
-      RESTOREPROOF_OIDC_CLIENT_SECRET_FILE: '/etc/restoreproof/oidc/client-secret',
-      RESTOREPROOF_OIDC_ROLES: deploying.oidc.roles,
-    });
+    expect(schedulerEnvironmentSchema.parse({ ...variables, RESTOREPROOF_METRICS_TOKEN: 'a' })).toMatchObject(
+      {
+        RESTOREPROOF_OIDC_ISSUER: deploying.oidc.issuer,
+        RESTOREPROOF_OIDC_CLIENT_SECRET_FILE: '/etc/restoreproof/oidc/client-secret',
+        RESTOREPROOF_OIDC_ROLES: deploying.oidc.roles,
+      },
+    );
   });
 
   test('ship the alert rules and the dashboard', () => {
@@ -240,7 +244,7 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
 
   test('render with only the values that the first release had, as after --reuse-values', async () => {
     const added =
-      /^(commonLabels|publicUrl|ingress|oidc|caSecret|export|metrics|podDisruptionBudget|networkPolicy|url|token|tokenSecret|envFrom|extraVolume.*|serviceAccount|topologySpreadConstraints|jobSidecar)$/;
+      /^(commonLabels|ingress|oidc|caSecret|export|metrics|podDisruptionBudget|networkPolicy|url|token|tokenSecret|envFrom|extraVolume.*|serviceAccount|topologySpreadConstraints|jobSidecar)$/;
     for (const [chart, values] of [
       [controlPlaneChart, {}],
       [workerChart, { identity: { content: 'a' } }],
@@ -248,7 +252,7 @@ describe.skipIf(lacksPrograms('helm'))('with every setting, the charts', () => {
       const copy = join(folderWith(), 'chart');
       mkdirSync(copy);
       cpSync(chart, copy, { recursive: true });
-      const defaults = parse(readFileSync(join(chart, 'values.yaml'), 'utf8'));
+      const { publicUrl: _added, ...defaults } = parse(readFileSync(join(chart, 'values.yaml'), 'utf8'));
       writeFileSync(
         join(copy, 'values.yaml'),
         JSON.stringify(defaults, (key, value) => (added.test(key) ? undefined : value)),

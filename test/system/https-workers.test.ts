@@ -121,15 +121,16 @@ describe.skipIf(lacksPrograms('nginx', 'openssl'))('a worker with only a URL and
   test('is refused a message that is unreadable or too large, packed or not', async () => {
     const token = await tokenOf('bulky');
     const large = JSON.stringify({ message: 'x'.repeat(9_000_000) });
-    const sendPacked = (body) => fetch(`${system.url}/v1/link/observations`, {
-      method: 'POST',
-      headers: {
-        authorization: `Bearer ${token}`,
-        'content-type': 'application/json',
-        'content-encoding': 'gzip',
-      },
-      body,
-    });
+    const sendPacked = (body) =>
+      fetch(`${system.url}/v1/link/observations`, {
+        method: 'POST',
+        headers: {
+          authorization: `Bearer ${token}`,
+          'content-type': 'application/json',
+          'content-encoding': 'gzip',
+        },
+        body,
+      });
 
     expect((await sendPacked(gzipSync(large))).status).toBe(413);
     expect((await sendPacked('no gzip')).status).toBe(400);

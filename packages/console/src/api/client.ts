@@ -31,7 +31,11 @@ export async function send(path: string, options: Options = {}): Promise<Respons
   const { method = 'GET', body, timeoutMs = 45_000 } = options;
   const response = await fetch(prefix + path, {
     method,
-    headers: { [consoleHeader]: '1', [prefixHeader]: prefix, ...(body !== undefined && { 'content-type': 'application/json' }) },
+    headers: {
+      [consoleHeader]: '1',
+      [prefixHeader]: prefix,
+      ...(body !== undefined && { 'content-type': 'application/json' }),
+    },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(timeoutMs),
   }).catch(() => {

@@ -43,7 +43,8 @@ export function TokensPage() {
   return (
     <>
       <PageHeading title="Tokens" actions={project.mayAdminister && create}>
-        Give each backup job its own, and each person who has no single sign-on. Changes are recorded under the token's name.
+        Give each backup job its own, and each person who has no single sign-on. Changes are recorded under
+        the token's name.
       </PageHeading>
       {issued && <NewToken key={issued.id} issued={issued} forget={() => setIssued(undefined)} />}
       <Loaded query={query}>
@@ -69,8 +70,14 @@ export function TokensPage() {
                     ),
                   },
                   { title: 'Created', cell: ({ createdAt }) => <Ago at={createdAt} /> },
-                  { title: 'Last used', cell: ({ lastUsedAt }) => (lastUsedAt ? <Ago at={lastUsedAt} /> : never) },
-                  { title: 'Expires', cell: ({ expiresAt }) => (expiresAt ? <Expiry at={expiresAt} /> : never) },
+                  {
+                    title: 'Last used',
+                    cell: ({ lastUsedAt }) => (lastUsedAt ? <Ago at={lastUsedAt} /> : never),
+                  },
+                  {
+                    title: 'Expires',
+                    cell: ({ expiresAt }) => (expiresAt ? <Expiry at={expiresAt} /> : never),
+                  },
                   { title: 'Actions', kind: 'buttons', cell: (token) => <Revoke token={token} /> },
                 ]}
               />
@@ -158,7 +165,12 @@ function CreateToken({ onIssued }: { onIssued(issued: IssuedToken): void }) {
           hint="Optional. Limits it to these plans, with commas between them."
         />
       )}
-      <Field label="Expires in" name="expiresIn" placeholder="90d" hint="Optional. Without it, the token lasts until it is revoked." />
+      <Field
+        label="Expires in"
+        name="expiresIn"
+        placeholder="90d"
+        hint="Optional. Without it, the token lasts until it is revoked."
+      />
     </Form>
   );
 }

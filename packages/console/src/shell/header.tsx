@@ -36,7 +36,11 @@ export function Header({ caller }: { caller: Caller }) {
           <img src={logo} alt="" width={24} height={24} />
           <span>Restoreproof</span>
         </Link>
-        {caller.project === null || caller.roles ? <ProjectPicker /> : <span className="project">{project.name}</span>}
+        {caller.project === null || caller.roles ? (
+          <ProjectPicker />
+        ) : (
+          <span className="project">{project.name}</span>
+        )}
       </div>
 
       <nav aria-label="Sections" className="tabs">

@@ -44,8 +44,8 @@ export function SignIn({ hints }: { hints: SignInHints }) {
       </div>
       {!oidcUrl && (
         <p className="muted">
-          <code>restoreproof up</code> prints the admin token when it first starts. An admin can create a token
-          for you.
+          <code>restoreproof up</code> prints the admin token when it first starts. An admin can create a
+          token for you.
         </p>
       )}
     </main>

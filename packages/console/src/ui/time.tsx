@@ -51,7 +51,9 @@ export function Due({ at }: { at: string }) {
 }
 
 export function Expiry({ at }: { at: string }) {
-  return <RunningTime at={at} words={(elapsed) => (elapsed < 0 ? `in ${formatSpan(-elapsed)}` : 'Expired')} />;
+  return (
+    <RunningTime at={at} words={(elapsed) => (elapsed < 0 ? `in ${formatSpan(-elapsed)}` : 'Expired')} />
+  );
 }
 
 export function Moment({ at }: { at: string }) {

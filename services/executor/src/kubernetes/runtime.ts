@@ -95,7 +95,9 @@ export class KubernetesRuntime implements Runtime {
     this.#running.set(executionId, entry);
     const status = await this.#observer.observe(assignment);
     if (status.state === 'running' && status.progress) entry.status = status;
-    return status.state === 'finished' ? { ...status, evidence: this.#withWarnings(status.evidence, assignment) } : status;
+    return status.state === 'finished'
+      ? { ...status, evidence: this.#withWarnings(status.evidence, assignment) }
+      : status;
   }
 
   async isHolding(assignment: Assignment): Promise<boolean> {

@@ -1,6 +1,13 @@
 // Who is behind a request: a token or a person, by a bearer secret or by the console's cookie.
 import { addressInToken } from '@restoreproof/service-kit/worker-tokens';
-import { type Caller, everyProject, highestRole, type Role, roleIn, type TokenView } from '@restoreproof/workflows/api';
+import {
+  type Caller,
+  everyProject,
+  highestRole,
+  type Role,
+  roleIn,
+  type TokenView,
+} from '@restoreproof/workflows/api';
 import { timestamp } from '@restoreproof/workflows/units';
 import { Refusal } from '../engine/refusal.ts';
 import { rolesOf } from '../people/person.ts';

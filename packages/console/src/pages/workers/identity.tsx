@@ -37,7 +37,9 @@ export function NewIdentity({ issued, isRotation, forget }: Props) {
             <p key={warning}>{warning}</p>
           ))}
           <div className="stack" onCopy={markSaved}>
-            <p>In Kubernetes, from a checkout of Restoreproof{!image && ' and with the name of your image'}:</p>
+            <p>
+              In Kubernetes, from a checkout of Restoreproof{!image && ' and with the name of your image'}:
+            </p>
             <CodeBlock label="The command for Kubernetes">{helmCommandWithToken(verb, setup)}</CodeBlock>
             <p>On a machine:</p>
             <CodeBlock label="The command for a machine">{machineCommand(setup)}</CodeBlock>

@@ -16,7 +16,9 @@ export function RotateWorker({ worker: { name }, onIssued }: RotateProps) {
   const project = useProject();
 
   async function rotate(close: () => void) {
-    const issued = await post<IssuedIdentity>(project.api('workers', name, 'rotate'), { redisIdentity: 'optional' });
+    const issued = await post<IssuedIdentity>(project.api('workers', name, 'rotate'), {
+      redisIdentity: 'optional',
+    });
     close();
     onIssued(issued);
   }
@@ -25,7 +27,10 @@ export function RotateWorker({ worker: { name }, onIssued }: RotateProps) {
     <DialogButton label="Rotate identity" title={`Give ${name} a new identity?`}>
       {(close) => (
         <Form verb="Rotate the identity" look="danger" submit={() => rotate(close)}>
-          <p>The old identity stops working at once, and the worker is offline until it has the new one. Its running checks go on.</p>
+          <p>
+            The old identity stops working at once, and the worker is offline until it has the new one. Its
+            running checks go on.
+          </p>
         </Form>
       )}
     </DialogButton>

@@ -16,7 +16,10 @@ const forServerAdmin = {
   config: { permission: 'administer' as const },
   async onRequest({ caller }: FastifyRequest): Promise<void> {
     if (caller.project !== null) {
-      throw new Refusal('forbidden', "This reaches every project, so it needs the server's own admin token, or an admin of every project.");
+      throw new Refusal(
+        'forbidden',
+        "This reaches every project, so it needs the server's own admin token, or an admin of every project.",
+      );
     }
   },
 };
