@@ -27,7 +27,7 @@ export const plantedBugs = {
     wrong: 'backoffUntil: null, since: event.at, attempts: 0',
   },
   'a message that arrives late is obeyed': {
-    caughtAs: /6: a late start|8: a workload was stopped with no cause/,
+    caughtAs: /5: a slot was released while|6: a late start|8: a workload was stopped with no cause/,
     file: 'executor/src/core/session.ts',
     right: 'else if (isNews) this.#obey',
     wrong: 'else this.#obey',
