@@ -42,6 +42,14 @@ export async function writePrivateFile<Result>(
   }
 }
 
+/** The same, for a file that holds no secret. */
+export function writePublicFile(path: string, text: string, options: { replace: boolean }): Promise<void> {
+  return writePrivateFile(path, options, async (file) => {
+    await file.writeFile(text);
+    await file.chmod(0o644);
+  });
+}
+
 /** `restoreproof-export-20260301T050000Z.jsonl.gz`. */
 export function datedName(stem: string, extension: string): string {
   return `${stem}-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.${extension}`;

@@ -31,6 +31,14 @@ export function clientFor(project: string, environment: Environment = process.en
   return new Client({ url, token: token ?? savedLogin(url), project });
 }
 
+export function hasCredentials(): boolean {
+  const { RESTOREPROOF_URL: url, RESTOREPROOF_TOKEN: token } = readEnvironment(
+    clientEnvironmentSchema,
+    process.env,
+  );
+  return Boolean(token ?? savedLogin(url));
+}
+
 export function projectOption(): Option {
   return new Option('--project <name>', `the project (default: "${defaultProject}")`)
     .env('RESTOREPROOF_PROJECT')

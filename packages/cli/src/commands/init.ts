@@ -5,7 +5,7 @@ import { CommandError, exitCodeOf, UsageError } from '../exit.ts';
 import { parsedBy } from '../options.ts';
 import { evidenceLines } from '../output/evidence.ts';
 import { jsonOption } from '../output/print.ts';
-import { requireRoomFor, writePrivateFile } from '../private-file.ts';
+import { requireRoomFor, writePublicFile } from '../private-file.ts';
 import { firstPlan, planNameFor } from '../verification/first-plan.ts';
 import { type SourceOptions, sourceHelp, sourceOptions, taskFrom } from '../verification/source-argument.ts';
 import { type RunOptions, runOptions, verifyHere } from '../verification/verify-here.ts';
@@ -44,11 +44,7 @@ export function define(command: Command): void {
 
     const name = options.name ?? planNameFor(task.source);
     const text = firstPlan({ name, task, evidence, run: options, now: Date.now() });
-    await writePrivateFile(output, { replace: force }, async (file) => {
-      await file.writeFile(text);
-      // Unlike the other files that are written this way, it holds no secret.
-      await file.chmod(0o644);
-    });
+    await writePublicFile(output, text, { replace: force });
     show({ file: output, plan: name, evidence }, () => [
       ...evidenceLines(evidence),
       '',

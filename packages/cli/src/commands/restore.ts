@@ -11,7 +11,8 @@ import { fileError } from '../file-error.ts';
 import { jsonOption, printNote } from '../output/print.ts';
 import { restoreLines } from '../output/restore.ts';
 import { type BackupOptions, backupArguments, chosenTask } from '../verification/chosen-task.ts';
-import { type RunOptions, runOptions, sweeperOf, verifyHere } from '../verification/verify-here.ts';
+import { sweeperOf } from '../verification/scratch.ts';
+import { type RunOptions, runOptions, verifyHere } from '../verification/verify-here.ts';
 
 interface Options extends BackupOptions, RunOptions {
   to?: string;

@@ -1,7 +1,8 @@
 // The backup that `verify` or `restore` is to work on: a source with options, or a plan of a file.
 import { resolve } from 'node:path';
+import { fleetSourceProblem, memberSource } from '@restoreproof/workflows/fleet';
 import { isRecoveryTarget, targetHelp } from '@restoreproof/workflows/recovery-target';
-import type { Plan, Task } from '@restoreproof/workflows/schemas';
+import type { Plan, Source, Task } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
 import type { Command } from 'commander';
 import { UsageError } from '../exit.ts';
@@ -13,10 +14,21 @@ export interface BackupOptions extends SourceOptions {
   file?: string[];
   backup?: string;
   at?: string;
+  each?: string;
+}
+
+export interface Fleet {
+  source: Source;
+  exclude?: string[] | undefined;
+  expect?: string[] | undefined;
+  maxParallel?: number | undefined;
+  taskOf(member: string): Task;
 }
 
 export interface ChosenTask {
   task: Task;
+  /** Where the task stands for many backups. */
+  fleet?: Fleet | undefined;
   /** The plan's own, in bytes. */
   scratchLimit?: number;
 }
@@ -34,7 +46,7 @@ export function backupArguments(command: Command): void {
 
 export async function chosenTask(command: Command): Promise<ChosenTask> {
   const options = command.opts<BackupOptions>();
-  const [argument, ...more] = command.args;
+  const [argument, ...more] = [options.each ?? [], command.args].flat();
   if (more.length > 0) {
     throw new UsageError(
       `${command.name()} takes one source. Put a glob in quotes, and it picks the newest match.`,
@@ -49,9 +61,25 @@ export async function chosenTask(command: Command): Promise<ChosenTask> {
   const task = plan ? taskOf(plan) : taskFrom(argument ?? '', options);
   const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
   const scratch = plan?.resources?.scratch;
+  const chosen = { ...task, backup, recoverTo: options.at ?? task.recoverTo };
   return {
-    task: { ...task, backup, recoverTo: options.at ?? task.recoverTo },
+    task: chosen,
+    fleet: options.each === undefined ? undefined : fleetOf(chosen),
     scratchLimit: scratch === undefined ? undefined : sizeBytes(scratch),
+  };
+}
+
+function fleetOf(task: Task): Fleet {
+  const { source, logs } = task;
+  const problem = fleetSourceProblem(source);
+  if (problem) throw new UsageError(`${problem}.`);
+  return {
+    source,
+    taskOf: (member) => ({
+      ...task,
+      source: memberSource(source, member),
+      logs: logs && (memberSource(logs, member) as typeof logs),
+    }),
   };
 }
 

@@ -1,15 +1,11 @@
-import { spawn } from 'node:child_process';
-import { mkdtemp } from 'node:fs/promises';
-import { constants, tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { type LocalOptions, verifyLocally } from '@restoreproof/verifier/local';
 import type { Evidence, Task } from '@restoreproof/workflows/schemas';
 import { durationMs, sizeBytes, sizePattern } from '@restoreproof/workflows/units';
 import { type Command, InvalidArgumentError } from 'commander';
-import { CommandError } from '../exit.ts';
-import { fileError } from '../file-error.ts';
 import { printNote } from '../output/print.ts';
 import { LiveLine, progressText } from '../output/progress.ts';
+import { Interruption } from './interruption.ts';
+import { makeScratch, sweeperOf } from './scratch.ts';
 
 export interface RunOptions {
   sandbox: boolean;
@@ -42,13 +38,6 @@ export function runOptions(
     .option('--no-show-errors', 'never print them');
 }
 
-/** Removes the folder, which holds the decrypted backup, if this process is killed: its input then ends. */
-export function sweeperOf(scratch: string): Disposable {
-  // The second try is for a restore that was still writing.
-  const script = 'read -r _; rm -rf "$0"; sleep 1; rm -rf "$0"';
-  return spawn('/bin/sh', ['-c', script, scratch], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
-}
-
 /** Some CI systems give their jobs a terminal, and keep all that it shows. */
 export function showsErrors({ showErrors }: RunOptions): boolean {
   return showErrors ?? (Boolean(process.stderr.isTTY) && !process.env.CI);
@@ -60,15 +49,8 @@ export async function verifyHere(
   options: RunOptions,
   { whileHeld, commandFiles, delivery }: Pick<LocalOptions, 'whileHeld' | 'commandFiles' | 'delivery'> = {},
 ): Promise<Evidence> {
-  const stop = new AbortController();
-  const abort = (signal: NodeJS.Signals) => stop.abort(signal);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(signal, abort);
-
-  const parent = resolve(options.scratch ?? tmpdir());
-  const scratch = await mkdtemp(join(parent, 'restoreproof-')).catch((error) => {
-    throw fileError('write', parent, error);
-  });
-
+  const interruption = new Interruption();
+  const scratch = await makeScratch(options.scratch);
   using _sweeper = sweeperOf(scratch);
   using line = new LiveLine();
   let hasOutput = false;
@@ -88,7 +70,7 @@ export async function verifyHere(
       scratch,
       commandFiles,
       delivery,
-      signal: stop.signal,
+      signal: interruption.signal,
       onProgress(progress) {
         if (!hasOutput) line.show(progressText(progress));
       },
@@ -99,15 +81,11 @@ export async function verifyHere(
       onErrorText: showsErrors(options) ? printErrorText : undefined,
       async whileHeld(held) {
         giveUpLine();
-        // From here on, Ctrl-C is for the client.
-        process.off('SIGINT', abort);
+        interruption.leaveCtrlC();
         await whileHeld?.(held);
       },
     },
   );
   if (evidence) return evidence;
-  throw new CommandError(
-    'Stopped before there was a verdict.',
-    128 + constants.signals[stop.signal.reason as 'SIGINT'],
-  );
+  throw interruption.error();
 }

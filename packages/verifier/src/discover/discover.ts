@@ -17,6 +17,7 @@ import { choosePointInTime, type PointInTime } from './point-in-time.ts';
 
 export { discoverMembers, type Members } from './members.ts';
 export { probeSource } from './probe.ts';
+export { discoverSeries, type Series, type SeriesListing } from './series.ts';
 export { listBackups, newestFirst, pickBackup };
 
 export type Discovered = Identified & {

@@ -1,0 +1,23 @@
+import { constants } from 'node:os';
+import { CommandError } from '../exit.ts';
+
+/** Takes over the signals that would end this process, so that its work can leave nothing behind. */
+export class Interruption {
+  readonly #controller = new AbortController();
+  readonly signal = this.#controller.signal;
+  readonly #abort = (name: NodeJS.Signals) => this.#controller.abort(name);
+
+  constructor() {
+    for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(name, this.#abort);
+  }
+
+  /** From here on, Ctrl-C is for the client that has the terminal. */
+  leaveCtrlC(): void {
+    process.off('SIGINT', this.#abort);
+  }
+
+  error(): CommandError {
+    const number = constants.signals[this.signal.reason as NodeJS.Signals];
+    return new CommandError('Stopped before there was a verdict.', 128 + number);
+  }
+}

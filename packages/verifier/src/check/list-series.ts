@@ -1,0 +1,13 @@
+import type { LogSource, Reason } from '@restoreproof/workflows/schemas';
+import { discoverSeries, type SeriesListing } from '../discover/discover.ts';
+import { listing } from './listing.ts';
+
+export type { Series, SeriesListing } from '../discover/discover.ts';
+
+/** All backups below a folder or a prefix. It reads only the start of a few of each series. */
+export function listSeries(
+  place: LogSource,
+  signal: AbortSignal,
+): Promise<SeriesListing | { problem: Reason }> {
+  return listing(signal, (context) => discoverSeries(place, context));
+}

@@ -1,0 +1,27 @@
+import { tmpdir } from 'node:os';
+import type { Reason } from '@restoreproof/workflows/schemas';
+import { unlessAborted } from '../deadline.ts';
+import { reasonFor } from '../problem.ts';
+import { endChildren } from '../programs/children.ts';
+import { socketFolder } from '../programs/server.ts';
+import { withoutSecrets } from '../secrets.ts';
+import type { SourceContext } from '../sources/source.ts';
+
+/** Looks at a source outside of a check. It leaves nothing behind, and gives what went wrong as a reason. */
+export async function listing<Found>(
+  signal: AbortSignal,
+  look: (context: SourceContext) => Promise<Found>,
+): Promise<Found | { problem: Reason }> {
+  await using cleanup = new AsyncDisposableStack();
+  try {
+    return await unlessAborted(
+      look({ privateFolder: await socketFolder(tmpdir(), cleanup), signal }),
+      signal,
+    );
+  } catch (error) {
+    const reason = reasonFor(error);
+    return { problem: { ...reason, message: withoutSecrets(reason.message, process.env) } };
+  } finally {
+    await endChildren();
+  }
+}
