@@ -123,10 +123,17 @@ describe('a database in an archive', () => {
     expect(await outcomeOf(archive, { inside: 'db/4.db' })).toBe('no_backup');
   });
 
-  test('is not guessed among several, nor passed over in silence', async () => {
-    expect(await outcomeOf(fileOf(tarOf({ 'a.db': database, 'b.db': database })))).toBe('engine_unknown');
-    const { notProved } = await fetched(fileOf(tarOf({ ...site, 'shop.db': database })));
-    expect(notProved.join()).toContain('shop.db');
+  test('is fetched with every other, unless they are those of several days', async () => {
+    const tarWith = (...names) => fileOf(tarOf(Object.fromEntries(names.map((name) => [name, database]))));
+    expect((await fetched(tarWith('a.db', 'b.db'))).databases()).toEqual(['a.db', 'b.db']);
+    expect(await outcomeOf(tarWith('shop-1.db', 'shop-2.db'))).toBe('engine_unknown');
+  });
+
+  test("is named as not proved where the plan's engine is another", async () => {
+    const archive = fileOf(tarOf({ ...site, 'db/shop.db': database, 'db/dump.rdb': 'REDIS0011' }));
+    const { databases, notProved } = await fetched(archive, { engine: 'sqlite' });
+    expect([databases(), notProved]).toEqual([['db/shop.db'], [expect.stringContaining('db/dump.rdb')]]);
+    expect(await outcomeOf(archive, { engine: 'postgres' })).toBe('no_backup');
   });
 
   test('is checked against the checksum file beside it', async () => {
@@ -162,10 +169,8 @@ describe('bad backups never pass as ordinary files', () => {
     await expectContent(fileOf(tarOf({ shop: database, 'job.log': 'ok', 'README.txt': 'ok' })), database);
   });
 
-  test('one deeper in a tree of other files is named as not proved', async () => {
-    const { outcome, notProved } = await fetched(folderOf({ ...site, 'db/shop': database }));
-    expect(outcome).toBe('files');
-    expect(notProved.join()).toContain('db/shop');
+  test('one deeper in a tree of other files is fetched too', async () => {
+    expect((await fetched(folderOf({ ...site, 'db/shop': database }))).databases()).toEqual(['db/shop']);
   });
 });
 

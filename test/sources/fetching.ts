@@ -29,6 +29,7 @@ export async function fetched(source, { environment = {}, scratchLimit, inside, 
       expect(failure).toBeUndefined();
       return readFileSync(join(scratch, parts.base));
     },
+    databases: () => parts.databases.map(({ name }) => name),
     logs: () => parts.logs.map((log) => readFileSync(join(scratch, log), 'utf8')),
     async files() {
       expect(failure ?? parts.engine).toBe('files');

@@ -17,6 +17,13 @@ export interface Fetched {
   ancestors?: string[];
   /** Set where there is an archive of logs. They are not in the scratch folder, and come as they are asked for. */
   replay?: Replay | undefined;
+  /** For files, the databases among them. The one that is nearest the top comes first. */
+  databases?: FetchedDatabase[] | undefined;
+}
+
+export interface FetchedDatabase extends Fetched {
+  /** Its path among the files. */
+  name: string;
 }
 
 /** What fetching leaves in the scratch folder for restoring. */

@@ -19,6 +19,27 @@ export function isRemark(name: string): boolean {
   return /\.log$|^readme(\.\w+)?$/i.test(name);
 }
 
+const wrapperEndings = String.raw`(\.(gz|zst|xz|bz2|lz4|age|gpg|enc))*$`;
+const dumpName = new RegExp(String.raw`\.(sql|dump|pgdump|rdb|aof|sqlite3?)${wrapperEndings}`, 'i');
+const archiveName = new RegExp(String.raw`\.(tar|tgz|zip|7z)${wrapperEndings}`, 'i');
+const databaseName = new RegExp(
+  `(^|[/._-])(db3?|database|dump|dmp|psql|pgsql|mysql|backup|bak|archive)${wrapperEndings}`,
+  'i',
+);
+
+export function isDumpName(name: string): boolean {
+  return dumpName.test(name);
+}
+
+export function isArchiveName(name: string): boolean {
+  return archiveName.test(name);
+}
+
+/** Such a file is looked into however many others there are. */
+export function mayBeBackup(name: string): boolean {
+  return isDumpName(name) || isArchiveName(name) || databaseName.test(name);
+}
+
 export function matches(name: string, pattern: string): boolean {
   return name === pattern || (isGlob(pattern) && posix.matchesGlob(name, pattern));
 }

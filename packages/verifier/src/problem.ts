@@ -54,6 +54,17 @@ export class Problem extends Error {
   }
 }
 
+/** Among several dumps or files, a problem says which one it is about. */
+export async function about<T>(name: string | undefined, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (name && error instanceof Problem)
+      throw new Problem(error.code, `${name}: ${error.message}`, error.remedy);
+    throw error;
+  }
+}
+
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }

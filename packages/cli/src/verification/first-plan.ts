@@ -23,7 +23,7 @@ export function firstPlan({ name, task, evidence, run, now }: Findings): string 
   const { source, engineVersion, allowEmpty } = task;
   const settings = [
     ...sourceLines(source),
-    `engine: ${evidence.engine?.name}`,
+    ...engineLines(evidence),
     ...versionLines(engineVersion, evidence),
     ...(allowEmpty ? ['allowEmpty: true'] : []),
     ...(run.timeout ? [`timeout: ${run.timeout}`] : []),
@@ -72,6 +72,15 @@ function sourceLines(source: Source): string[] {
   ];
 }
 
+function engineLines({ engine, facts }: Evidence): string[] {
+  const holdsSeveralEngines = engine?.name === 'files' && facts.tables !== undefined;
+  return [
+    holdsSeveralEngines
+      ? '# With no engine named, the databases of every engine are restored.'
+      : `engine: ${engine?.name}`,
+  ];
+}
+
 function versionLines(wanted: Task['engineVersion'], { engine }: Evidence): string[] {
   if (wanted !== undefined) return [`engineVersion: "${wanted}"`];
   const used = /^\d+/.exec(engine?.version ?? '')?.[0];
@@ -92,12 +101,18 @@ function mostOf(found: number): number {
   return Math.min(found, share - (share % step));
 }
 
-function contentLines({ tables = 0, rows = {}, files, bytes = 0 }: Facts): string[] {
+function contentLines({ tables, rows = {}, files, bytes = 0 }: Facts): string[] {
   const shrinkage = item({ shrinkage: { max: '10%' } }, 'against the last pass on a server');
-  if (files !== undefined) {
+  const fileLines =
+    files === undefined
+      ? []
+      : [
+          item({ files: { min: mostOf(files) } }, `found ${counted(files, 'file')}`),
+          item({ size: { min: mostOf(bytes) } }, `in bytes; found ${formatSize(bytes)}`),
+        ];
+  if (tables === undefined) {
     return [
-      item({ files: { min: mostOf(files) } }, `found ${counted(files, 'file')}`),
-      item({ size: { min: mostOf(bytes) } }, `in bytes; found ${formatSize(bytes)}`),
+      ...fileLines,
       shrinkage,
       `# ${item({ exists: { path: 'etc/app.conf' } }, 'name a file that you could not do without')}`,
     ];
@@ -113,6 +128,7 @@ function contentLines({ tables = 0, rows = {}, files, bytes = 0 }: Facts): strin
     ...largest.map(([table, count]) =>
       item({ rows: { table, min: mostOf(count) } }, `found ${counted(count, 'row')}`),
     ),
+    ...fileLines,
     shrinkage,
     `# ${item({ newestRow }, 'in SQL, notices a fresh dump of stale data')}`,
   ];

@@ -18,6 +18,7 @@ import { choosePointInTime, type PointInTime } from './point-in-time.ts';
 export { discoverMembers, type Members } from './members.ts';
 export { probeSource } from './probe.ts';
 export { discoverSeries, type Series, type SeriesListing } from './series.ts';
+export type { Identified };
 export { listBackups, newestFirst, pickBackup };
 
 export type Discovered = Identified & {
@@ -56,6 +57,7 @@ export async function discover(task: Task, options: Options): Promise<Discovered
       workspace,
       inside: innerPath(task.source.inside ?? ''),
       containers: [],
+      wantsOne: task.durable === true || pointInTime !== undefined,
       onRead: (sha256, bytes) => Object.assign(description, { sha256, bytes }),
     });
     description.format = [identified.format, ...identified.containers].join('+').slice(0, 100);
@@ -115,6 +117,7 @@ function metered(content: Content, description: Description, { workspace, meter 
   }
 
   const tree = content;
+  let mostRead = 0;
   async function* entries(within: string): AsyncIterable<Entry> {
     let bytes = 0;
     const count = (chunk: Buffer) => {
@@ -123,7 +126,9 @@ function metered(content: Content, description: Description, { workspace, meter 
     for await (const entry of tree.entries(within)) {
       yield entry.type === 'file' ? { ...entry, read: () => tap(watched(entry.read()), count) } : entry;
     }
-    description.bytes = bytes || null;
+    // A later pass may read just a part.
+    mostRead = Math.max(bytes, mostRead);
+    description.bytes = mostRead || null;
   }
   return { ...tree, entries };
 }

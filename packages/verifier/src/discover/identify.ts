@@ -8,11 +8,12 @@ import type { Inventory } from '../containers/inventory.ts';
 import { type Unwrapped, unwrap } from '../containers/unwrap.ts';
 import { recognise } from '../engines/recognise.ts';
 import { candidateEngines } from '../engines/registry.ts';
-import { Problem } from '../problem.ts';
+import { about, Problem } from '../problem.ts';
 import type { Workspace } from '../workspace.ts';
-import { choose } from './choose.ts';
+import { choose, noBackupFor, notRestored } from './choose.ts';
+import type { Part } from './parts.ts';
 import { Scan } from './scan.ts';
-import { fileIn } from './tree-file.ts';
+import { fileIn, filesIn } from './tree-file.ts';
 
 /** What to fetch. */
 export type Identified = {
@@ -28,8 +29,12 @@ export type Identified = {
       tree: TreeContent;
       path: string /** Where the scan has read them. */;
       inventory?: Inventory;
+      /** The databases among them, and in their archives. Each must be fetched before the next is asked for. */
+      parts?: AsyncIterable<IdentifiedPart>;
     }
 );
+
+export type IdentifiedPart = Identified & { /** Its path among the files. */ name: string };
 
 export interface Level {
   /** The one that the plan names. */
@@ -38,11 +43,17 @@ export interface Level {
   /** The part of the plan's `inside` that is still to be followed, or ''. */
   inside: string;
   containers: string[];
+  /** The data is to be kept, or logs are to follow, and only one database can take that. */
+  wantsOne: boolean;
+  /** It lies among an application's files. */
+  isPart?: boolean;
   /** Hears of the outermost file, once it is read to its end. */
   onRead?: ((sha256: string, bytes: number) => void) | undefined;
 }
 
 const maxContainers = 8;
+
+const archiveFormats: Format[] = ['tar', 'zip', '7z'];
 
 /** Enough for a damaged stream to reach the end of its block, where it gives an error that says more than its noise. */
 const maxUnrecognisedBytes = 16 * 1024 * 1024;
@@ -87,7 +98,7 @@ async function recogniseStream({ head, chunks }: Unwrapped, engine: EngineName |
 }
 
 async function identifyTree(tree: TreeContent, outer: Level): Promise<Identified> {
-  const { engine, inside, workspace } = outer;
+  const { engine, inside, workspace, wantsOne, isPart = false } = outer;
   if (outer.containers.length > maxContainers) {
     throw new Problem('format_unsupported', 'The backup is archives within archives, too many deep.');
   }
@@ -105,16 +116,56 @@ async function identifyTree(tree: TreeContent, outer: Level): Promise<Identified
   const marks = candidateEngines(engine).flatMap(({ folderMarks = [] }) => folderMarks);
   const scan = await Scan.of(tree, { inside, isPlainFiles, marks, workspace });
   const { outline, inventory } = scan;
-  const expectations = { engine, isFolder: tree.format === 'folder', notes: workspace.notes };
-  const choice = isPlainFiles ? files : await choose(outline, expectations);
+  if (isPlainFiles) return { ...files, path: outline.root, inventory };
+
+  const choice = await choose(outline, {
+    engine,
+    isFolder: tree.format === 'folder',
+    isArchive: archiveFormats.includes(tree.format),
+    isPart,
+    wantsOne,
+    notes: workspace.notes,
+  });
 
   const containers = [tree.format, ...outer.containers];
+  const level = { engine, workspace, inside: '', containers, wantsOne, isPart };
   switch (choice.kind) {
     case 'files':
-      return { ...files, path: outline.root, inventory };
+      return { ...files, path: outline.root, inventory, parts: identifyParts(scan, choice.parts, level) };
     case 'folder':
       return { ...choice, containers, tree };
     case 'file':
-      return identifyFile(fileIn(scan, choice.path), { engine, workspace, inside: '', containers });
+      return identifyFile(fileIn(scan, choice.path), level);
   }
+}
+
+/** Goes on into the archives among the parts, so that theirs come too. */
+async function* identifyParts(scan: Scan, parts: Part[], outer: Level): AsyncIterable<IdentifiedPart> {
+  const level = { ...outer, wantsOne: false, isPart: true };
+  let databases = 0;
+  for (const part of parts) {
+    if (part.kind !== 'folder') continue;
+    databases += 1;
+    yield { ...part, name: part.path, containers: outer.containers, tree: scan.tree };
+  }
+
+  const paths = parts.filter(({ kind }) => kind !== 'folder').map(({ path }) => path);
+  for await (const [name, file] of filesIn(scan, paths)) {
+    const identified = await about(name, () => identifyFile(file, level)).catch((error) => {
+      if ((error as Problem).code !== 'engine_unknown') throw error;
+      outer.workspace.notes.notProved.push(notRestored([name]));
+    });
+    if (!identified) continue;
+    for await (const part of within(name, identified)) {
+      databases += 1;
+      yield part;
+    }
+  }
+  if (outer.engine && !outer.isPart && databases === 0) throw noBackupFor(outer.engine);
+}
+
+/** An archive of plain files was read to its end when it was scanned. */
+async function* within(name: string, identified: Identified): AsyncIterable<IdentifiedPart> {
+  if (identified.kind !== 'files') return yield { ...identified, name };
+  for await (const part of identified.parts ?? []) yield { ...part, name: `${name}/${part.name}` };
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { FolderOutline, Member } from '../engines/engine.ts';
-import { folderOf } from '../names.ts';
+import { folderOf, mayBeBackup } from '../names.ts';
 import type { Signature } from './signature.ts';
 
 export interface OutlinedFile {
@@ -78,7 +78,8 @@ export class Outline {
     if (path === this.root) return true;
     const level = levelOf(path);
     const count = this.#membersByLevel[level] ?? 0;
-    if (count === maxMembersPerLevel || !this.addFolder(folderOf(path))) return false;
+    const room = mayBeBackup(path) ? 2 * maxMembersPerLevel : maxMembersPerLevel;
+    if (count >= room || !this.addFolder(folderOf(path))) return false;
 
     this.#membersByLevel[level] = count + 1;
     if (count > 0) this.#topLevel = Math.min(this.#topLevel, level);

@@ -5,7 +5,7 @@ import type { Chunks } from '../bytes.ts';
 import { type Entry, refuseSparse, safePath, type TreeContent } from '../containers/content.ts';
 import { InsideFinder } from '../containers/inside.ts';
 import { Inventory } from '../containers/inventory.ts';
-import { fixedStart, folderOf, isCompanion, isGlob, liesIn } from '../names.ts';
+import { fixedStart, folderOf, isCompanion, isGlob, liesIn, mayBeBackup } from '../names.ts';
 import type { Workspace } from '../workspace.ts';
 import { levelOf, Outline, type OutlinedFile } from './outline.ts';
 import { type Signature, signatureBytes, signatureOf } from './signature.ts';
@@ -20,8 +20,11 @@ interface Options {
   workspace: Workspace;
 }
 
-/** Of a sequential tree's files, these many are looked into: those at its top, and those of each level below. */
-const maxSignatures = { atTop: 2000, below: 50 };
+/** Of a sequential tree's files, these many are looked into: at its top, and in each level below, where a name can earn more. */
+const maxSignatures = { atTop: 2000, below: 50, named: 500 };
+
+/** Below the top, where a repository of packages may have a checksum file for each. */
+const maxCompanions = 10_000;
 
 /** Checksum files are kept from a sequential tree, which would otherwise be read once more for each. */
 const maxKeptBytes = 8 * 1024 * 1024;
@@ -32,7 +35,7 @@ export class Scan {
   outline = new Outline('');
   /** Of a sequential tree, whose entries all had to be read anyway. */
   readonly inventory: Inventory | undefined;
-  /** The checksum files and journals near the top, with their content where it was kept. */
+  /** The checksum files and journals, with their content where it was kept. */
   readonly companions = new Map<string, Buffer | undefined>();
   readonly #options: Options;
   #signaturesByLevel: number[] = [];
@@ -80,7 +83,8 @@ export class Scan {
 
     if (path !== outline.root && isCompanion(path)) {
       if (isOutlined) outline.addFolder(folderOf(path));
-      return outline.isAtTop(path) ? this.#takeCompanion(entry, path) : this.inventory?.read(entry);
+      const hasRoom = outline.isAtTop(path) || this.companions.size < maxCompanions;
+      return hasRoom ? this.#takeCompanion(entry, path) : this.inventory?.read(entry);
     }
 
     const file = isOutlined ? outline.addFile(path) : undefined;
@@ -104,7 +108,8 @@ export class Scan {
 
     const level = levelOf(path);
     const count = this.#signaturesByLevel[level] ?? 0;
-    if (count >= maxSignatures[this.outline.isAtTop(path) ? 'atTop' : 'below']) {
+    const share = mayBeBackup(path) ? 'named' : 'below';
+    if (count >= maxSignatures[this.outline.isAtTop(path) ? 'atTop' : share]) {
       await this.inventory.read(entry);
       return undefined;
     }

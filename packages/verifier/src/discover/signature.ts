@@ -1,5 +1,6 @@
-import type { Format } from '@restoreproof/workflows/catalogue';
+import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import { type Chunks, peek } from '../bytes.ts';
+import { indexedArchiveOf } from '../containers/archives.ts';
 import { isTar } from '../containers/tar.ts';
 import { isWrapped, unwrap } from '../containers/unwrap.ts';
 import { recogniseByContent } from '../engines/recognise.ts';
@@ -7,9 +8,12 @@ import { isToolError } from '../engines/stray-output.ts';
 
 /** What a file's first bytes say of it, once it is decrypted and decompressed. */
 export interface Signature {
+  engine: EngineName | undefined;
   format: Format | undefined;
   start: Buffer;
   isTar: boolean;
+  /** A tar, zip or 7z archive, which a document or a program may be too. */
+  isArchive: boolean;
   /** It is what a backup job leaves when it goes wrong: nothing, an error, or a stream that does not open. */
   looksDamaged: boolean;
 }
@@ -21,11 +25,14 @@ export async function signatureOf(read: () => Chunks, privateFolder: string): Pr
   const { head, close } = await unwrap(read(), privateFolder).catch(() => peek(read()));
   await close();
   const text = head.toString('latin1');
+  const found = recogniseByContent(head);
   return {
-    format: recogniseByContent(head)?.format,
+    engine: found?.engine,
+    format: found?.format,
     // A copy, so that the rest of the head can be freed.
     start: Buffer.from(head.subarray(0, 512)),
     isTar: isTar(head),
+    isArchive: isTar(head) || indexedArchiveOf(head) !== undefined,
     looksDamaged: text.trim() === '' || isWrapped(head) || text.split('\n', 20).some(isToolError),
   };
 }

@@ -2,27 +2,31 @@
 import { posix } from 'node:path';
 import type { FolderOutline } from '../engines/engine.ts';
 import { engines } from '../engines/registry.ts';
-import { isRemark } from '../names.ts';
+import { isArchiveName, isDumpName, isRemark, mayBeBackup } from '../names.ts';
 import type { Outline } from './outline.ts';
 import type { Signature } from './signature.ts';
 
-interface Survey {
+/** What looks like a backup. */
+export interface Sighted {
+  path: string;
+  isFolder: boolean;
+  signature: Signature | undefined;
+}
+
+export interface Survey {
   /** The files at the top that an engine recognises. */
   dumps: string[];
-  /** The paths of all that look like backups. */
-  backups: string[];
+  /** The shallowest first. */
+  backups: Sighted[];
   holdsOtherFiles: boolean;
 }
 
-/** Looking into every file of a large tree would cost more than its note is worth. */
-const maxFilesProbed = 50;
-
-const backupName =
-  /\.(sql|dump|pgdump|rdb|aof|sqlite3?|tar|tgz|zip|7z)(\.(gz|zst|xz|bz2|lz4|age|gpg|enc))*$/i;
+/** Looking into every file of a large tree would cost too much. Past the first few, it takes a telling name. */
+const maxFilesProbed = { any: 50, named: 500 };
 
 /** The name counts too, since a backup that is empty, damaged or encrypted has no content to be known by. */
 export function looksLikeBackup(name: string, signature: Signature | undefined): boolean {
-  return backupName.test(name) || signature?.isTar || signature?.format !== undefined;
+  return isDumpName(name) || isArchiveName(name) || signature?.isTar || signature?.format !== undefined;
 }
 
 /** Paths in the result start at `top`. */
@@ -30,14 +34,15 @@ export async function survey(outline: Outline, top: string): Promise<Survey> {
   const found: Survey = { dumps: [], backups: [], holdsOtherFiles: false };
   let probed = 0;
   for (const { path, isFolder } of shallowestFirst(outline.folder(top))) {
+    if (probed >= maxFilesProbed.any && !isFolder && !mayBeBackup(path)) continue;
     const signature = isFolder ? undefined : await outline.signature(posix.join(top, path));
-    if (isFolder || looksLikeBackup(path, signature)) found.backups.push(path);
+    if (isFolder || looksLikeBackup(path, signature)) found.backups.push({ path, isFolder, signature });
     else if (signature) found.holdsOtherFiles = true;
     else continue;
 
     if (!path.includes('/') && signature?.format) found.dumps.push(path);
     probed += 1;
-    if (probed === maxFilesProbed) break;
+    if (probed === maxFilesProbed.named) break;
   }
   return found;
 }

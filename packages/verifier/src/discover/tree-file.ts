@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import type { Chunks } from '../bytes.ts';
 import { entriesAt, type FileContent, type TreeContent } from '../containers/content.ts';
-import { folderOf } from '../names.ts';
+import { folderOf, innerPath } from '../names.ts';
 import { Problem } from '../problem.ts';
 import type { Scan } from './scan.ts';
 
@@ -32,6 +32,28 @@ export function fileIn({ tree, outline, companions }: Scan, path: string): FileC
       return kept ? Readable.from([kept]) : read(tree, other, 1, () => vanished(other));
     },
   };
+}
+
+/** Several files of a tree, by path. A sequential tree is passed over once, if each is read before the next. */
+export async function* filesIn(scan: Scan, paths: string[]): AsyncIterable<[string, FileContent]> {
+  const { tree, outline } = scan;
+  const waiting = new Set(paths);
+  const isOnTheWay = (path: string) => {
+    const { occurrences, sameAs } = outline.file(path) ?? {};
+    return waiting.has(path) && occurrences === 1 && sameAs === undefined;
+  };
+
+  for await (const entry of tree.isSequential && paths.some(isOnTheWay) ? tree.entries('') : []) {
+    const path = innerPath(entry.path);
+    if (entry.type !== 'file' || !isOnTheWay(path)) continue;
+    waiting.delete(path);
+    const file = fileIn(scan, path);
+    const unread = [entry];
+    yield [path, { ...file, read: () => (unread.pop() ?? file).read() }];
+    // The scan has been to the end.
+    if (!paths.some(isOnTheWay)) break;
+  }
+  for (const path of waiting) yield [path, fileIn(scan, path)];
 }
 
 function vanished(path: string): Problem {

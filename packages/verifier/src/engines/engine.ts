@@ -15,6 +15,8 @@ export interface Engine {
   recogniseFolder?(folder: FolderOutline, isNamed: boolean): Promise<Format | undefined>;
   /** Whether a folder with these members is one backup, wherever it lies in a tree. */
   isBackupFolder?(names: string[]): boolean;
+  /** For a format that other programs use too: the paths at which one among other files is this engine's. */
+  pathsAmongFiles?: RegExp;
   /** Files that make their folder one backup, whatever else it holds. An archive is not scanned past the first. */
   folderMarks?: string[];
   /** Runs while fetching, and leaves nothing in the folder that needs a key or another program to open. */

@@ -2,16 +2,17 @@
 import { join, relative } from 'node:path';
 import { entriesAt } from '../containers/content.ts';
 import { Inventory } from '../containers/inventory.ts';
-import type { Discovered } from '../discover/discover.ts';
+import type { Discovered, Identified } from '../discover/discover.ts';
 import { engineNamed } from '../engines/registry.ts';
-import type { Fetched } from '../handover.ts';
+import type { Fetched, FetchedDatabase } from '../handover.ts';
+import { about } from '../problem.ts';
 import { syncFileSystem } from '../programs/sync.ts';
 import type { Workspace } from '../workspace.ts';
 import { extract } from './extract.ts';
 import { Folder } from './folder.ts';
 import { Placement } from './place.ts';
 
-type Of<Kind> = Extract<Discovered, { kind: Kind }>;
+type Of<Kind> = Extract<Identified, { kind: Kind }>;
 
 interface Parts {
   base: string;
@@ -26,16 +27,36 @@ export async function fetch(
 ): Promise<Fetched> {
   try {
     const { base, logs } = await fetchParts(discovered, workspace, filesFolder);
+    const databases = discovered.kind === 'files' ? await fetchDatabases(discovered, workspace) : undefined;
     const inScratch = (path: string) => relative(workspace.scratch, path);
     const { engine, format, pointInTime } = discovered;
-    return { engine, format, base: inScratch(base), logs: logs.map(inScratch), replay: pointInTime?.replay };
+    return {
+      engine,
+      format,
+      databases,
+      base: inScratch(base),
+      logs: logs.map(inScratch),
+      replay: pointInTime?.replay,
+    };
   } finally {
     await workspace.removeSpools();
     await discovered.checkUnchanged();
   }
 }
 
-function fetchParts(discovered: Discovered, workspace: Workspace, filesFolder?: string): Promise<Parts> {
+async function fetchDatabases({ parts }: Of<'files'>, workspace: Workspace): Promise<FetchedDatabase[]> {
+  const inScratch = (path: string) => relative(workspace.scratch, path);
+  const databases: FetchedDatabase[] = [];
+  for await (const part of parts ?? []) {
+    const { name, engine, format } = part;
+    const { base, logs } = await about(name, () => fetchParts(part, workspace));
+    databases.push({ name, engine, format, base: inScratch(base), logs: logs.map(inScratch) });
+  }
+  const depth = ({ name }: FetchedDatabase) => name.split('/').length;
+  return databases.sort((a, b) => depth(a) - depth(b) || (a.name < b.name ? -1 : 1));
+}
+
+function fetchParts(discovered: Identified, workspace: Workspace, filesFolder?: string): Promise<Parts> {
   switch (discovered.kind) {
     case 'file':
       return fetchFile(discovered, workspace);

@@ -2,11 +2,13 @@ import type { Facts } from '@restoreproof/workflows/schemas';
 import type { Contents } from '../engines/instance.ts';
 import { Problem } from '../problem.ts';
 
-export function factsOf({ tables = [], tree }: Contents): Facts {
-  if (tree) return { complete: true, files: tree.files, bytes: tree.bytes };
+export function factsOf({ tables, tree }: Contents): Facts {
+  const ofFiles = tree && { files: tree.files, bytes: tree.bytes };
+  if (!tables) return { complete: true, ...ofFiles };
   const partitions = tables.flatMap(({ key, isPartition }) => (isPartition ? [key] : []));
   return {
     complete: true,
+    ...ofFiles,
     tables: tables.length,
     totalRows: tables.reduce((total, { rows, ownRows }) => total + (ownRows ?? rows), 0),
     rows: Object.fromEntries(tables.map(({ key, rows }) => [key, rows])),

@@ -76,7 +76,10 @@ async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evide
   findings.sandbox = sandbox ? 'bubblewrap' : 'none';
   if ('failure' in handover) return conclude(findings, handover.failure, startedAt);
 
-  const site: Site = { scratch, sandbox, programs: programsOf(handover.fetched.engine) };
+  const engines = new Set(
+    [handover.fetched, ...(handover.fetched.databases ?? [])].map(({ engine }) => engine),
+  );
+  const site: Site = { scratch, sandbox, programs: [...engines].flatMap(programsOf) };
   let restored: Restored;
   try {
     if (!sandbox)

@@ -1,6 +1,6 @@
 // The third stage: turns what was fetched into a running instance. It runs the backup's contents, so in the sandbox.
 import { statSync } from 'node:fs';
-import { mkdir, rename } from 'node:fs/promises';
+import { mkdir, mkdtemp, rename } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { timestamp } from '@restoreproof/workflows/units';
 import { unlessAborted } from '../deadline.ts';
@@ -17,14 +17,15 @@ import {
 import { recognise } from '../engines/recognise.ts';
 import { engineNamed, loaderOf } from '../engines/registry.ts';
 import type { UserServer } from '../engines/user-server.ts';
-import { type Findings, timed } from '../evidence.ts';
-import { type Fetched, finishedFolder } from '../handover.ts';
-import { Problem } from '../problem.ts';
+import { type Findings, listed, timed } from '../evidence.ts';
+import { type Fetched, type FetchedDatabase, finishedFolder } from '../handover.ts';
+import { about, Problem } from '../problem.ts';
 import { endChildren } from '../programs/children.ts';
 import { takeComplaints } from '../programs/complaints.ts';
 import { becomeNobody, giveToNobody, isRoot } from '../programs/unprivileged.ts';
 import type { ProgressMeter } from '../progress.ts';
 import { backupTime } from './backup-time.ts';
+import { combined, type NamedContents } from './combined.ts';
 import { syncTree } from './durability.ts';
 import { logArchive, releaseLogs } from './log-archive.ts';
 
@@ -72,7 +73,7 @@ export async function recover(fetched: Fetched, options: RecoveryOptions): Promi
 
 async function runEngine(fetched: Fetched, options: RecoveryOptions, lifetime: Lifetime): Promise<Running> {
   const { scratch, destination, into, findings } = options;
-  const job = await jobFor(fetched, options, lifetime);
+  const job = await jobFor(fetched, options, lifetime, () => moveInto(scratch));
 
   return timed(findings, 'restoreMs', async () => {
     if (into) {
@@ -84,12 +85,74 @@ async function runEngine(fetched: Fetched, options: RecoveryOptions, lifetime: L
 
     const recovered = await engineNamed(fetched.engine).recover(job).catch(blameBackup);
     if (job.durable) await syncTree(recovered.dataFolder);
+    const { databases = [] } = fetched;
+    const counters = await recoverAmongFiles(databases, job.workFolder, options, lifetime);
     return {
-      contents: () => recovered.contents(),
+      async contents() {
+        const own = await recovered.contents();
+        return databases.length === 0 ? own : combined(own, await countEach(counters, findings));
+      },
       finish:
         destination && (() => timed(findings, 'restoreMs', () => finish(recovered, scratch, destination))),
     };
   });
+}
+
+type Counter = () => Promise<NamedContents>;
+
+/** The first stands for the backup: it gives its time, and is the one to look at unless another fails. */
+async function recoverAmongFiles(
+  databases: FetchedDatabase[],
+  parentFolder: string,
+  options: RecoveryOptions,
+  { cleanup, listensAt }: Lifetime,
+): Promise<Counter[]> {
+  const { findings } = options;
+  const counters: Counter[] = [];
+  const names = listed(databases.map(({ name }) => name));
+  if (options.destination && databases.length > 0) {
+    findings.warnings.push(
+      `These were checked, and put in place as files: ${names}. To get one as a database, name it with --path.`,
+    );
+  }
+
+  let firstEndpoint: Endpoint | undefined;
+  for (const [index, database] of databases.entries()) {
+    const { name } = database;
+    const announce = (endpoint: Endpoint) => {
+      if (index === 0) firstEndpoint = endpoint;
+      listensAt(endpoint);
+    };
+    const own = index === 0 ? findings : { ...findings, backup: null };
+    const job = await jobFor(
+      database,
+      { ...options, findings: own, destination: undefined },
+      { cleanup, listensAt: announce },
+      () => mkdtemp(join(parentFolder, 'db-')),
+    );
+    const recovered = await about(name, () =>
+      engineNamed(database.engine)
+        .recover({ ...job, name: basename(name) })
+        .catch(blameBackup),
+    );
+    counters.push(async () => ({
+      name,
+      ...(await about(name, () => recovered.contents().catch(blameBackup))),
+    }));
+  }
+  if (firstEndpoint) listensAt(firstEndpoint);
+  if (new Set(databases.map(({ engine }) => engine)).size > 1)
+    findings.engine = { name: 'files', version: null };
+  return counters;
+}
+
+async function countEach(counters: Counter[], { warnings }: Findings): Promise<NamedContents[]> {
+  const counted: NamedContents[] = [];
+  for (const count of counters) counted.push(await count());
+  const empty = counted.filter(({ tables }) => !tables?.some(({ rows }) => rows > 0));
+  if (empty.length > 0 && empty.length < counted.length)
+    warnings.push(`These databases hold no rows: ${listed(empty.map(({ name }) => name))}.`);
+  return counted;
 }
 
 function withFilesIn(scratch: string, server: UserServer): UserServer {
@@ -101,13 +164,14 @@ async function jobFor(
   { engine, format, base, logs, ancestors, replay }: Fetched,
   { scratch, wantedVersion, durable, destination, atomicSnapshot, findings, meter }: RecoveryOptions,
   lifetime: Lifetime,
+  makeWorkFolder: () => Promise<string>,
 ): Promise<RecoveryJob> {
   // Before the first wait, so that a timeout which is already due can name the phase.
   const path = join(scratch, base);
   const stats = statSync(path);
   meter.begin('restore', stats.isFile() && !replay ? stats.size : undefined);
 
-  const workFolder = await moveInto(scratch);
+  const workFolder = await makeWorkFolder();
   meter.heedWritesIn(workFolder);
 
   return {

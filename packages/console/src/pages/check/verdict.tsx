@@ -48,13 +48,13 @@ export function Verdict({ check }: { check: CheckView }) {
 
 function whatWasProved({ facts, assertions, repairs, timings }: Evidence): string {
   const { tables, totalRows, files } = facts;
-  const totals = [
+  const ofTables = [
     totalRows !== undefined && plural(totalRows, 'row'),
     tables !== undefined && plural(tables, 'table'),
-    files !== undefined && plural(files, 'file'),
   ];
+  const totals = [ofTables.filter(Boolean).join(' in '), files !== undefined && plural(files, 'file')];
   const sentences = [
-    `${totals.filter(Boolean).join(' in ') || 'It'} came back in ${formatDuration(timings.fetchMs + timings.restoreMs)}.`,
+    `${totals.filter(Boolean).join(' and ') || 'It'} came back in ${formatDuration(timings.fetchMs + timings.restoreMs)}.`,
     assertions.length > 0 && `${plural(assertions.length, 'assertion')} held.`,
     repairs.length > 0 && `It took ${plural(repairs.length, 'repair')}, which a real recovery will need too.`,
   ];

@@ -7,5 +7,6 @@ const boltMagic = '\xed\xda\x0c\xed';
 export const etcd: Engine = {
   name: 'etcd',
   recognise: (head) => (startsWith(head, boltMagic, 16) ? 'etcd-snapshot' : undefined),
+  pathsAmongFiles: /etcd|snap/i,
   recover: async (job) => (await import('./recover.ts')).recover(job),
 };

@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
 import { readHead } from '../../bytes.ts';
 import { isCompanion, isPartial } from '../../names.ts';
-import { Problem } from '../../problem.ts';
+import { about, Problem } from '../../problem.ts';
 import { run } from '../../programs/run.ts';
 import type { RecoveryJob } from '../engine.ts';
 import { readHeader } from '../exporters/header.ts';
@@ -31,17 +31,6 @@ export interface Dump {
   database?: string;
   /** The oldest PostgreSQL that can be expected to restore it. */
   leastMajor?: number;
-}
-
-/** In a folder of dumps, a problem says which one it is about. */
-export async function about<T>(name: string | undefined, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if (name && error instanceof Problem)
-      throw new Problem(error.code, `${name}: ${error.message}`, error.remedy);
-    throw error;
-  }
 }
 
 export async function readDumps(job: RecoveryJob, reader: Installation): Promise<Dump[]> {

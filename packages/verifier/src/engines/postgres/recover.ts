@@ -1,9 +1,10 @@
 import { listed } from '../../evidence.ts';
+import { about } from '../../problem.ts';
 import type { RecoveryJob } from '../engine.ts';
 import type { Contents, Recovered } from '../instance.ts';
 import { recoverBaseBackup } from './base-backup.ts';
 import { adminDatabase } from './databases.ts';
-import { about, type Dump, readDumps } from './dumps.ts';
+import { type Dump, readDumps } from './dumps.ts';
 import { finish } from './finish.ts';
 import { chooseInstallation, findInstallations, installedAmong, majorOf } from './installations.ts';
 import { loadArchive } from './load-archive.ts';

@@ -27,7 +27,7 @@ export function shrinkage(settings: Settings<'shrinkage'>): Question {
     remedy: shrinkageRemedy,
     ask(subject) {
       const { facts, notProved } = subject.findings;
-      if (perTable && facts.files !== undefined)
+      if (perTable && facts.tables === undefined)
         throw new Unanswerable('this backup holds files, and `perTable` is for tables');
 
       const baseline = earlierBaseline(subject);
@@ -68,13 +68,17 @@ function earlierBaseline({ findings: { backup }, baseline }: Subject): Baseline 
   return isOfLaterBackup ? undefined : baseline;
 }
 
+/** Of a backup with both rows and files, the greater loss counts. */
 function totalOutcome(facts: Facts, baseline: Baseline, max: string | undefined): Outcome | undefined {
-  const unit = facts.files === undefined ? 'rows' : 'files';
-  const before = baseline[unit];
-  if (before === undefined) return undefined;
+  const counts = { rows: facts.totalRows, files: facts.files };
+  const losses = (['rows', 'files'] as const).flatMap((unit) => {
+    const [before, now] = [baseline[unit], counts[unit]];
+    return before === undefined || now === undefined ? [] : { unit, before, now, loss: lossOf(before, now) };
+  });
+  const [greatest] = losses.sort((a, b) => b.loss - a.loss);
+  if (!greatest) return undefined;
 
-  const now = facts.files ?? facts.totalRows ?? 0;
-  const loss = lossOf(before, now);
+  const { unit, before, now, loss } = greatest;
   return {
     holds: max === undefined || loss <= percentageFraction(max),
     actual: `${percentage(loss)} (from ${before} to ${now} ${unit})`,

@@ -6,10 +6,11 @@ import { Problem } from '../../problem.ts';
 import type { Exit } from '../../programs/children.ts';
 import { requireProgram } from '../../programs/find.ts';
 import { outputOf } from '../../programs/run.ts';
+import { unlessCleanedUp } from '../cleanup-race.ts';
 import { openSnapshot, type Snapshot } from '../snapshot.ts';
 import type { ListBackups } from '../source.ts';
 import { ToolLog } from '../tool-log.ts';
-import { viewOf } from './view.ts';
+import { viewOf, watchSegments } from './view.ts';
 
 const entryTypes: Record<string, 'file' | 'folder'> = { '-': 'file', h: 'file', d: 'folder' };
 
@@ -18,6 +19,7 @@ export const listBackups: ListBackups<'borg'> = async (
   { privateFolder },
 ) => {
   const program = requireProgram('borg');
+  const hasLostSegments = await watchSegments(repository);
   const env = {
     BORG_REPO: await viewOf(repository, `${privateFolder}/repository`),
     BORG_CACHE_DIR: `${privateFolder}/cache`,
@@ -32,24 +34,35 @@ export const listBackups: ListBackups<'borg'> = async (
   const borg = (command: string, ...args: string[]) =>
     outputOf(program, [command, '--bypass-lock', '--log-json', ...args], { env, explain });
 
+  async function listArchives(): Promise<{ name: string; start: string }[]> {
+    return JSON.parse(await text(unlessCleanedUp(() => borg('list', '--json'), hasLostSegments))).archives;
+  }
+
   function snapshot(name: string): Snapshot {
     // Borg fills in {placeholders} in a name.
     const location = `::${name.replace(/[{}]/g, '$&$&')}`;
+    const isDeleted = () =>
+      listArchives().then(
+        (archives) => !archives.some((other) => other.name === name),
+        () => false,
+      );
+    const read = (command: string, ...args: string[]) =>
+      unlessCleanedUp(
+        () => borg(command, ...args),
+        async () => (await hasLostSegments()) || isDeleted(),
+      );
     return {
       format: 'borg',
-      file: (path) => borg('extract', '--stdout', location, `pp:${path}`),
-      tar: (path) => borg('export-tar', location, '-', ...(path ? [`pp:${path}`] : [])),
+      file: (path) => read('extract', '--stdout', location, `pp:${path}`),
+      tar: (path) => read('export-tar', location, '-', ...(path ? [`pp:${path}`] : [])),
       async *paths() {
-        const entries = jsonLines<{ path: string; type: string }>(borg('list', '--json-lines', location));
+        const entries = jsonLines<{ path: string; type: string }>(read('list', '--json-lines', location));
         for await (const { path, type } of entries) yield { path, type: entryTypes[type] ?? 'other' };
       },
     };
   }
 
-  const { archives }: { archives: { name: string; start: string }[] } = JSON.parse(
-    await text(borg('list', '--json')),
-  );
-  return archives
+  return (await listArchives())
     .filter(({ name }) => (archive === '*' || matches(name, archive)) && !/\.checkpoint(\.\d+)?$/.test(name))
     .map(({ name, start }) => ({
       name,

@@ -25,3 +25,15 @@ export async function viewOf(repository: string, folder: string): Promise<string
   }
   return folder;
 }
+
+/** Gives a way to ask whether a repository on this machine has lost data files since, as it does by `borg compact`. */
+export async function watchSegments(repository: string): Promise<() => Promise<boolean>> {
+  const list = async () =>
+    new Set(
+      isAbsolute(repository)
+        ? await readdir(join(repository, 'data'), { recursive: true }).catch(() => [])
+        : [],
+    );
+  const before = await list();
+  return async () => !before.isSubsetOf(await list());
+}

@@ -7,9 +7,11 @@ import { Problem } from '../../problem.ts';
 import type { Exit } from '../../programs/children.ts';
 import { requireProgram } from '../../programs/find.ts';
 import { outputOf } from '../../programs/run.ts';
+import { unlessCleanedUp } from '../cleanup-race.ts';
 import { openSnapshot, type Snapshot } from '../snapshot.ts';
 import type { Backup, ListBackups, ListValues, SourceContext } from '../source.ts';
 import { ToolLog } from '../tool-log.ts';
+import { holding } from './holding.ts';
 
 /** restic passes over a snapshot that it cannot read, which may be the newest. */
 const failsOn = /^Ignoring "|could not load snapshot/m;
@@ -18,6 +20,14 @@ const failsOn = /^Ignoring "|could not load snapshot/m;
 const givesUpOn = /(^\w+\(<config\/.*retrying after.*\n){3}/m;
 
 const entryTypes: Record<string, 'file' | 'folder'> = { file: 'file', dir: 'folder' };
+
+interface Listed {
+  id: string;
+  time: string;
+  hostname?: string;
+  tags?: string[] | null;
+  paths?: string[] | null;
+}
 
 export const listBackups: ListBackups<'restic'> = listSnapshots;
 
@@ -31,7 +41,7 @@ export const listValues: ListValues<'restic'> = async (source, key, context) => 
 };
 
 async function listSnapshots(
-  { repository, host, tags = [], inside }: Extract<Source, { type: 'restic' }>,
+  { repository, host, tags = [], paths = [], inside = '' }: Extract<Source, { type: 'restic' }>,
   { privateFolder }: SourceContext,
 ): Promise<(Backup & { host: string; tags: string[] })[]> {
   const program = requireProgram('restic');
@@ -46,13 +56,19 @@ async function listSnapshots(
     });
 
   function snapshot(id: string): Snapshot {
+    const isForgotten = () =>
+      text(restic('list', 'snapshots')).then(
+        (ids) => !ids.includes(id),
+        () => false,
+      );
+    const read = (...args: string[]) => unlessCleanedUp(() => restic(...args), isForgotten);
     return {
       format: 'restic',
-      file: (path) => restic('dump', id, `/${path}`),
-      tar: (path) => restic('dump', '--archive=tar', id, `/${path}`),
+      file: (path) => read('dump', id, `/${path}`),
+      tar: (path) => read('dump', '--archive=tar', id, `/${path}`),
       async *paths() {
         for await (const { path, type } of jsonLines<{ path?: string; type?: string }>(
-          restic('ls', '--json', id),
+          read('ls', '--json', id),
         )) {
           if (path && type) yield { path, type: entryTypes[type] ?? 'other' };
         }
@@ -60,14 +76,21 @@ async function listSnapshots(
     };
   }
 
+  async function listFolder(id: string, folder: string): Promise<string[]> {
+    const lines = jsonLines<{ path?: string }>(
+      unlessCleanedUp(() => restic('ls', '--json', id, `/${folder}`)),
+    );
+    return (await Array.fromAsync(lines)).flatMap(({ path }) => path ?? []);
+  }
+
   const filters = [
     ...(host ? [`--host=${host}`] : []),
     ...(tags.length > 0 ? [`--tag=${tags.join(',')}`] : []),
+    ...paths.map((path) => `--path=${path}`),
   ];
-  const listing = restic('snapshots', '--json', ...filters);
-  const snapshots: { id: string; time: string; hostname?: string; tags?: string[] | null }[] =
-    JSON.parse(await text(listing)) ?? [];
-  return snapshots.map(({ id, time, hostname = '', tags }) => ({
+  const listing = unlessCleanedUp(() => restic('snapshots', '--json', ...filters));
+  const snapshots: Listed[] = JSON.parse(await text(listing)) ?? [];
+  return (await holding(snapshots, inside, listFolder)).map(({ id, time, hostname = '', tags }) => ({
     name: id,
     host: hostname,
     tags: tags ?? [],

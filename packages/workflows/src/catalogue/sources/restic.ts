@@ -23,6 +23,11 @@ export const restic = describeSource(
     repository: location,
     host: z.string().max(255).optional().describe('Only snapshots from this host.'),
     tags: z.array(z.string().max(255)).max(16).optional().describe('Only snapshots with all of these tags.'),
+    paths: z
+      .array(z.string().min(1).max(4096))
+      .max(16)
+      .optional()
+      .describe('Only snapshots that were made of all of these paths, as `restic snapshots` shows them.'),
     volume,
   }),
   {
@@ -33,10 +38,16 @@ export const restic = describeSource(
     options: [
       { key: 'host', flags: '--host <name>', help: 'only snapshots from this host' },
       { key: 'tags', flags: '--tag <tag>', help: 'only snapshots with this tag', repeats: true },
+      {
+        key: 'paths',
+        flags: '--snapshot-path <path>',
+        help: 'only snapshots made of this path',
+        repeats: true,
+      },
     ],
     programs: ['restic'],
     variables: ['RESTIC_PASSWORD', 'RESTIC_PASSWORD_FILE'],
-    filters: ({ host, tags = [] }) => [host, ...tags],
+    filters: ({ host, tags = [], paths = [] }) => [host, ...tags, ...paths],
     route: ({ repository }) => routeTo(repository),
     backupNames: () => ({ pattern: /^[0-9a-f]{8,64}$/, described: "a snapshot's id" }),
   },

@@ -1,0 +1,127 @@
+// Backups that hold an application's databases among its files, laid out as real ones are.
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { folderWith } from '../support/folder.ts';
+import { runCommand } from '../support/processes.ts';
+import { backup, lacksEngine, marker } from './backups.ts';
+import { fails, passes } from './verify.ts';
+
+const bytesOf = async (engine, name) => readFileSync(await backup(engine, name));
+const half = (bytes) => bytes.subarray(0, bytes.length / 2);
+
+function packed(files, name = 'backup.tar') {
+  const path = join(folderWith(), name);
+  const [program, ...args] = name.endsWith('.zip') ? ['zip', '-qr'] : ['tar', '--sort=name', '-caf'];
+  execFileSync(program, [...args, path, '.'], { cwd: typeof files === 'string' ? files : folderWith(files) });
+  return path;
+}
+
+const uploads = () =>
+  readFileSync(packed({ 'a/logo.png': marker.repeat(99), 'b/.keep': '' }, 'uploads.tar.gz'));
+const forge = (dump, more = {}) => ({
+  'backup_information.yml': 'version: 1',
+  'db/database.sql.gz': gzipSync(dump),
+  'uploads.tar.gz': uploads(),
+  ...more,
+});
+
+describe.skipIf(lacksEngine('postgres') || lacksEngine('sqlite'))("an application's archive", () => {
+  const dump = () => bytesOf('postgres', 'shop.sql');
+
+  test.for([undefined, 'postgres'])(
+    'has its database and its files checked, with engine %s',
+    async (engine) => {
+      const evidence = await passes(packed(forge(await dump())), {
+        engine,
+        assert: [
+          { exists: { path: 'uploads.tar.gz' } },
+          { sql: { query: 'SELECT count(*) FROM orders', equals: 200 } },
+        ],
+      });
+      expect(evidence.engine.name).toBe('postgres');
+      expect(evidence.facts).toMatchObject({ files: 3, rows: { 'public.orders': 200 } });
+      expect(evidence.notProved.join()).not.toContain('among the files');
+    },
+  );
+
+  const crowd = Object.fromEntries(Array.from({ length: 80 }, (_, n) => [`assets/${n}.css`, 'a']));
+  test.for([
+    ['a cut dump', (sql) => packed(forge(half(sql))), /^backup_truncated: db\/database.sql.gz: /],
+    ['an empty dump', () => packed(forge('')), /^backup_empty: db\/database.sql.gz: /],
+    ['a cut dump behind many files', (sql) => packed(forge(half(sql), crowd)), /^backup_truncated/],
+    ['a cut dump, as a folder', (sql) => folderWith(forge(half(sql))), /^backup_truncated/],
+    [
+      'cut uploads',
+      (sql) => packed(forge(sql, { 'uploads.tar.gz': half(uploads()) })),
+      /^backup_truncated: uploads.tar.gz: /,
+    ],
+    [
+      'a cut dump in a zip',
+      (sql) => packed({ 'dump.sql': half(sql), 'manifest.json': '{}', 'filestore/ab/c': 'x' }, 'odoo.zip'),
+      /^backup_truncated: dump.sql: /,
+    ],
+    [
+      'nothing but uploads and a cut dump',
+      (sql) => packed({ 'db.sql': half(sql), 'files.tar.gz': uploads() }),
+      /^backup_truncated: db.sql: /,
+    ],
+    [
+      'a cut dump in an archive of its own',
+      (sql) =>
+        packed({ 'db.zip': readFileSync(packed({ 'a.sql': half(sql) }, 'db.zip')), 'files.tgz': uploads() }),
+      /^backup_truncated: db.zip: /,
+    ],
+  ])('with %s fails', async ([, make, reason]) => {
+    expect(await fails(make(await dump()))).toMatch(reason);
+  });
+
+  test('is only read with the files engine', async () => {
+    const { facts } = await passes(packed(forge(half(await dump()))), { engine: 'files' });
+    expect(facts).toEqual({ complete: true, files: 3, bytes: expect.any(Number) });
+  });
+
+  test("is not blamed for a plugin's sample, or for a script without a header", async () => {
+    const others = { 'www/plugins/shop/demo.sql': half(await dump()), 'schema.sql': 'CREATE TABLE a (' };
+    const { notProved } = await passes(packed(forge(await dump(), others)));
+    expect(notProved.join()).toMatch(/among the files restore: schema.sql, www\/plugins\/shop\/demo.sql/);
+  });
+
+  test('gives each of several databases its path as a name, and its log', async () => {
+    const folder = folderWith(forge(await dump()));
+    cpSync(await backup('sqlite', 'live'), join(folder, 'data/app'), { recursive: true });
+    cpSync(await backup('postgres', 'shop.d'), join(folder, 'second'), { recursive: true });
+    const query = "SELECT count(*) FROM sqlite_schema WHERE name = 'orders'";
+    const { facts } = await passes(packed(folder, 'backup.tar.gz'), {
+      assert: [
+        { rows: { database: 'second', table: 'orders', equals: 200 } },
+        { sql: { database: 'data/app/shop.db', query, equals: 1 } },
+      ],
+    });
+    expect(facts.rows).toMatchObject({
+      '"db/database.sql.gz".public.orders': 200,
+      '"data/app/shop.db".orders': 200,
+      'second.public.orders': 200,
+    });
+  });
+
+  test("has Gitea's own kind of dump restored", async () => {
+    const sql = `/*Generated by xorm 2026-01-02 03:04:05, from mysql to sqlite3*/
+
+CREATE TABLE IF NOT EXISTS \`user\` (\`id\` INTEGER PRIMARY KEY);
+INSERT INTO \`user\` (\`id\`) VALUES (1);
+`;
+    const gitea = (text) => packed({ 'gitea-db.sql': text, 'app.ini': 'x' }, 'gitea.zip');
+    expect((await passes(gitea(sql))).facts.rows).toEqual({ user: 1 });
+    expect(await fails(gitea(sql.slice(0, -4)))).toMatch(/^backup_truncated: gitea-db.sql/);
+  });
+
+  test('is restored to a folder as files, once its database has passed', async () => {
+    const to = join(folderWith(), 'site');
+    const { code, stdout } = await runCommand(['restore', packed(forge(await dump())), '--to', to, '--json']);
+    expect([code, JSON.parse(stdout).facts.rows['public.orders']]).toEqual([0, 200]);
+    expect(existsSync(join(to, 'db/database.sql.gz'))).toBe(true);
+  });
+});
