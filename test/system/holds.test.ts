@@ -104,7 +104,7 @@ test('a worker runs commands only if it allows them, and shows them only its own
   const app = join(system.directory, 'app');
   mkdirSync(join(app, 'secrets'), { recursive: true });
   writeFileSync(join(app, 'secrets/password'), 'secret');
-  writeFileSync(join(app, 'check.sh'), 'test ! -e secrets/password');
+  writeFileSync(join(app, 'check.sh'), 'test ! -e secrets/password && ! grep -q rp_worker token');
   const inFolder = (name, directory) => ({
     ...plans.good,
     name,
@@ -119,9 +119,12 @@ test('a worker runs commands only if it allows them, and shows them only its own
   });
   await strict.kill('SIGTERM');
 
-  await system.startExecutor({
-    local: { allowCommands: true, commandFolders: ['app'], secrets: 'app/secrets' },
-  });
+  const { RESTOREPROOF_WORKER_TOKEN: token, ...environment } = await system.addHttpsWorker('lenient');
+  writeFileSync(join(app, 'token'), token);
+  await system.startExecutor(
+    { local: { allowCommands: true, commandFolders: ['app'], secrets: 'app/secrets' } },
+    { environment: { ...environment, RESTOREPROOF_WORKER_TOKEN_FILE: join(app, 'token') } },
+  );
   expect((await api.run('inside')).status).toBe('passed');
   expect((await api.run('outside')).reason).toMatchObject({
     code: 'plan_refused',

@@ -190,7 +190,11 @@ export class LocalRuntime implements Runtime {
   /** What no command may read, though it lie in one of their folders. */
   #privatePaths(): string[] {
     const { directory, settings, identity } = this.#options;
-    return [settings.directory, directory, settings.secrets, identity].filter((path) => path !== undefined);
+    // Such as the worker's token, and the Redis URL.
+    const ownFiles = Object.entries(process.env).flatMap(([name, path]) =>
+      path && /^RESTOREPROOF_\w+_FILE$/.test(name) ? resolve(path) : [],
+    );
+    return [settings.directory, directory, settings.secrets, identity, ...ownFiles].filter((path) => path !== undefined);
   }
 
   async #holdOf(executionId: string): Promise<Hold | undefined> {
