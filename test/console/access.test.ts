@@ -128,6 +128,26 @@ describe.skipIf(lacksPrograms('chromium'))('the console', () => {
     expect(capacities).toEqual(['3', '3', '5']);
   });
 
+  test("offers a new worker's token first, and that alone brings it online", async () => {
+    const page = await open('/projects/remote/workers');
+    await button(page, 'Add a worker').click();
+    await page.getByLabel('Name').fill('oslo');
+    await button(page, 'Add worker').click();
+    await expect.poll(() => page.locator(':focus').innerText()).toBe('Download the token');
+    const { text: token } = await download(page, button(page, 'Download the token'));
+    await sees(page.getByLabel('The command for a machine'), `RESTOREPROOF_WORKER_TOKEN=${token}`);
+    await button(page, 'Close').click();
+
+    const environment = {
+      RESTOREPROOF_REDIS_URL: '',
+      RESTOREPROOF_URL: system.url,
+      RESTOREPROOF_WORKER_TOKEN: token,
+    };
+    const executor = await system.startExecutor({}, { environment });
+    await expect.poll(async () => (await cellsOf(page, 'Workers'))[0]).toContain('Accepting');
+    await executor.kill();
+  });
+
   test('says that what it shows is old while the server is away', async () => {
     const page = await open('/');
     await link(page, 'orders').waitFor();

@@ -88,7 +88,7 @@ describe('signing in', () => {
     const trigger = await signIn(await newToken('backup-job', 'trigger'));
 
     expect([unknown.status, trigger.status]).toEqual([401, 403]);
-    expect(trigger.body.detail).toContain('viewer, operator or admin');
+    expect(trigger.body.detail).toContain('viewer, responder, operator or admin');
     expect([unknown.headers.get('set-cookie'), trigger.headers.get('set-cookie')]).toEqual([null, null]);
   });
 });

@@ -194,7 +194,9 @@ export class LocalRuntime implements Runtime {
     const ownFiles = Object.entries(process.env).flatMap(([name, path]) =>
       path && /^RESTOREPROOF_\w+_FILE$/.test(name) ? resolve(path) : [],
     );
-    return [settings.directory, directory, settings.secrets, identity, ...ownFiles].filter((path) => path !== undefined);
+    return [settings.directory, directory, settings.secrets, identity, ...ownFiles].filter(
+      (path) => path !== undefined,
+    );
   }
 
   async #holdOf(executionId: string): Promise<Hold | undefined> {

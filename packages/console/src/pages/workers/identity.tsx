@@ -33,6 +33,16 @@ export function NewIdentity({ issued, isRotation, forget }: Props) {
             Worker <strong>{worker.name}</strong> {isRotation ? 'has a new identity' : 'is added'}. Its token
             is in these commands, and <strong>is shown only now</strong>.
           </p>
+          <button
+            type="button"
+            className="primary"
+            onClick={() => {
+              saveFile(`${worker.name}.token`, token);
+              markSaved();
+            }}
+          >
+            Download the token
+          </button>
           {urlWarnings(setup.url).map((warning) => (
             <p key={warning}>{warning}</p>
           ))}
