@@ -17,6 +17,7 @@ const makers = {
   'postgres-cron': { script: 'postgres-cron.sh', programs: [] },
   mysql: { script: 'mysql.sh', programs: ['mysqld', 'mysqldump'] },
   mariadb: { script: 'mysql.sh', programs: ['mariadbd', 'mariadb-dump', 'php'] },
+  'mariadb-backup': { script: 'mariadb-backup.sh', programs: ['mariadbd', 'mariadb-backup', 'mydumper'] },
   sqlite: { script: 'sqlite.sh', programs: ['sqlite3'] },
   redis: { script: 'redis.sh', programs: ['redis-server'] },
   'redis-module': { script: 'redis-module.sh', programs: ['redis-server', 'cc'] },

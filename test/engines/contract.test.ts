@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { engines } from '../../packages/verifier/src/engines/registry.ts';
 import { folderWith } from '../support/folder.ts';
+import { runCommand } from '../support/processes.ts';
 import { backup, changed, cutInHalf, lacksEngine } from './backups.ts';
 import { asking, leavesNothing, restored, serving } from './recovery.ts';
 import { cannotTell, fails, passes } from './verify.ts';
@@ -41,7 +42,15 @@ const recounts = {
   valkey: countKeys,
   etcd: () =>
     "etcdctl put written yes >&2; etcdctl del written >&2; etcdctl get '' --prefix --keys-only | grep -c .",
+  mongodb: () => 'for name in customers orders; do mongoexport --quiet -d shop -c $name | wc -l; done',
   files: ({ location }) => `find "${location}" -type f -printf x | wc -c`,
+};
+
+/** Show that a server is up. mongosh is in neither Debian nor conda-forge, and a bare redis-cli always succeeds. */
+const probes = {
+  mongodb: 'mongoexport --quiet -d shop -c absent',
+  redis: 'redis-cli ping | grep -q PONG',
+  valkey: 'valkey-cli ping | grep -q PONG',
 };
 
 test('every registered engine has samples', () => {
@@ -74,7 +83,7 @@ for (const [engine, { good, empty, facts }] of Object.entries(samples)) {
       const result = await restored(await backup(engine, good));
       expect(result.evidence.facts).toMatchObject(facts);
 
-      const shell = await serving(result);
+      const shell = await serving(result, probes[engine]);
       const counts = (await shell.run(recounts[engine](result))).split('\n').map(Number);
       const { totalRows, files } = result.evidence.facts;
       expect(counts.reduce((sum, count) => sum + count)).toBe(totalRows ?? files);
@@ -101,6 +110,46 @@ for (const [engine, { good, empty, facts }] of Object.entries(samples)) {
     test('blames a version that is not installed on the machine', async () => {
       const reason = await cannotTell(await backup(engine, good), { engineVersion: 99 });
       expect(reason).toMatch(/^version_mismatch.*Install \w+ 99/);
+    });
+  });
+}
+
+const askOrders = "mariadb -Ne 'select count(*) from orders'";
+const mariadb = { engine: 'mariadb', maker: 'mariadb-backup', facts: shop('shop.'), exec: askOrders };
+const appendOnly = { engine: 'redis', maker: 'redis', facts: { rows: { db0: 201, db3: 51 } } };
+const askKeys = 'echo $(($(redis-cli -u "$REDIS_URL" dbsize) - 1))';
+
+/** An engine's further formats. `exec` prints 200. */
+const formats = {
+  'mariadb-backup+folder': { ...mariadb, good: 'full' },
+  'mariadb-mbstream': { ...mariadb, good: 'full.mbstream' },
+  'mariadb-mydumper+folder': { ...mariadb, good: 'mydumper' },
+  'aof-folder+folder': { ...appendOnly, good: 'preamble', exec: askKeys },
+  aof: { ...appendOnly, good: 'preamble.aof', exec: askKeys },
+  'mongodb-folder+folder': {
+    engine: 'mongodb',
+    maker: 'mongodb',
+    good: 'plain',
+    facts: shop('shop.'),
+    exec: 'mongoexport --quiet --uri "$DATABASE_URL" -c orders | wc -l',
+  },
+};
+
+for (const [format, { engine, maker, good, facts, exec }] of Object.entries(formats)) {
+  describe.skipIf(lacksEngine(maker))(format, () => {
+    test('is counted exactly, and a command reaches it', async () => {
+      const args = ['verify', await backup(maker, good), '--json', '--exec', exec];
+      const { code, stdout, stderr } = await runCommand(args);
+
+      expect([code, stderr]).toEqual([0, expect.stringMatching(/\b200\n/)]);
+      expect(JSON.parse(stdout)).toMatchObject({ engine: { name: engine }, backup: { format }, facts });
+    });
+
+    test('restores to a folder that the printed command starts, with the same counts', async () => {
+      const result = await restored(await backup(maker, good));
+      const shell = await serving(result, probes[engine]);
+      const counts = (await shell.run(recounts[engine](result))).split('\n').map(Number);
+      expect(counts.reduce((sum, count) => sum + count)).toBe(result.evidence.facts.totalRows);
     });
   });
 }

@@ -85,6 +85,12 @@ describe.each([
   { engine: 'mariadb', file: 'shop.sql', input: count, exec: `mariadb -Ne '${count}'` },
   { engine: 'sqlite', file: 'shop.db', input: count, exec: `sqlite3 "$SQLITE_DATABASE" '${count}'` },
   { engine: 'redis', file: 'shop.rdb', input: 'dbsize', exec: 'redis-cli -u "$REDIS_URL" dbsize' },
+  { engine: 'mariadb-backup', file: 'full.mbstream', input: count, exec: `mariadb -Ne '${count}'` },
+  {
+    engine: 'mongodb',
+    file: 'shop.archive',
+    exec: 'mongoexport --quiet --uri "$MONGODB_URI" -c orders | wc -l',
+  },
   { engine: 'etcd', file: 'shop.db', exec: 'etcdctl get "" --prefix --keys-only | grep -c .' },
 ])('$engine', ({ engine, file, exec, input = exec }) => {
   test.skipIf(lacksEngine(engine))(

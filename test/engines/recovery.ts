@@ -99,10 +99,10 @@ export async function openShell() {
 }
 
 /** A shell in which the restored data is being served, until the test ends. */
-export async function serving(destination) {
+export async function serving(destination, connect = destination.connect) {
   const shell = await openShell();
   onTestFinished(shell.close);
-  if (destination.start) await shell.start(destination);
+  if (destination.start) await shell.start({ ...destination, connect });
   return shell;
 }
 

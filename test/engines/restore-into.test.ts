@@ -161,6 +161,16 @@ describe.for(['mysql', 'mariadb'])('into %s', (engine) => {
     expect((await server.load(dump, database)).stderr).toContain('not empty');
   });
 
+  test.skipIf(lacksEngine('mariadb-backup'))("loads mydumper's folder, and no data files", async () => {
+    const database = await emptyDatabase();
+    const physical = await server.load(await backup('mariadb-backup', 'full'), database);
+    expect(physical.reason.message).toContain('--to');
+    expect(await server.load(await backup('mariadb-backup', 'mydumper-chunks'), database)).toMatchObject({
+      code: 0,
+      facts: { rows: { 'shop.orders': 200 } },
+    });
+  });
+
   test("makes views, triggers and routines the user's own, and events disabled", async () => {
     const database = await emptyDatabase();
     if (engine === 'mysql') {

@@ -86,13 +86,16 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
       ['mariadb', script, 2],
       ['valkey', madeBy('valkey', 'shop.rdb'), 250],
       ['etcd', madeBy('etcd', 'shop.db'), 200],
+      ['mongodb', madeBy('mongodb', 'shop.archive'), 250],
+      ['mariadb', madeBy('mariadb-backup', 'small-pages.mbstream.gz'), 250, 'physical'],
+      ['valkey', madeBy('valkey', 'preamble.aof'), 252, 'append-only'],
     ])(
       'a backup of %s, in an image that holds little but its programs',
-      async ([engine, make, totalRows]) => {
-        await upload(engine, await make());
+      async ([engine, make, totalRows, name = engine]) => {
+        await upload(name, await make());
         const image = `localhost/${engine}:test`;
 
-        expect(await run({ name: engine, source: inBucket('s3', engine), engine, image })).toMatchObject({
+        expect(await run({ name, source: inBucket('s3', name), engine, image })).toMatchObject({
           status: 'passed',
           reason: null,
           evidence: { engine: { name: engine }, facts: { totalRows } },

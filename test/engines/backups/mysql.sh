@@ -7,11 +7,13 @@ if [ "$1" = mysql ]; then
   mysqld "${server[@]}" --mysqlx=OFF --auto-generate-certs=OFF &
   sql() { mysql "${connection[@]}" "$@"; }
   dump() { mysqldump "${connection[@]}" "$@"; }
+  zones() { mysql_tzinfo_to_sql "$@"; }
 else
   mariadb-install-db "${server[@]}" --auth-root-authentication-method=normal --skip-test-db --force
   mariadbd "${server[@]}" &
   sql() { mariadb "${connection[@]}" "$@"; }
   dump() { mariadb-dump "${connection[@]}" "$@"; }
+  zones() { mariadb-tzinfo-to-sql "$@"; }
 fi
 until sql --execute='DO 1'; do kill -0 $! && sleep 0.1 || exit; done
 
@@ -41,7 +43,7 @@ dump --routines --events --databases 'old shop' >old.sql
 dump --routines --events --all-databases --flush-privileges >server.sql
 
 # A sound database that a new server does not take as it is.
-mysql_tzinfo_to_sql /usr/share/zoneinfo/Asia/Tokyo Asia/Tokyo | sql mysql
+zones /usr/share/zoneinfo/Asia/Tokyo Asia/Tokyo | sql mysql
 sql <<SQL
 CREATE DATABASE branch;
 USE branch;

@@ -107,8 +107,9 @@ export interface FolderOutline {
 }
 
 export interface FetchedFolder {
-  /** Those at its top, by name, and without checksum files. */
-  files(): Promise<string[]>;
+  /** Those at its top, or in the folder `within`, by name, and without checksum files. */
+  files(within?: string): Promise<string[]>;
+  folders(within?: string): Promise<string[]>;
   /** Decrypts and decompresses a file in place. A tar archive becomes the folder NAME.d. */
   unwrap(name: string): Promise<void>;
   /** Replaces a tar file by its entries, in the folder `into`. */

@@ -37,7 +37,7 @@ const unreadFormats: UnreadFormat[] = [
   product('a LUKS volume', 'LUKS\xba\xbe'),
   product('a Btrfs send stream', 'btrfs-stream\0'),
   product('a ZFS send stream', '\0{8}\xac\xcb\xba\xf5\x02\0\0\0'),
-  product('an xbstream archive', 'XBSTCK01'),
+  product('an xbstream archive by Percona XtraBackup, or one made with --compress', 'XBSTCK01'),
   container(
     "the manifest of Redis's append-only files",
     'file \\S+ seq \\d+ type [bhi]',

@@ -21,9 +21,14 @@ export class Folder implements FetchedFolder {
     this.#workspace = workspace;
   }
 
-  async files(): Promise<string[]> {
-    const entries = await readdir(this.#path, { withFileTypes: true });
+  async files(within = ''): Promise<string[]> {
+    const entries = await readdir(join(this.#path, within), { withFileTypes: true });
     return entries.flatMap((entry) => (entry.isFile() && !isCompanion(entry.name) ? entry.name : [])).sort();
+  }
+
+  async folders(within = ''): Promise<string[]> {
+    const entries = await readdir(join(this.#path, within), { withFileTypes: true });
+    return entries.flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort();
   }
 
   async untar(name: string, into: string): Promise<void> {

@@ -1,4 +1,5 @@
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { randomBytes } from 'node:crypto';
+import { mkdir, rm } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -34,11 +35,19 @@ export async function shutDown(server: Child, signal: NodeJS.Signals = 'SIGTERM'
 /** A socket's path holds 107 bytes, and programs add names of up to 25. */
 const maxSocketFolder = 80;
 
-/** A private folder whose path is short enough for Unix sockets. */
-export async function socketFolder(parent: string, cleanup: AsyncDisposableStack): Promise<string> {
+/** A private folder whose path is short enough for Unix sockets. Some clients put that path in lower case. */
+export async function socketFolder(
+  parent: string,
+  cleanup: AsyncDisposableStack,
+  { inLowerCase = false } = {},
+): Promise<string> {
   await mkdir(parent, { recursive: true });
-  const fits = Buffer.byteLength(join(parent, 'run-XXXXXX')) <= maxSocketFolder;
-  const folder = await mkdtemp(fits ? join(parent, 'run-') : '/tmp/restoreproof-');
+  const name = randomBytes(5).toString('hex');
+  const inParent = join(parent, `run-${name}`);
+  const fits =
+    Buffer.byteLength(inParent) <= maxSocketFolder && !(inLowerCase && inParent !== inParent.toLowerCase());
+  const folder = fits ? inParent : `/tmp/restoreproof-${name}`;
+  await mkdir(folder, { mode: 0o700 });
   cleanup.defer(() => rm(folder, { recursive: true, force: true }));
   return folder;
 }

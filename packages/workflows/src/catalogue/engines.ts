@@ -33,7 +33,11 @@ const descriptions = {
   mysql: {
     title: 'MySQL',
     family: 'mysql',
-    formats: { 'mysql-dump': '`mysqldump`', 'mysql-script': 'SQL without a header' },
+    formats: {
+      'mysql-dump': '`mysqldump`',
+      'mysql-mydumper': '`mydumper`',
+      'mysql-script': 'SQL without a header',
+    },
     programs: ['mysqld', 'mysql'],
     image: 'mysql:{version}',
     variables: ['MYSQL_UNIX_PORT', 'MYSQL_USER', 'MYSQL_DATABASE'],
@@ -41,8 +45,15 @@ const descriptions = {
   mariadb: {
     title: 'MariaDB',
     family: 'mysql',
-    formats: { 'mariadb-dump': '`mariadb-dump`', 'mariadb-script': 'SQL without a header' },
-    programs: ['mariadbd', 'mysqld', 'mariadb', 'mysql'],
+    formats: {
+      'mariadb-dump': '`mariadb-dump`',
+      'mariadb-mydumper': '`mydumper`',
+      'mariadb-backup': '`mariadb-backup --target-dir`',
+      'mariadb-mbstream': '`mariadb-backup --stream=mbstream`',
+      'mariadb-backup-chain': 'a folder with a full backup by `mariadb-backup` and its increments',
+      'mariadb-script': 'SQL without a header',
+    },
+    programs: ['mariadbd', 'mysqld', 'mariadb', 'mysql', 'mariadb-backup', 'mariabackup', 'mbstream'],
     image: 'mariadb:{version}',
     account: 'mysql',
     variables: ['MYSQL_UNIX_PORT', 'MYSQL_USER', 'MYSQL_DATABASE'],

@@ -56,6 +56,14 @@ const wordPressDatabase = /^# Database: `(.+)`/;
 
 export const exporters: Exporter[] = [
   {
+    // The script that its folder is joined into.
+    name: 'mydumper',
+    dialect: 'mysql',
+    header: /^-- mydumper's files/m,
+    server: /^-- mydumper's files, from (.*)/m,
+    closingMarks: [{ line: /^-- Finished dump at: / }],
+  },
+  {
     name: 'mysqldump',
     dialect: 'mysql',
     header: /^-- (MySQL|MariaDB) dump \d/m,

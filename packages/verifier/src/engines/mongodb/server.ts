@@ -67,7 +67,8 @@ export async function startServer(
 ): Promise<Server> {
   const dataFolder = join(workFolder, 'data');
   await mkdir(dataFolder, { mode: 0o700 });
-  const socket = join(await socketFolder(workFolder, cleanup), 'mongod.sock');
+  // The driver in MongoDB's tools takes a socket's path for a host's name.
+  const socket = join(await socketFolder(workFolder, cleanup, { inLowerCase: true }), 'mongod.sock');
   const child = startChild(program, [
     ...[`--dbpath=${dataFolder}`, `--bind_ip=${socket}`, ...settings],
     ...(durable ? [] : [smallJournal]),

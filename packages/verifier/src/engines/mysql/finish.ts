@@ -2,12 +2,10 @@
 import { join } from 'node:path';
 import { quoteIdentifier, quoteLiteral } from '../identifiers.ts';
 import type { Commands, Destination } from '../instance.ts';
+import type { Restored } from './restored.ts';
 import type { Server } from './server.ts';
 
-export interface Loaded {
-  server: Server;
-  /** Accounts as SQL, such as `app`@`%`. */
-  standIns: string[];
+export interface Loaded extends Restored {
   /** Where a client should start. */
   database: string | undefined;
 }
@@ -29,13 +27,26 @@ const inDefaultDatabase = `
 
 const quoted = (name: string | null) => quoteIdentifier(name ?? '', '`');
 
-export async function finish(
-  { server, standIns, database }: Loaded,
-  { path, owner }: Destination,
-): Promise<Commands> {
-  if ((await server.query(inDefaultDatabase)).length === 0)
+export async function finish(loaded: Loaded, { path, owner }: Destination): Promise<Commands> {
+  const { server, accounts, database } = loaded;
+  if (accounts !== 'none' && (await server.query(inDefaultDatabase)).length === 0)
     await server.query(`DROP DATABASE IF EXISTS ${defaultDatabase}`);
 
+  if (accounts !== 'none') await closeAccounts(loaded, owner);
+  await server.shutDown();
+
+  const socket = `--socket=${join(path, 'mysql.sock')}`;
+  const [program, client] = server.programs;
+  const reach =
+    accounts === 'none' ? ['--skip-grant-tables', '--skip-networking'] : ['--bind-address=127.0.0.1'];
+  const listening = [socket, ...reach, ...server.flavour.startOptions];
+  return {
+    start: [program.path, '--no-defaults', `--datadir=${path}`, ...server.layout, ...listening],
+    connect: [client.path, '--no-defaults', socket, ...(database ? [`--database=${database}`] : [])],
+  };
+}
+
+async function closeAccounts({ server, standIns }: Restored, owner: string): Promise<void> {
   // A backup that holds accounts has replaced some or all of ours, so it is the open ones that are closed.
   const open = (await server.query(withoutPassword)).map((account) => account.map(quoted).join('@'));
   const databases = (await server.query(userDatabases)).flat();
@@ -50,15 +61,6 @@ export async function finish(
       open.includes(root) ? await bySocket(server, owner) : '',
     ].join('\n'),
   );
-  await server.shutDown();
-
-  const socket = `--socket=${join(path, 'mysql.sock')}`;
-  const [program, client] = server.programs;
-  const listening = [socket, '--bind-address=127.0.0.1', ...server.flavour.startOptions];
-  return {
-    start: [program.path, '--no-defaults', `--datadir=${path}`, ...listening],
-    connect: [client.path, '--no-defaults', socket, ...(database ? [`--database=${database}`] : [])],
-  };
 }
 
 const root = '`root`@`localhost`';

@@ -77,10 +77,11 @@ export async function programsOf(flavour: Flavour, names: string[]): Promise<Pro
   const paths = new Set(names.flatMap((name) => findPrograms(name)).map((path) => realpathSync(path)));
   const programs = [];
   for (const path of paths) {
-    const { stdout } = await run(path, ['--no-defaults', '--version']);
-    const version = versionIn(stdout.replace(/^.*(Distrib|from|Ver)(?= \d)/, ''));
-    if (version && /mariadb/i.test(stdout.slice(path.length)) === (flavour.name === 'mariadb'))
-      programs.push({ path, version });
+    const { ok, stdout, stderr } = await run(path, ['--no-defaults', '--version']);
+    // mariadb-backup answers on stderr.
+    const answer = ok ? (stdout || stderr).replace(path, '') : '';
+    const version = versionIn(answer.replace(/^.*(Distrib|from|Ver)(?= \d)/, ''));
+    if (version && /mariadb/i.test(answer) === (flavour.name === 'mariadb')) programs.push({ path, version });
   }
   return programs;
 }

@@ -1,11 +1,28 @@
 import type { Engine } from '../engine.ts';
 import { type Flavour, flavours } from './flavours.ts';
 import { readOrigin } from './header.ts';
+import * as mydumper from './mydumper/formats.ts';
+import * as physical from './physical/formats.ts';
 
 function engineFor(flavour: Flavour): Engine {
   return {
     name: flavour.name,
-    recognise: (head) => (readOrigin(head)?.flavour === flavour.name ? `${flavour.name}-dump` : undefined),
+    recognise(head) {
+      if (flavour.name === 'mariadb' && physical.isStream(head)) return 'mariadb-mbstream';
+      return readOrigin(head)?.flavour === flavour.name ? `${flavour.name}-dump` : undefined;
+    },
+    async recogniseFolder(folder, isNamed) {
+      if (mydumper.isDumpFolder(folder.members.map(({ name }) => name))) {
+        const origin = await mydumper.flavourOf(folder);
+        return isNamed || origin === flavour.name ? `${flavour.name}-mydumper` : undefined;
+      }
+      return isNamed || flavour.name === 'mariadb' ? physical.recogniseFolder(folder) : undefined;
+    },
+    isBackupFolder: (names) => mydumper.isDumpFolder(names) || physical.isBackupFolder(names),
+    async unpack(folder, format) {
+      if (format === 'mariadb-backup-chain') await physical.unwrapStreams(folder);
+      if (format.endsWith('-mydumper')) await mydumper.unwrapFiles(folder);
+    },
     scriptFormat: `${flavour.name}-script`,
     loader: async () => (await import('./into/loader.ts')).loader,
     recover: async (job) => (await import('./recover.ts')).recover(flavour, job),

@@ -6,10 +6,31 @@ import { readDump } from './dump.ts';
 import { finish } from './finish.ts';
 import { type Flavour, findServerAndClient } from './flavours.ts';
 import { load } from './load.ts';
+import { asOneScript } from './mydumper/join.ts';
+import { restorePhysical } from './physical/recover.ts';
+import type { Restored } from './restored.ts';
 import { Server } from './server.ts';
 import { standInsFor } from './stand-ins.ts';
 
 export async function recover(flavour: Flavour, job: RecoveryJob): Promise<Recovered> {
+  const restored = await restore(flavour, job);
+  const { server } = restored;
+  const paths = (await server.query(listTables)).map((row) => row.map((name) => name ?? 'NULL'));
+  const database = paths[0]?.[0];
+  if (database) await server.announce(database);
+  return {
+    contents: () => count(server, paths),
+    dataFolder: server.dataFolder,
+    finish: (destination) => finish({ ...restored, database }, destination),
+  };
+}
+
+function restore(flavour: Flavour, job: RecoveryJob): Promise<Restored> {
+  if (job.format.endsWith('-mydumper')) return asOneScript(job, (joined) => restoreDump(flavour, joined));
+  return /-(dump|script)$/.test(job.format) ? restoreDump(flavour, job) : restorePhysical(flavour, job);
+}
+
+async function restoreDump(flavour: Flavour, job: RecoveryJob): Promise<Restored> {
   const dump = await readDump(job.path, job.notes);
   if (dump.madeAt) job.madeAt(dump.madeAt, { zoneUnknown: true });
 
@@ -28,14 +49,7 @@ export async function recover(flavour: Flavour, job: RecoveryJob): Promise<Recov
     );
   }
   if (dump.hasSystemTables) await server.restartWithoutAccounts();
-  const paths = (await server.query(listTables)).map((row) => row.map((name) => name ?? 'NULL'));
-  const main = paths[0]?.[0];
-  if (main) await server.announce(main);
-  return {
-    contents: () => count(server, paths),
-    dataFolder: server.dataFolder,
-    finish: (destination) => finish({ server, standIns: standInsFor(dump), database: main }, destination),
-  };
+  return { server, standIns: standInsFor(dump), accounts: dump.hasSystemTables ? 'own' : 'new' };
 }
 
 const listTables = `

@@ -31,15 +31,23 @@ const settings = [
 export class Server extends Client {
   readonly flavour: Flavour;
   readonly dataFolder: string;
+  /** The options that its data cannot be opened without. */
+  readonly layout: string[];
   readonly #server: Program;
   readonly #client: Program;
   readonly #job: RecoveryJob;
   #socket = '';
   #running?: Child;
 
-  constructor(flavour: Flavour, [server, client]: [Program, Program], job: RecoveryJob) {
+  constructor(
+    flavour: Flavour,
+    [server, client]: [Program, Program],
+    job: RecoveryJob,
+    layout: string[] = [],
+  ) {
     super(client.path, []);
     this.flavour = flavour;
+    this.layout = layout;
     this.#server = server;
     this.#client = client;
     this.#job = job;
@@ -55,19 +63,32 @@ export class Server extends Client {
     // SQL may read and write files in one empty folder only.
     const folders = [`--datadir=${this.dataFolder}`, `--secure-file-priv=${workFolder}/files`];
     const syncs = durable ? [] : [...withoutSyncs, ...this.flavour.withoutSyncs];
-    return ['--no-defaults', ...folders, ...settings, ...syncs, ...this.flavour.serverOptions];
+    return [
+      '--no-defaults',
+      ...folders,
+      ...this.layout,
+      ...settings,
+      ...syncs,
+      ...this.flavour.serverOptions,
+    ];
   }
 
-  async initialise(): Promise<void> {
+  async #makeFolders(): Promise<void> {
+    if (this.#socket) return;
     await mkdir(join(this.#job.workFolder, 'files'));
     this.#socket = join(await socketFolder(this.#job.workFolder, this.#job.cleanup), 'mysql.sock');
     this.connection = [`--socket=${this.#socket}`, '--user=root'];
+  }
+
+  async initialise(): Promise<void> {
+    await this.#makeFolders();
     const { ok, stdout, stderr } = await run(...this.flavour.initialise(this.#server.path, this.#options));
     // MariaDB's script names a file that it lacks on stdout.
     if (!ok) throw this.#notStarted(`${stdout}\n${stderr}`);
   }
 
   async start(...more: string[]): Promise<void> {
+    await this.#makeFolders();
     const server = startChild(this.#server.path, [...this.#options, `--socket=${this.#socket}`, ...more]);
     const isReady = async () => existsSync(this.#socket) && (await this.client([], { input: 'DO 1' })).ok;
     const exit = await exitBeforeReady(server, isReady);
@@ -85,6 +106,12 @@ export class Server extends Client {
 
   async shutDown(): Promise<void> {
     if (this.#running) await shutDown(this.#running);
+  }
+
+  /** Ends the server if it still runs, and gives its log, which may quote rows. */
+  async lastWords(): Promise<string> {
+    await this.#running?.stop();
+    return (await this.#running?.exit)?.stderr ?? '';
   }
 
   /** Tells the check where the server is, and in which database a client should start. */

@@ -19,7 +19,7 @@ export function explain(log: string, { header, running, file }: Load): Problem {
   const origin =
     header &&
     `${header.product === 'valkey' ? 'Valkey' : 'Redis'} ${header.serverVersion ?? 'of a newer version'}`;
-  const command = /Unknown command '([^']*)'/.exec(log)?.[1] ?? '';
+  const command = /Unknown command '([^']*)'/i.exec(log)?.[1] ?? '';
   const isRecent = recentCommands.test(command) && origin !== running;
   if (isRecent || /Can't handle RDB format version|Wrong signature/.test(log)) {
     const needed = origin ?? 'the server that wrote it';

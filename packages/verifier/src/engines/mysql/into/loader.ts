@@ -14,6 +14,7 @@ import { readDump } from '../dump.ts';
 import { type ClientError, clientError } from '../errors.ts';
 import { defaultDatabase } from '../finish.ts';
 import { flavours } from '../flavours.ts';
+import { asOneScript } from '../mydumper/join.ts';
 import { editsForServer } from './edits.ts';
 import { connectToEmpty } from './remote.ts';
 
@@ -31,8 +32,10 @@ export const loader: ServerLoader = {
   },
 
   async load(job, server) {
+    if (job.format.endsWith('-mydumper'))
+      return asOneScript(job, (joined) => loader.load({ ...joined, format: 'mysql-dump' }, server));
     if (!/-(dump|script)$/.test(job.format))
-      throw notSent('Only a dump in one file of SQL can be loaded into a server.');
+      throw notSent('Only a dump can be loaded into a server. Restore data files with --to.');
     const remote = await connectToEmpty(server);
     job.runsOn(versionIn(String(await remote.query('SELECT VERSION()'))) ?? '0');
 
