@@ -1,43 +1,45 @@
-// `verify` beside the stock commands, in turns. docs/performance.md has the method.
+// `verify` beside a script that is tuned by hand, in turns. docs/performance.md has the method.
 import { mkdtempDisposableSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { median, printResult, rounded } from './engine/measure.ts';
-import { stock, timedRun, verify } from './restore/runs.ts';
+import { byHand, timedRun, verify } from './restore/runs.ts';
 
 const { values: options } = parseArgs({
   options: {
     json: { type: 'boolean' },
-    rounds: { type: 'string' },
+    rounds: { type: 'string', default: '3' },
     'ten-times': { type: 'boolean' },
   },
 });
 
-/** This many items make a custom dump of about 50 MB. */
-const items = 1_100_000;
-const mysqlItems = 200_000;
+/** Of the largest of the sixty tables. */
+const [postgresRows, mysqlRows] = [400_000, 150_000];
+const appTables = Array.from({ length: 60 }, (_, at) => `t${at + 1}`);
+const pgbenchTables = ['accounts', 'branches', 'history', 'tellers'].map((name) => `pgbench_${name}`);
 
 using folder = mkdtempDisposableSync(join(tmpdir(), 'restoreproof-bench-'));
 const file = (name) => join(folder.path, name);
 const megabytesOf = (path) => rounded(statSync(path).size / 1e6);
-const secondsOf = (runs) => median(runs.map(({ seconds }) => seconds));
+const medianOf = (runs, figure) => median(runs.map((run) => run[figure]));
 
-async function compare(restore, path, usualRounds) {
+async function compare(restore, path, tables) {
   const [theirs, ours] = [[], []];
-  for (let round = 0; round < Number(options.rounds ?? usualRounds); round += 1) {
-    theirs.push(await stock(restore, path));
+  for (let round = 0; round < Number(options.rounds); round += 1) {
+    theirs.push(await byHand(restore, path, ...tables));
     ours.push(await verify(path));
   }
   const counts = new Set([...theirs, ...ours].map(({ rows }) => rows));
   if (counts.size !== 1) throw new Error(`The runs counted different rows in ${path}: ${[...counts]}.`);
   return {
-    ratio: rounded(secondsOf(ours) / secondsOf(theirs)),
-    verifySeconds: rounded(secondsOf(ours)),
-    stockSeconds: rounded(secondsOf(theirs)),
+    ratio: rounded(medianOf(ours, 'seconds') / medianOf(theirs, 'seconds')),
+    verifySeconds: rounded(medianOf(ours, 'seconds')),
+    byHandSeconds: rounded(medianOf(theirs, 'seconds')),
+    verifyAllCoresBusy: rounded(medianOf(ours, 'allCoresBusy')),
+    byHandAllCoresBusy: rounded(medianOf(theirs, 'allCoresBusy')),
     dumpMegabytes: megabytesOf(path),
     rows: ours[0].rows,
-    rounds: ours.length,
     verifierMegabytes: rounded(Math.max(...ours.map(({ megabytes }) => megabytes))),
   };
 }
@@ -50,32 +52,38 @@ async function smallSqlite() {
     ours.push(await verify(file('small.db')));
   }
   return {
-    ratio: rounded(secondsOf(ours) / secondsOf(bare)),
-    verifyMs: rounded(secondsOf(ours) * 1000),
-    bareNodeMs: rounded(secondsOf(bare) * 1000),
+    ratio: rounded(medianOf(ours, 'seconds') / medianOf(bare, 'seconds')),
+    verifyMs: rounded(medianOf(ours, 'seconds') * 1000),
+    bareNodeMs: rounded(medianOf(bare, 'seconds') * 1000),
   };
 }
 
 async function tenTimes(usual) {
-  await stock('dump_postgres', 10 * items, file('large.dump'));
-  const { seconds, rows, megabytes } = await verify(file('large.dump'));
+  await byHand('dump_app', 10 * postgresRows, file('large.sql.gz'));
+  const { seconds, rows, megabytes, allCoresBusy } = await verify(file('large.sql.gz'));
   return {
     timeRatio: rounded(seconds / usual.verifySeconds),
     verifySeconds: rounded(seconds),
-    dumpMegabytes: megabytesOf(file('large.dump')),
+    verifyAllCoresBusy: rounded(allCoresBusy),
+    dumpMegabytes: megabytesOf(file('large.sql.gz')),
     rows,
     verifierMegabytes: rounded(megabytes),
   };
 }
 
-await stock('dump_postgres', items, file('shop.dump'), file('shop.sql'));
-await stock('dump_mysql', mysqlItems, file('mysql.sql'));
+await Promise.all([
+  byHand('dump_app', postgresRows, file('app.sql.gz'), file('app.dump')),
+  byHand('dump_pgbench', file('pgbench.dump')),
+  byHand('dump_mysql', mysqlRows, file('mysql.sql.gz')),
+]);
 
-const custom = await compare('restore_custom', file('shop.dump'), 5);
+const plainSql = await compare('restore_plain', file('app.sql.gz'), appTables);
 printResult({
-  ...custom,
-  plainSql: await compare('restore_plain', file('shop.sql'), 1),
-  mysql: await compare('restore_mysql', file('mysql.sql'), 1),
+  // The figures of the custom dump keep their place at the top.
+  ...(await compare('restore_custom', file('app.dump'), appTables)),
+  plainSql,
+  mysql: await compare('restore_mysql', file('mysql.sql.gz'), appTables),
+  oneBigTable: await compare('restore_custom', file('pgbench.dump'), pgbenchTables),
   smallSqlite: await smallSqlite(),
-  ...(options['ten-times'] && { tenTimes: await tenTimes(custom) }),
+  ...(options['ten-times'] && { tenTimes: await tenTimes(plainSql) }),
 });

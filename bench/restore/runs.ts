@@ -1,26 +1,42 @@
-// One run of the stock commands, or of `verify`. Each gives its time and the rows that it counted.
+// One run of the tuned script, or of `verify`. Each gives its time and the rows that it counted.
 import { execFile } from 'node:child_process';
 import { mkdtempDisposableSync, readFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { isolated } from '../../test/support/isolated.ts';
 import { program } from '../../test/support/processes.ts';
 import { peakMegabytes } from '../engine/measure.ts';
 
+/** A sample in which less than this share of the cores' time was idle counts as one with every core busy. */
+const idleAtMost = 0.1;
+const sampleMs = 200;
+
+const idleMs = () => cpus().reduce((sum, { times }) => sum + times.idle, 0) / cpus().length;
+
 export async function timedRun([command, ...args], { cwd = undefined, watch = undefined } = {}) {
   const start = performance.now();
   const running = promisify(execFile)(command, args, { cwd, env: { PATH: process.env.PATH, LC_ALL: 'C' } });
-  using _watching = watch && setInterval(() => watch(running.child.pid), 200);
+
+  const samples = [];
+  let last = { at: start, idle: idleMs() };
+  using _sampling = setInterval(() => {
+    const now = { at: performance.now(), idle: idleMs() };
+    samples.push((now.idle - last.idle) / (now.at - last.at) < idleAtMost);
+    last = now;
+    watch?.(running.child.pid);
+  }, sampleMs);
+
   const { stdout } = await running;
-  return { seconds: (performance.now() - start) / 1000, stdout };
+  const allCoresBusy = samples.filter(Boolean).length / samples.length;
+  return { seconds: (performance.now() - start) / 1000, allCoresBusy, stdout };
 }
 
-export async function stock(...args) {
-  using folder = mkdtempDisposableSync(join(tmpdir(), 'restoreproof-stock-'));
+export async function byHand(...args) {
+  using folder = mkdtempDisposableSync(join(tmpdir(), 'restoreproof-by-hand-'));
   const script = ['bash', join(import.meta.dirname, 'commands.sh'), ...args.map(String)];
-  const { seconds, stdout } = await timedRun([...isolated, ...script], { cwd: folder.path });
-  return { seconds, rows: Number(stdout) };
+  const { stdout, ...figures } = await timedRun([...isolated, ...script], { cwd: folder.path });
+  return { ...figures, rows: Number(stdout) };
 }
 
 /** Notes the peak memory of the command, and of the restore that it starts. The engine's programs lie below those. */
@@ -41,7 +57,7 @@ function notePeaks(pid, peaks) {
 export async function verify(path) {
   const peaks = {};
   const command = [process.execPath, program, 'verify', path, '--json'];
-  const { seconds, stdout } = await timedRun(command, { watch: (pid) => notePeaks(pid, peaks) });
+  const { stdout, ...figures } = await timedRun(command, { watch: (pid) => notePeaks(pid, peaks) });
   const megabytes = Object.values(peaks).reduce((sum, peak) => sum + peak, 0);
-  return { seconds, rows: JSON.parse(stdout).facts.totalRows, megabytes };
+  return { ...figures, rows: JSON.parse(stdout).facts.totalRows, megabytes };
 }

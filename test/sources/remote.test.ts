@@ -42,6 +42,12 @@ describe.skipIf(lacksPrograms('weed'))('S3', () => {
     expect(await outcomeOf(s3(`${url}/*`), { environment })).toBe('source_denied');
   });
 
+  test('reads a large object in ranges, and gives its bytes in order', async () => {
+    const content = shop(30_000);
+    const { url, environment } = await upload({ 'large.db': content });
+    await expectContent({ type: 's3', url: `${url}/large.db` }, content, { environment });
+  });
+
   test('takes a pattern that ends in a slash for folders', async () => {
     const { url, environment } = await upload({ '1/a': 'x', '2/a': 'x', '2/sub/b': 'x', '3.tmp/a': 'x' });
     expect(await (await fetched(s3(`${url}/*/`), { environment })).files()).toEqual(['a', 'sub/b']);

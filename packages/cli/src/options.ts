@@ -18,11 +18,12 @@ export function filesOption(): Option {
   ).argParser((path, earlier: string[] = []) => [...earlier, path]);
 }
 
-export function wholeNumber(least: number): (text: string) => number {
+export function wholeNumber(least: number, most = Infinity): (text: string) => number {
   return (text) => {
     if (!/^\d{1,9}$/.test(text) || Number(text) < least) {
       throw new InvalidArgumentError(`Expected a whole number of ${least} or more.`);
     }
+    if (Number(text) > most) throw new InvalidArgumentError(`Expected ${most} at most.`);
     return Number(text);
   };
 }

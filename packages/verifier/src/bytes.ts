@@ -1,6 +1,6 @@
-import { open } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
+import { SeekableFile } from './seekable-file.ts';
 import { freeSpentBuffers } from './spent-buffers.ts';
 
 export type Chunks = AsyncIterable<Buffer>;
@@ -8,11 +8,10 @@ export type Chunks = AsyncIterable<Buffer>;
 /** Enough to get past the warnings that `2>&1` puts before a dump's header. */
 export const headLength = 64 * 1024;
 
-export async function readAt(file: string, position: number, length: number): Promise<Buffer> {
-  await using handle = await open(file);
-  const start = position < 0 ? Math.max(0, (await handle.stat()).size + position) : position;
-  const { buffer, bytesRead } = await handle.read(Buffer.alloc(length), 0, length, start);
-  return buffer.subarray(0, bytesRead);
+export async function readAt(path: string, position: number, length: number): Promise<Buffer> {
+  using file = new SeekableFile(path);
+  const buffer = Buffer.alloc(length);
+  return buffer.subarray(0, file.read(buffer, position < 0 ? Math.max(0, file.size + position) : position));
 }
 
 export function readHead(file: string): Promise<Buffer> {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import type { Reason } from '@restoreproof/workflows/schemas';
@@ -49,4 +49,30 @@ export function hasHandover(scratch: string): boolean {
 
 export async function readHandover(scratch: string): Promise<Handover> {
   return JSON.parse(await readFile(join(scratch, fileName), 'utf8'));
+}
+
+/** What is known of a backup before it is fetched, which is enough to make an empty server for it. */
+export interface Preview extends Pick<Fetched, 'engine' | 'format'> {
+  /** Its first bytes, in base64. */
+  head: string;
+  wantedVersion: string | undefined;
+  durable: boolean;
+}
+
+/** Where the preview lies, and that server is made, in the scratch folder. */
+export const aheadFolder = 'ahead';
+
+const previewFile = 'preview.json';
+
+/** Gives the folder. It appears whole, since another container may be waiting for it. */
+export async function writePreview(scratch: string, preview: Preview): Promise<string> {
+  const folder = join(scratch, aheadFolder);
+  await mkdir(`${folder}.partial`);
+  await writeFile(join(`${folder}.partial`, previewFile), JSON.stringify(preview));
+  await rename(`${folder}.partial`, folder);
+  return folder;
+}
+
+export async function readPreview(folder: string): Promise<Preview> {
+  return JSON.parse(await readFile(join(folder, previewFile), 'utf8'));
 }

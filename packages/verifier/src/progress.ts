@@ -12,6 +12,9 @@ export interface Standing {
 
 const intervalMs = 1000;
 
+/** Before this, the pace is mostly that of starting a server. */
+const leastShareToEstimate = 0.05;
+
 function lastWriteIn(folder: string): number {
   return globSync('**', { cwd: folder })
     .map((name) => lstatSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0)
@@ -24,7 +27,10 @@ export class ProgressMeter implements Disposable {
   readonly #onProgress: OnProgress;
   readonly #timer = setInterval(() => this.#report(), intervalMs).unref();
   #current?: Omit<Progress, 'elapsedMs'>;
+  #begunAt = 0;
   #advancedAt = 0;
+  /** Indexes and constraints, each counted as the bytes of rows that would take as long. */
+  #builds = { done: 0, total: 0 };
   #folder?: string;
 
   constructor(startedAt: number, onProgress: OnProgress) {
@@ -34,13 +40,29 @@ export class ProgressMeter implements Disposable {
 
   begin(phase: Progress['phase'], totalBytes?: number): void {
     this.#current = { phase, bytes: 0, totalBytes };
-    this.#advancedAt = Date.now();
+    this.#builds = { done: 0, total: 0 };
+    this.#begunAt = Date.now();
+    this.#advancedAt = this.#begunAt;
     this.#report();
   }
 
   advance(bytes: number): void {
     if (this.#current) this.#current.bytes += bytes;
     this.#advancedAt = Date.now();
+  }
+
+  /** Adds to what this phase has to do beside its bytes. */
+  expect({ tables = 0, builds = 0 }: { tables?: number; builds?: number }): void {
+    this.#builds.total += builds;
+    if (this.#current && tables > 0) this.#current.totalTables = (this.#current.totalTables ?? 0) + tables;
+  }
+
+  build(weight: number): void {
+    this.#builds.done += weight;
+  }
+
+  finishTable(): void {
+    if (this.#current) this.#current.tables = (this.#current.tables ?? 0) + 1;
   }
 
   /** An engine that builds an index reads no more of the backup, and shows its work only by what it writes. */
@@ -54,8 +76,15 @@ export class ProgressMeter implements Disposable {
   }
 
   #report(): void {
-    const elapsedMs = Math.max(0, Date.now() - this.#startedAt);
-    if (this.#current) this.#onProgress({ ...this.#current, elapsedMs });
+    if (!this.#current) return;
+    const now = Date.now();
+    const { totalBytes } = this.#current;
+    // What is loaded again after a repair counts twice.
+    const bytes = Math.min(this.#current.bytes, totalBytes ?? Infinity);
+    const share = (bytes + this.#builds.done) / ((totalBytes ?? Infinity) + this.#builds.total);
+    const isKnown = share >= leastShareToEstimate && share < 1;
+    const remainingMs = isKnown ? Math.round(((now - this.#begunAt) * (1 - share)) / share) : undefined;
+    this.#onProgress({ ...this.#current, bytes, elapsedMs: Math.max(0, now - this.#startedAt), remainingMs });
   }
 
   [Symbol.dispose](): void {

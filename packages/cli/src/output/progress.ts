@@ -1,6 +1,7 @@
+import { progressParts } from '@restoreproof/workflows/progress';
 import { harmless } from '@restoreproof/workflows/safe-text';
 import type { Progress } from '@restoreproof/workflows/schemas';
-import { formatDuration, formatSize } from '@restoreproof/workflows/units';
+import { formatDuration } from '@restoreproof/workflows/units';
 
 const phaseWords: Record<Progress['phase'], string> = {
   fetch: 'Fetching',
@@ -8,12 +9,10 @@ const phaseWords: Record<Progress['phase'], string> = {
   assert: 'Checking what came back',
 };
 
-/** `Restoring: 120 MB of 480 MB (25%)`. */
-export function progressText({ phase, bytes, totalBytes }: Progress): string {
-  if (bytes === 0) return phaseWords[phase];
-  const done = `${phaseWords[phase]}: ${formatSize(bytes)}`;
-  if (!totalBytes || bytes > totalBytes) return done;
-  return `${done} of ${formatSize(totalBytes)} (${Math.floor((100 * bytes) / totalBytes)}%)`;
+/** `Restoring: 120 MB of 480 MB (25%), 12 of 60 tables, about 3m left`. */
+export function progressText(progress: Progress): string {
+  const parts = progressParts(progress);
+  return phaseWords[progress.phase] + (parts.length > 0 ? `: ${parts.join(', ')}` : '');
 }
 
 const redrawMs = 250;

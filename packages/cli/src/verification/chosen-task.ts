@@ -6,7 +6,7 @@ import type { Plan, Source, Task } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
 import type { Command } from 'commander';
 import { UsageError } from '../exit.ts';
-import { filesOption } from '../options.ts';
+import { filesOption, wholeNumber } from '../options.ts';
 import { printNote } from '../output/print.ts';
 import { type SourceOptions, sourceHelp, sourceOptions, taskFrom } from './source-argument.ts';
 
@@ -14,6 +14,7 @@ export interface BackupOptions extends SourceOptions {
   file?: string[];
   backup?: string;
   at?: string;
+  jobs?: number;
   each?: string;
 }
 
@@ -41,6 +42,11 @@ export function backupArguments(command: Command): void {
     .addOption(filesOption());
   for (const option of sourceOptions(command)) option.conflicts('file');
   command.option('--backup <name>', 'one backup of the source, instead of the newest');
+  command.option(
+    '--jobs <count>',
+    'how many connections load at once; 1 keeps to the order of the dump (default: the cores)',
+    wholeNumber(1, 64),
+  );
   command.option('--at <target>', `how far to replay the logs: ${targetHelp}`);
 }
 
@@ -61,7 +67,12 @@ export async function chosenTask(command: Command): Promise<ChosenTask> {
   const task = plan ? taskOf(plan) : taskFrom(argument ?? '', options);
   const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
   const scratch = plan?.resources?.scratch;
-  const chosen = { ...task, backup, recoverTo: options.at ?? task.recoverTo };
+  const chosen = {
+    ...task,
+    backup,
+    recoverTo: options.at ?? task.recoverTo,
+    jobs: options.jobs ?? task.jobs,
+  };
   return {
     task: chosen,
     fleet: options.each === undefined ? undefined : fleetOf(chosen),
@@ -107,6 +118,7 @@ function taskOf(plan: Plan): Task {
     engineVersion,
     timeout,
     durable,
+    jobs,
     allowEmpty,
     assert,
   } = plan;
@@ -121,6 +133,7 @@ function taskOf(plan: Plan): Task {
     engineVersion,
     timeout,
     durable,
+    jobs,
     allowEmpty,
     assert,
   };

@@ -1,6 +1,7 @@
 // An engine's errors in its own words, with the line of the dump that they are about.
-import { createReadStream } from 'node:fs';
+import { Readable } from 'node:stream';
 import type { Complaint } from '../programs/complaints.ts';
+import { readRange } from '../seekable-file.ts';
 
 const longestLine = 1000;
 const linesOfEachEnd = 20;
@@ -9,12 +10,15 @@ const linesOfEachEnd = 20;
 const lineNumber =
   /^psql:<stdin>:(\d+): (?:ERROR|FATAL|error)|^ERROR.*? at line (\d+)|^.*?rror near line (\d+)/m;
 
+const countedLine = /(?<=^psql:<stdin>:|^ERROR \d+ \(\w+\) at line )\d+/gm;
+
 /** psql names the line where a COPY ends, and the server the row within it. */
 const copiedRow = /^CONTEXT: +COPY .*?, line (\d+)/m;
 
 export async function errorText(complaints: Complaint[]): Promise<string[]> {
   const lines: string[] = [];
-  for (const { program, text, dump } of complaints) {
+  for (const { program, text: said, dump, lineInDump } of complaints) {
+    const text = lineInDump ? said.replace(countedLine, (line) => String(lineInDump(Number(line)))) : said;
     lines.push(`${program} said:`, ...bothEnds(text.trim().split('\n')).map(quoted));
     const culprit = dump && (await culpritIn(dump, text));
     if (culprit) lines.push(`Line ${culprit.number} of the dump:`, quoted(culprit.text));
@@ -60,7 +64,7 @@ interface Line {
 async function* linesOf(file: string): AsyncIterable<Line> {
   let number = 1;
   let start = '';
-  for await (const chunk of createReadStream(file, 'utf8')) {
+  for await (const chunk of Readable.from(readRange(file), { objectMode: false }).setEncoding('utf8')) {
     const parts: string[] = chunk.split('\n');
     const unfinished = parts.pop() ?? '';
     for (const part of parts) {

@@ -2,10 +2,11 @@ import { mkdir, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Task } from '@restoreproof/workflows/schemas';
 import { deadline, unlessAborted } from '../deadline.ts';
-import { discover } from '../discover/discover.ts';
+import { type Discovered, discover } from '../discover/discover.ts';
+import { engineNamed } from '../engines/registry.ts';
 import { type Findings, noFindings } from '../evidence.ts';
 import { fetch } from '../fetch/fetch.ts';
-import type { Handover } from '../handover.ts';
+import type { Handover, Preview } from '../handover.ts';
 import { reasonFor } from '../problem.ts';
 import { endChildren } from '../programs/children.ts';
 import { socketFolder } from '../programs/server.ts';
@@ -22,6 +23,8 @@ export interface FetchOptions {
   filesFolder?: string;
   onProgress: OnProgress;
   signal?: AbortSignal;
+  /** Hears of a backup whose server is worth making while it is fetched. */
+  onPreview?: ((preview: Preview) => Promise<unknown>) | undefined;
   /** Hears of an archive of logs, which must be served for as long as the restore asks for them. */
   onLogs?(logs: OpenStore): Promise<unknown>;
 }
@@ -30,6 +33,17 @@ export interface FetchOptions {
 export async function defaultScratchLimit(folder: string): Promise<number> {
   const { bavail, bsize } = await statfs(folder);
   return Math.floor(bavail * bsize * 0.9);
+}
+
+/** A smaller backup is here before another process has started. */
+const smallestPreviewed = 4 * 1024 * 1024;
+
+function previewOf(discovered: Discovered, task: Task, { backup }: Findings): Preview | undefined {
+  if (discovered.kind !== 'file' || (backup?.bytes ?? Infinity) < smallestPreviewed) return undefined;
+  const { engine, format, head } = discovered;
+  if (!engineNamed(engine).initialise) return undefined;
+  const wantedVersion = task.engineVersion?.toString();
+  return { engine, format, head: head.toString('base64'), wantedVersion, durable: task.durable === true };
 }
 
 /** The half of a check that discovers and fetches. It has the credentials, and runs none of the backup's content. */
@@ -52,6 +66,8 @@ export async function fetchBackup(task: Task, options: FetchOptions): Promise<Ha
       signal,
     });
     const discovered = await unlessAborted(discover(task, { workspace, findings, meter }), signal);
+    const preview = previewOf(discovered, task, findings);
+    if (preview) await options.onPreview?.(preview);
     const filesFolder = task.durable ? (options.filesFolder ?? join(scratch, 'files')) : undefined;
     const fetched = await unlessAborted(fetch(discovered, workspace, filesFolder), signal);
     findings.engine = { name: fetched.engine, version: null };

@@ -1,6 +1,6 @@
 // The fetching container of a Pod. Where there are logs, it runs on beside the restore until they are replayed.
 import type { Task } from '@restoreproof/workflows/schemas';
-import { writeHandover } from '../handover.ts';
+import { writeHandover, writePreview } from '../handover.ts';
 import { type OnProgress, ProgressMeter } from '../progress.ts';
 import { print, progressLine } from '../report-lines.ts';
 import { fetchBackup } from './fetch-backup.ts';
@@ -17,6 +17,7 @@ export async function fetchInContainer(task: Task, scratch: string, scratchLimit
     scratch,
     scratchLimit,
     onProgress,
+    onPreview: (preview) => writePreview(scratch, preview),
     async onLogs(logs) {
       server = serving.use(await serveLogs(logs, scratch, (bytes) => meter.advance(bytes)));
       meter.begin('restore');

@@ -11,6 +11,7 @@ import { readHandover } from '../handover.ts';
 import { inspect } from '../inspect/inspect.ts';
 import { reasonFor } from '../problem.ts';
 import { takeComplaints } from '../programs/complaints.ts';
+import { type Limits, ownLimits } from '../programs/limits.ts';
 import { type OnProgress, ProgressMeter } from '../progress.ts';
 import { recover } from '../recover/recover.ts';
 import { errorText } from './error-text.ts';
@@ -22,6 +23,8 @@ export interface RestoreTask extends Omit<Task, 'source' | 'logs' | 'backup' | '
   destination?: Destination;
   /** For `restore --into`. Its files are named from the scratch folder. */
   into?: UserServer;
+  /** Where they cannot be told from inside the sandbox. */
+  limits?: Limits;
 }
 
 export interface Listeners {
@@ -43,15 +46,18 @@ export async function restoreBackup(
   const findings = { sandbox: 'container' as const, ...handover.findings };
   if ('failure' in handover) return conclude(findings, handover.failure, startedAt);
 
+  // Since the fetch ended, the check has waited for its sandbox and perhaps for its server.
+  findings.timings.restoreMs = Math.max(0, Date.now() - startedAt - findings.timings.fetchMs);
   using meter = new ProgressMeter(startedAt, onProgress);
   const signal = deadline(task.timeout, startedAt, meter);
-  const { durable, destination, into } = task;
+  const { limits = ownLimits(), durable, destination, into } = task;
   const instance = await recover(handover.fetched, {
     scratch,
     wantedVersion: task.engineVersion?.toString(),
     durable,
     destination,
     into,
+    limits: { ...limits, jobs: task.jobs ?? limits.jobs },
     atomicSnapshot: task.atomicSnapshot,
     findings,
     meter,

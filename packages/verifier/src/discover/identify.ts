@@ -22,7 +22,7 @@ export type Identified = {
   /** What it lies in, innermost first. */
   containers: string[];
 } & (
-  | { kind: 'file'; file: FileContent /** Unwrapped, and not yet read. */; chunks: Chunks }
+  | { kind: 'file'; file: FileContent /** Unwrapped, and not yet read. */; chunks: Chunks; head: Buffer }
   | { kind: 'folder'; tree: TreeContent; path: string }
   | {
       kind: 'files';
@@ -85,7 +85,7 @@ async function identifyFile(file: FileContent, outer: Level): Promise<Identified
       'Leave out `inside`, or --path.',
     );
   }
-  return { kind: 'file', engine, format, containers, file, chunks: opened.chunks };
+  return { kind: 'file', engine, format, containers, file, head: opened.head, chunks: opened.chunks };
 }
 
 async function recogniseStream({ head, chunks }: Unwrapped, engine: EngineName | undefined) {

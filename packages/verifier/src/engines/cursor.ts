@@ -1,5 +1,5 @@
 // What the lexers of SQL read a script with.
-import { closeSync, openSync, readSync } from 'node:fs';
+import { SeekableFile } from '../seekable-file.ts';
 
 const windowSize = 1024 * 1024;
 const maxText = 256 * 1024;
@@ -18,13 +18,13 @@ export function isWordByte(value: number): boolean {
 export class Cursor implements Disposable {
   position = 0;
   line = 1;
-  readonly #file: number;
+  readonly #file: SeekableFile;
   readonly #buffer = Buffer.allocUnsafe(windowSize);
   #window = this.#buffer.subarray(0, 0);
   #windowStart = 0;
 
   constructor(path: string) {
-    this.#file = openSync(path, 'r');
+    this.#file = new SeekableFile(path);
   }
 
   /** -1 at the end. */
@@ -76,15 +76,15 @@ export class Cursor implements Disposable {
     if (from >= 0 && from + length <= this.#window.length)
       return this.#window.toString('latin1', from, from + length);
     const bytes = Buffer.allocUnsafe(length);
-    return bytes.toString('latin1', 0, readSync(this.#file, bytes, 0, length, start));
+    return bytes.toString('latin1', 0, this.#file.read(bytes, start));
   }
 
   #load(): void {
     this.#windowStart = this.position;
-    this.#window = this.#buffer.subarray(0, readSync(this.#file, this.#buffer, 0, windowSize, this.position));
+    this.#window = this.#buffer.subarray(0, this.#file.read(this.#buffer, this.position));
   }
 
   [Symbol.dispose](): void {
-    closeSync(this.#file);
+    this.#file[Symbol.dispose]();
   }
 }

@@ -1,23 +1,26 @@
-import { createReadStream } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import { type Chunks, tap } from '../bytes.ts';
 import { Problem } from '../problem.ts';
+import { asSeekable, readRange } from '../seekable-file.ts';
 
-/** Replaces bytes of a dump on its way to the engine. `text` keeps their line breaks, so line numbers stay true. */
-export interface Edit {
+export interface Span {
   start: number;
   end: number;
-  text: string;
 }
 
-const highWaterMark = 256 * 1024;
+/** Replaces bytes of a dump on its way to the engine. `text` keeps their line breaks, so line numbers stay true. */
+export interface Edit extends Span {
+  text: string;
+  /** Where that would be too many: this number of lines goes missing after that line. */
+  drops?: { after: number; lines: number };
+}
 
 /** Half of the smallest disk block, so that one which lies across two chunks shows too. */
 const lostBlock = Buffer.alloc(256);
 
 /** A dump in SQL, as its engine gets it. Clients pass over zeros, and so over the rows that a lost block held. */
-export function readEdited(file: string, edits: Edit[]): Chunks {
-  return tap(withEdits(file, edits), (chunk) => {
+export function readEdited(file: string, edits: Edit[], span: Partial<Span> = {}): Chunks {
+  return tap(withEdits(file, edits, span), (chunk) => {
     if (!chunk.includes(lostBlock)) return;
     throw new Problem('backup_corrupt', 'The dump holds a block of zeros where there should be text.');
   });
@@ -26,18 +29,21 @@ export function readEdited(file: string, edits: Edit[]): Chunks {
 /** Changes the file itself, for when what is sent must be exactly what was read beforehand. */
 export async function applyEdits(file: string, edits: Edit[]): Promise<void> {
   if (edits.length === 0) return;
-  await writeFile(`${file}.edited`, readEdited(file, edits));
+  await writeFile(`${file}.edited`, asSeekable(readEdited(file, edits)));
   await rename(`${file}.edited`, file);
 }
 
-async function* withEdits(file: string, edits: Edit[]): Chunks {
-  let position = 0;
-  for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start)) {
-    if (start > position) yield* createReadStream(file, { start: position, end: start - 1, highWaterMark });
-    yield Buffer.from(text, 'latin1');
-    position = end;
+async function* withEdits(file: string, edits: Edit[], { start = 0, end = Infinity }: Partial<Span>): Chunks {
+  const within = edits.filter((edit) => edit.start >= start && edit.start < end);
+  let position = start;
+  for (const edit of within.sort((a, b) => a.start - b.start)) {
+    // It lies in what an earlier one has taken out.
+    if (edit.start < position) continue;
+    if (edit.start > position) yield* readRange(file, position, edit.start);
+    yield Buffer.from(edit.text, 'latin1');
+    position = edit.end;
   }
-  yield* createReadStream(file, { start: position, highWaterMark });
+  yield* readRange(file, position, end);
 }
 
 export interface Place {
@@ -49,8 +55,19 @@ export interface Place {
 export function resumedAt({ start, line }: Place, session: string[], edits: Edit[]): Edit[] {
   if (start === 0) return edits;
   const text = session.map((statement) => `${statement.trimEnd()}\n`).join('');
-  const padding = '\n'.repeat(Math.max(line - text.split('\n').length, 0));
-  return [{ start: 0, end: start, text: text + padding }, ...edits.filter((edit) => edit.start >= start)];
+  const drops = { after: 0, lines: line - text.split('\n').length };
+  return [{ start: 0, end: start, text, drops }, ...edits.filter((edit) => edit.start >= start)];
+}
+
+/** Takes out a part that has been loaded already. */
+export function skipped({ start, end, line, endLine }: Span & { line: number; endLine: number }): Edit {
+  return { start, end, text: '', drops: { after: line, lines: endLine - line } };
+}
+
+/** The line of the dump that a client knows by this number. */
+export function lineInDump(edits: Edit[], counted: number): number {
+  const drops = edits.flatMap(({ drops }) => drops ?? []).sort((a, b) => a.after - b.after);
+  return drops.reduce((line, { after, lines }) => (after < line ? line + lines : line), counted);
 }
 
 /** Text for an edit, which is written as Latin-1. */

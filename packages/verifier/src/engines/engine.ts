@@ -2,6 +2,8 @@
 import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import type { Notes } from '../evidence.ts';
 import type { BaseSpan, LogPart, LogReader, ReadOptions, Replay } from '../logs.ts';
+import type { Limits } from '../programs/limits.ts';
+import type { ProgressMeter } from '../progress.ts';
 import type { Destination, Endpoint, Recovered } from './instance.ts';
 import type { UserServer } from './user-server.ts';
 
@@ -11,6 +13,8 @@ export interface Engine {
   recognise(head: Buffer): Format | undefined;
   /** The format to assume for text without a header, when the plan names this engine. */
   scriptFormat?: Format;
+  /** The formats of its dumps in SQL. It reads those as a `SeekableFile`, so they need not be unpacked. */
+  seekableFormats?: Format[];
   /** The format of a folder, before anything of it is copied. `isNamed` says that the plan names this engine. */
   recogniseFolder?(folder: FolderOutline, isNamed: boolean): Promise<Format | undefined>;
   /** Whether a folder with these members is one backup, wherever it lies in a tree. */
@@ -27,6 +31,11 @@ export interface Engine {
   logFormat?: LogFormat;
   /** Where its programs are, if looking up the catalogue's names on PATH would not do. */
   findPrograms?(): string[];
+  /**
+   * For a backup that is loaded into an empty server: makes that server's data directory, `data` in the work folder,
+   * from the backup's first bytes alone. Gives the program that made it.
+   */
+  initialise?(job: ServerJob, format: Format, head: Buffer): Promise<string | undefined>;
   /** Imports its code when it is called, so that no check waits for that of other engines to load. */
   recover(job: RecoveryJob): Promise<Recovered>;
   /** For an engine whose dumps can be loaded into a server of the user's. */
@@ -116,7 +125,21 @@ export interface FetchedFolder {
   untar(name: string, into: string): Promise<void>;
 }
 
-export interface RecoveryJob {
+/** What it takes to run a server. */
+export type ServerJob = Pick<
+  RecoveryJob,
+  | keyof Limits
+  | 'workFolder'
+  | 'wantedVersion'
+  | 'durable'
+  | 'destination'
+  | 'cleanup'
+  | 'runsOn'
+  | 'listensAt'
+  | 'takeInitialised'
+>;
+
+export interface RecoveryJob extends Limits {
   /** Our own copy of the base: decrypted, decompressed and free to change. */
   path: string;
   /** What the user's own file or folder is called. */
@@ -144,9 +167,14 @@ export interface RecoveryJob {
   /** The format of a part of the base, which must be one of this engine's. */
   recognise(head: Buffer): Format;
   runsOn(version: string): void;
+  /** Moves a data directory to `target` that this program has made ahead. False if there is none. */
+  takeInitialised?(program: string, target: string): Promise<boolean>;
   /** To be called as soon as there is something to look at, and again when a better database to start in is known. */
   listensAt(endpoint: Endpoint): void;
   /** The backup's own timestamp. Some formats record a wall-clock time and no zone. */
   madeAt(time: number, options?: { zoneUnknown: boolean }): void;
   advance(bytes: number): void;
+  progress: Pick<ProgressMeter, 'expect' | 'build' | 'finishTable'>;
+  /** For the evidence: so many tables, indexes and constraints were loaded beside others. */
+  ranInParallel(steps: number): void;
 }

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { readRange } from '../seekable-file.ts';
 import { freeSpentBuffers } from '../spent-buffers.ts';
 
 export interface Line {
@@ -18,7 +18,7 @@ const [lineFeed, space, semicolon] = [0x0a, 0x20, 0x3b];
 export async function* linesOf(path: string, wanted: (line: Line) => boolean): AsyncIterable<Line> {
   let line = { text: '', number: 1, start: 0, end: 0, endsInSemicolon: false };
   let offset = 0;
-  for await (const chunk of createReadStream(path, { highWaterMark: 256 * 1024 }) as AsyncIterable<Buffer>) {
+  for await (const chunk of readRange(path)) {
     for (let from = 0; from < chunk.length; ) {
       const lineBreak = chunk.indexOf(lineFeed, from);
       const to = lineBreak === -1 ? chunk.length : lineBreak;

@@ -7,6 +7,7 @@ import { engineNamed } from '../engines/registry.ts';
 import type { Fetched, FetchedDatabase } from '../handover.ts';
 import { about } from '../problem.ts';
 import { syncFileSystem } from '../programs/sync.ts';
+import { asSeekable } from '../seekable-file.ts';
 import type { Workspace } from '../workspace.ts';
 import { extract } from './extract.ts';
 import { Folder } from './folder.ts';
@@ -67,9 +68,14 @@ function fetchParts(discovered: Identified, workspace: Workspace, filesFolder?: 
   }
 }
 
-async function fetchFile({ engine, format, file, chunks }: Of<'file'>, workspace: Workspace): Promise<Parts> {
+async function fetchFile(
+  { engine, format, containers, file, chunks }: Of<'file'>,
+  workspace: Workspace,
+): Promise<Parts> {
   const base = workspace.newPath();
-  await workspace.write(base, chunks);
+  const wasPacked = containers.some((container) => container !== 'folder' && container !== 'tar');
+  const staysPacked = wasPacked && engineNamed(engine).seekableFormats?.includes(format);
+  await workspace.write(base, staysPacked ? asSeekable(chunks) : chunks);
 
   const logs = [];
   for (const ending of engineNamed(engine).logEndings?.[format] ?? []) {

@@ -1,6 +1,6 @@
 // How one of our bundles is started beside a check's scratch folder, in a sandbox or without one.
 import { cpSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { Problem } from '../problem.ts';
 import { giveToNobody, isRoot, nobody } from '../programs/unprivileged.ts';
 import { closedFolderAbove, type Mount } from './mounts.ts';
@@ -49,6 +49,10 @@ function requireOpenPath(scratch: string): void {
 /** Root's umask may have closed the bundle to the user that the sandbox runs as. */
 function bundleIsClosed(): boolean {
   return isRoot() && !(statSync(dist).mode & 0o001 && statSync(join(dist, 'restore.cjs')).mode & 0o004);
+}
+
+export function searchPathOf({ programs }: Site): string {
+  return [...new Set([...programs.map(dirname), '/usr/bin', '/bin'])].join(delimiter);
 }
 
 interface Program {

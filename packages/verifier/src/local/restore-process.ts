@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { delimiter, dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { maxEvidenceBytes } from '@restoreproof/workflows/evidence-limits';
 import type { Evidence } from '@restoreproof/workflows/schemas';
 import type { RestoreTask } from '../check/restore-backup.ts';
 import { Problem } from '../problem.ts';
+import { ownLimits } from '../programs/limits.ts';
 import { lastLine } from '../programs/run.ts';
 import type { OnProgress } from '../progress.ts';
 import {
@@ -15,7 +15,7 @@ import {
   holdPrefix,
   progressPrefix,
 } from '../report-lines.ts';
-import { launchAt, type Site } from './launch.ts';
+import { launchAt, type Site, searchPathOf } from './launch.ts';
 
 interface Options extends Site {
   onProgress: OnProgress;
@@ -32,7 +32,7 @@ export interface Restored {
 
 /** Runs restore.cjs, and resolves once nothing of it is left or it has begun a hold. */
 export async function restoreInProcess(task: RestoreTask, options: Options): Promise<Restored> {
-  const { programs, onErrorText, signal } = options;
+  const { onErrorText, signal } = options;
   signal.throwIfAborted();
   const { program, args, uid, gid } = launchAt(options, {
     bundle: 'restore.cjs',
@@ -40,8 +40,8 @@ export async function restoreInProcess(task: RestoreTask, options: Options): Pro
   });
 
   const env = {
-    PATH: [...new Set([...programs.map(dirname), '/usr/bin', '/bin'])].join(delimiter),
-    RESTOREPROOF_TASK: JSON.stringify(task),
+    PATH: searchPathOf(options),
+    RESTOREPROOF_TASK: JSON.stringify({ ...task, limits: ownLimits() }),
   };
   // In a group of its own, it outlives a SIGKILL to ours just long enough to end its children, and misses a Ctrl-C.
   const child = spawn(program, args, { uid, gid, env, cwd: '/', detached: true });

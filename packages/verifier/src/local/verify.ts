@@ -8,9 +8,10 @@ import type { RestoreTask } from '../check/restore-backup.ts';
 import { deadline } from '../deadline.ts';
 import { programsOf } from '../engines/registry.ts';
 import { conclude } from '../evidence.ts';
-import { writeHandover } from '../handover.ts';
+import { type Preview, writeHandover, writePreview } from '../handover.ts';
 import { reasonFor } from '../problem.ts';
 import type { OnProgress } from '../progress.ts';
+import { initialiseInProcess } from './ahead-process.ts';
 import { type CommandOptions, type ShellOptions, shellAt, startCommands } from './client-process.ts';
 import type { Delivery } from './delivery.ts';
 import { prepareSite, type Site } from './launch.ts';
@@ -50,28 +51,44 @@ const timeoutGraceMs = 5000;
 /** One whole check on this machine. Undefined if it was aborted. */
 export async function verifyLocally(task: Task, options: LocalOptions): Promise<Evidence | undefined> {
   await mkdir(options.scratch, { recursive: true, mode: 0o700 });
-  try {
-    const evidence = await fetchAndRestore(task, options);
-    // Data that has been handed over must be reported, even to someone who has just given up.
-    return options.signal.aborted && !evidence.destination ? undefined : evidence;
-  } finally {
-    await removeScratch(options.scratch);
-  }
+  const startedAt = Date.now();
+  const evidence = await fetchAndRestore(task, options).finally(() => removeScratch(options.scratch));
+  // Data that has been handed over must be reported, even to someone who has just given up.
+  if (options.signal.aborted && !evidence.destination) return undefined;
+  // The verdict has waited for the clean-up, unless a hold gave it earlier.
+  return task.keep
+    ? evidence
+    : { ...evidence, timings: { ...evidence.timings, totalMs: Date.now() - startedAt } };
 }
 
 async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evidence> {
   const { scratch, sandbox, delivery } = options;
   const scratchLimit = options.scratchLimit ?? (await defaultScratchLimit(scratch));
   await using serving = new AsyncDisposableStack();
+  const abandoned = new AbortController();
+  let initialising: Promise<void> | undefined;
+  async function onPreview(preview: Preview) {
+    const site = {
+      scratch: await writePreview(scratch, preview),
+      sandbox,
+      programs: programsOf(preview.engine),
+    };
+    const ends = [options.signal, abandoned.signal, deadline(task.timeout, Date.now())];
+    initialising = initialiseInProcess(site, AbortSignal.any(ends));
+  }
+
   const handover = await fetchBackup(task, {
     ...options,
     scratchLimit,
     filesFolder: delivery?.filesFolder,
+    onPreview: delivery ? undefined : onPreview,
     async onLogs(logs) {
       const { serveLogs } = await import('../check/log-server.ts');
       serving.use(await serveLogs(logs, scratch));
     },
   });
+  if ('failure' in handover) abandoned.abort();
+  await initialising;
   const { findings, startedAt } = handover;
   findings.sandbox = sandbox ? 'bubblewrap' : 'none';
   if ('failure' in handover) return conclude(findings, handover.failure, startedAt);

@@ -1,16 +1,18 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { basename } from 'node:path';
 import { Problem } from '../problem.ts';
-import { noteComplaint } from './complaints.ts';
+import { type Complaint, noteComplaint } from './complaints.ts';
 
-export interface ChildOptions {
+export interface ChildOptions extends Pick<Complaint, 'dump' | 'lineInDump'> {
   /** Added to this process's environment. */
   env?: Record<string, string | undefined>;
   cwd?: string;
   /** The signal that ends it at once and leaves nothing behind. */
   stopSignal?: NodeJS.Signals;
-  /** The dump that its input comes from, line for line. */
-  dump?: string;
+  /** Its failure is tried again by other means, so what it says of it would only confuse. */
+  isTentative?: boolean;
+  /** Sees its stderr as it comes, and gives what is to be kept of it. */
+  sift?: ((text: string) => string) | undefined;
 }
 
 export interface Exit {
@@ -38,14 +40,17 @@ export function startChild(program: string, args: string[], options: ChildOption
 
   let first = '';
   let last = '';
-  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+  child.stderr.setEncoding('utf8').on('data', (said: string) => {
+    const text = options.sift?.(said) ?? said;
     if (first.length < keptStderr) first += text;
     else last = (last + text).slice(-keptStderr);
   });
 
   const exit = new Promise<Exit>((resolve, reject) => {
     child.once('close', (code, signal) => {
-      if (code !== 0 && !child.killed) noteComplaint({ program, text: first + last, dump: options.dump });
+      const { dump, lineInDump, isTentative } = options;
+      if (code !== 0 && !child.killed && !isTentative)
+        noteComplaint({ program, text: first + last, dump, lineInDump });
       resolve({ code, signal, stderr: first + last });
     });
     child.once('error', ({ message }) =>

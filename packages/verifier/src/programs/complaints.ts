@@ -6,6 +6,8 @@ export interface Complaint {
   text: string;
   /** The dump that the program was reading, whose lines its text counts. */
   dump?: string | undefined;
+  /** For a program that was not given all those lines. */
+  lineInDump?: ((counted: number) => number) | undefined;
 }
 
 const kept = 3;

@@ -1,14 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, rm } from 'node:fs/promises';
-import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { Problem } from '../problem.ts';
 import type { Child, Exit } from './children.ts';
 import { blameMachine } from './run.ts';
-
-/** What a server may plan with, in bytes: the container's limit, or the machine's memory. */
-export const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 /** Resolves once the server is ready, or with its exit if it ends first. The plan's timeout is the only limit. */
 export async function exitBeforeReady(

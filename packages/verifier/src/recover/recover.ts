@@ -22,12 +22,17 @@ import { type Fetched, type FetchedDatabase, finishedFolder } from '../handover.
 import { about, Problem } from '../problem.ts';
 import { endChildren } from '../programs/children.ts';
 import { takeComplaints } from '../programs/complaints.ts';
+import type { Limits } from '../programs/limits.ts';
 import { becomeNobody, giveToNobody, isRoot } from '../programs/unprivileged.ts';
 import type { ProgressMeter } from '../progress.ts';
+import { sizeOf } from '../seekable-file.ts';
+import { takeInitialised } from './ahead.ts';
 import { backupTime } from './backup-time.ts';
 import { combined, type NamedContents } from './combined.ts';
 import { syncTree } from './durability.ts';
 import { logArchive, releaseLogs } from './log-archive.ts';
+
+export { initialiseAhead } from './ahead.ts';
 
 export interface RecoveryOptions {
   scratch: string;
@@ -40,6 +45,7 @@ export interface RecoveryOptions {
   /** The user's own server, which then takes the place of one of ours. */
   into?: UserServer;
   atomicSnapshot?: boolean | undefined;
+  limits: Limits;
   findings: Findings;
   meter: ProgressMeter;
   signal: AbortSignal;
@@ -162,20 +168,20 @@ function withFilesIn(scratch: string, server: UserServer): UserServer {
 
 async function jobFor(
   { engine, format, base, logs, ancestors, replay }: Fetched,
-  { scratch, wantedVersion, durable, destination, atomicSnapshot, findings, meter }: RecoveryOptions,
+  { scratch, wantedVersion, durable, destination, atomicSnapshot, limits, findings, meter }: RecoveryOptions,
   lifetime: Lifetime,
   makeWorkFolder: () => Promise<string>,
 ): Promise<RecoveryJob> {
   // Before the first wait, so that a timeout which is already due can name the phase.
   const path = join(scratch, base);
-  const stats = statSync(path);
-  meter.begin('restore', stats.isFile() && !replay ? stats.size : undefined);
+  meter.begin('restore', statSync(path).isFile() && !replay ? sizeOf(path) : undefined);
 
   const workFolder = await makeWorkFolder();
   meter.heedWritesIn(workFolder);
 
   return {
     ...lifetime,
+    ...limits,
     path,
     // What was not a part of a tree has a name of ours.
     name: basename(base.includes('/') ? base : (findings.backup?.location ?? '')),
@@ -191,6 +197,11 @@ async function jobFor(
     notes: findings,
     recognise: (head) => recognise(head, engine).format,
     advance: (bytes) => meter.advance(bytes),
+    progress: meter,
+    takeInitialised: destination ? undefined : (program, target) => takeInitialised(scratch, program, target),
+    ranInParallel(steps) {
+      findings.parallel = { jobs: limits.jobs, steps: steps + (findings.parallel?.steps ?? 0) };
+    },
     runsOn(version) {
       findings.engine = { name: engine, version };
     },

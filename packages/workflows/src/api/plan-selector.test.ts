@@ -6,9 +6,9 @@ import { nameMatcher } from './plan-selector.ts';
 const textOf = (characters: string) =>
   fc.string({ unit: fc.constantFrom(...characters), minLength: 1, maxLength: 8 });
 
-test('a glob selects the names that a shell would', () => {
+test('a glob selects the names that a shell would', async () => {
   const names = textOf('a1.-').filter((name) => !name.startsWith('.'));
-  fc.assert(
+  await fc.assert(
     fc.property(names, textOf('a1.-**?'), (name, glob) => {
       expect(nameMatcher([glob])(name)).toBe(posix.matchesGlob(name, glob));
     }),

@@ -28,7 +28,7 @@ export function taskOf({
   baseline,
   knownBackups,
 }: Pick<Assignment, 'plan' | 'backup' | 'baseline' | 'knownBackups'>): Task {
-  const { source, engine, engineVersion, timeout, durable, allowEmpty, assert } = plan;
+  const { source, engine, engineVersion, timeout, durable, jobs, allowEmpty, assert } = plan;
   const { logs, recoverTo, atomicSnapshot } = plan;
   return {
     source,
@@ -39,6 +39,7 @@ export function taskOf({
     engineVersion,
     timeout,
     durable,
+    jobs,
     allowEmpty,
     assert,
     backup,

@@ -125,6 +125,13 @@ export const evidenceSchema = z.object({
     .boolean()
     .optional()
     .describe('Whether the restore ran with syncs on. If not, its time understates a real recovery.'),
+  parallel: z
+    .object({
+      jobs: countSchema,
+      steps: countSchema.describe('The tables, indexes and constraints that were taken out of their order.'),
+    })
+    .optional()
+    .describe('Where a dump in SQL was loaded on several connections.'),
   destination: z
     .object({
       location: z.string().describe('The folder, or the URL without its password.'),
@@ -158,7 +165,10 @@ export const progressSchema = z.object({
   phase: z.enum(['fetch', 'restore', 'assert']),
   bytes: countSchema.describe('Bytes handled in this phase.'),
   totalBytes: countSchema.optional(),
+  tables: countSchema.optional().describe('Those whose rows are in.'),
+  totalTables: countSchema.optional(),
   elapsedMs: countSchema,
+  remainingMs: countSchema.optional().describe('An estimate for this phase, from its pace so far.'),
 });
 
 export type Progress = z.infer<typeof progressSchema>;

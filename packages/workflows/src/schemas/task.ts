@@ -41,6 +41,14 @@ export const verificationShape = {
     .boolean()
     .optional()
     .describe('Restores with syncs on, as a real recovery does, so that the time is a true one.'),
+  jobs: z
+    .int()
+    .min(1)
+    .max(64)
+    .optional()
+    .describe(
+      'How many connections load a dump at once. One for each core by default, and 8 at most. With 1, it is loaded in its own order.',
+    ),
   allowEmpty: z.boolean().default(false).describe('Lets a backup with no rows or files pass.'),
   assert: z.array(assertionSchema).max(100).default([]).describe('What must hold after the restore.'),
 };

@@ -1,6 +1,7 @@
 import type { CheckStatus, CheckView } from '@restoreproof/workflows/api';
+import { progressParts } from '@restoreproof/workflows/progress';
 import type { Evidence, Progress } from '@restoreproof/workflows/schemas';
-import { formatDuration, formatSize } from '@restoreproof/workflows/units';
+import { formatDuration } from '@restoreproof/workflows/units';
 import { plural } from '../../ui/format.ts';
 import { ReasonAndRemedy } from '../../ui/reason.tsx';
 import { Banner, checkLooks } from '../../ui/status.tsx';
@@ -61,13 +62,13 @@ function whatWasProved({ facts, assertions, repairs, timings }: Evidence): strin
   return sentences.filter(Boolean).join(' ');
 }
 
-function ProgressBar({ progress: { phase, bytes, totalBytes, elapsedMs } }: { progress: Progress }) {
-  const amount = totalBytes
-    ? `${formatSize(bytes)} of ${formatSize(totalBytes)}`
-    : bytes > 0 && formatSize(bytes);
+function ProgressBar({ progress }: { progress: Progress }) {
+  const { phase, bytes, totalBytes, elapsedMs } = progress;
   return (
     <>
-      <p>{[phaseNames[phase], amount, `${formatDuration(elapsedMs)} so far`].filter(Boolean).join(' · ')}</p>
+      <p>
+        {[phaseNames[phase], ...progressParts(progress), `${formatDuration(elapsedMs)} so far`].join(' · ')}
+      </p>
       {totalBytes ? <progress aria-label={phaseNames[phase]} value={bytes} max={totalBytes} /> : null}
     </>
   );

@@ -15,12 +15,12 @@ test.each([
   expect(() => parseLabels(text)).toThrow(cause);
 });
 
-test('reads any labels, however they are spaced', () => {
+test('reads any labels, however they are spaced', async () => {
   const name = fc.stringMatching(/^[a-z\d][\w.-]{0,8}$/);
   const separators = fc.tuple(fc.constantFrom('=', ' = ', '= '), fc.constantFrom(',', ' ', ' , ', '\n'));
   const property = fc.property(fc.dictionary(name, name), separators, (labels, [within, between]) => {
     const pairs = Object.entries(labels).map((pair) => pair.join(within));
     expect(parseLabels(pairs.join(between))).toEqual(labels);
   });
-  fc.assert(property, { seed: 20_260_101 });
+  await fc.assert(property, { seed: 20_260_101 });
 });

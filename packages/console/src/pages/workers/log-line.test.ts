@@ -24,7 +24,7 @@ test.each(['plain text', '{"msg":"cut sh', 'null', '{"msg":{}}', '{"msg":"a","ti
   (line) => expect(readLogLine(line)).toEqual({ message: line }),
 );
 
-test('any line gives only text to show', () => {
+test('any line gives only text to show', async () => {
   const fields = fc.dictionary(fc.constantFrom('time', 'level', 'msg', 'err'), fc.jsonValue());
   const lines = fc.oneof(
     fc.string(),
@@ -33,5 +33,5 @@ test('any line gives only text to show', () => {
   const property = fc.property(lines, (line) => {
     expect(new Set(Object.values(readLogLine(line)).map((part) => typeof part))).toEqual(new Set(['string']));
   });
-  fc.assert(property, { seed: 20_260_101 });
+  await fc.assert(property, { seed: 20_260_101 });
 });

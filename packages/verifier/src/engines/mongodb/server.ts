@@ -5,7 +5,7 @@ import { Problem } from '../../problem.ts';
 import { type Child, startChild } from '../../programs/children.ts';
 import { findPrograms } from '../../programs/find.ts';
 import { blameMachine, lastLine, run } from '../../programs/run.ts';
-import { exitBeforeReady, memory, socketFolder } from '../../programs/server.ts';
+import { exitBeforeReady, socketFolder } from '../../programs/server.ts';
 import type { RecoveryJob } from '../engine.ts';
 import { compareVersions, meets, versionIn, wrongVersion } from '../versions.ts';
 import { runCommand } from './connection.ts';
@@ -52,7 +52,6 @@ export interface Server {
 const settings = [
   '--nounixsocket',
   '--quiet',
-  `--wiredTigerCacheSizeGB=${Math.min(Math.max(memory / 4 / 2 ** 30, 0.25), 4).toFixed(2)}`,
   // It would delete expired documents before they are counted.
   '--setParameter=ttlMonitorEnabled=false',
   '--setParameter=diagnosticDataCollectionEnabled=false',
@@ -63,7 +62,7 @@ const smallJournal = '--wiredTigerEngineConfigString=log=(file_max=10MB,prealloc
 
 export async function startServer(
   program: string,
-  { workFolder, cleanup, durable }: RecoveryJob,
+  { workFolder, cleanup, durable, memory }: RecoveryJob,
 ): Promise<Server> {
   const dataFolder = join(workFolder, 'data');
   await mkdir(dataFolder, { mode: 0o700 });
@@ -71,6 +70,7 @@ export async function startServer(
   const socket = join(await socketFolder(workFolder, cleanup, { inLowerCase: true }), 'mongod.sock');
   const child = startChild(program, [
     ...[`--dbpath=${dataFolder}`, `--bind_ip=${socket}`, ...settings],
+    `--wiredTigerCacheSizeGB=${Math.min(Math.max(memory / 4 / 2 ** 30, 0.25), 4).toFixed(2)}`,
     ...(durable ? [] : [smallJournal]),
   ]);
   let log = '';

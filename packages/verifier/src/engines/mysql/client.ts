@@ -1,3 +1,4 @@
+import { type Child, startChild } from '../../programs/children.ts';
 import { type Result, type RunOptions, run } from '../../programs/run.ts';
 import { QueryError, type Value } from '../instance.ts';
 import { clientError, machineProblem } from './errors.ts';
@@ -27,8 +28,19 @@ export class Client {
   }
 
   client(args: string[], options: RunOptions): Promise<Result> {
-    const all = ['--no-defaults', ...this.connection, ...behaviour, ...args];
-    return run(this.#program, all, { env: this.#env, ...options });
+    return run(this.#program, this.#arguments(args), { env: this.#env, ...options });
+  }
+
+  /** One that prints each result at once, and whose failure is tried again by `client`. */
+  startClient(args: string[]): Child {
+    return startChild(this.#program, this.#arguments(['--unbuffered', ...args]), {
+      env: this.#env,
+      isTentative: true,
+    });
+  }
+
+  #arguments(more: string[]): string[] {
+    return ['--no-defaults', ...this.connection, ...behaviour, ...more];
   }
 
   async query(script: string, database?: string, maxOutput?: number): Promise<Value[][]> {

@@ -8,6 +8,8 @@ import { type Line, linesOf } from '../lines.ts';
 import { isToolError, noteStrayLine, strayLine } from '../stray-output.ts';
 import { type Part, placeParts } from './databases.ts';
 import { type Origin, readOrigin } from './header.ts';
+import { type Batch, Batches } from './parallel/batches.ts';
+import { referencedColumn } from './parallel/deferred-keys.ts';
 import { rewriteLine } from './rewrites.ts';
 
 /** A CREATE or ALTER statement. The server commits before it runs one, so a load that stops there can go on. */
@@ -34,6 +36,9 @@ export interface Dump extends Partial<Origin> {
   /** The statements that change the session, in order. */
   session: { line: number; text: string }[];
   edits: Edit[];
+  batches: Batch[];
+  /** The columns that its foreign keys refer to. */
+  referenced: Set<string>;
 }
 
 const name = '`(?:[^`]|``)*`';
@@ -55,6 +60,7 @@ class DumpReader {
   readonly #notes: Notes;
   readonly #dump: Dump;
   readonly #sections = new Sections('mysql');
+  readonly #batches = new Batches();
   #part = newPart({ number: 1, start: 0 });
   readonly #parts = [this.#part];
   #previous?: Line;
@@ -75,11 +81,15 @@ class DumpReader {
       definitions: new Map(),
       session: [],
       edits: [],
+      batches: this.#batches.all,
+      referenced: new Set(),
     };
   }
 
   /** Of a table's rows, which are nearly all of a dump, the first line is enough. */
-  wants({ text }: Line): boolean {
+  wants(line: Line): boolean {
+    const { text } = line;
+    this.#batches.see(line);
     if (this.#definition) return true;
     const isMoreRows = text.startsWith('INSERT ') && this.#previous?.text.startsWith('INSERT ');
     return text !== '' && !/^\t?\(/.test(text) && !isMoreRows;
@@ -165,6 +175,8 @@ class DumpReader {
 
   #noteSettings(text: string, line: Line): void {
     const dump = this.#dump;
+    const referenced = referencedColumn(text);
+    if (referenced) dump.referenced.add(referenced);
     const storageEngine = /^\).* ENGINE ?= ?(\w+)/.exec(line.text)?.[1];
     if (storageEngine) dump.storageEngines.add(storageEngine);
     if (!sessionSetting.test(text)) return;

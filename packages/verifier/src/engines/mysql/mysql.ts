@@ -24,6 +24,8 @@ function engineFor(flavour: Flavour): Engine {
       if (format.endsWith('-mydumper')) await mydumper.unwrapFiles(folder);
     },
     scriptFormat: `${flavour.name}-script`,
+    seekableFormats: ['mysql-dump', 'mariadb-dump', `${flavour.name}-script`],
+    initialise: async (job, format) => (await import('./recover.ts')).initialise(flavour, job, format),
     loader: async () => (await import('./into/loader.ts')).loader,
     recover: async (job) => (await import('./recover.ts')).recover(flavour, job),
   };

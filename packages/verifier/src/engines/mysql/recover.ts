@@ -1,4 +1,4 @@
-import type { RecoveryJob } from '../engine.ts';
+import type { RecoveryJob, ServerJob } from '../engine.ts';
 import type { Recovered } from '../instance.ts';
 import { otherVersions } from './blame.ts';
 import { count } from './count.ts';
@@ -25,23 +25,44 @@ export async function recover(flavour: Flavour, job: RecoveryJob): Promise<Recov
   };
 }
 
+const isDump = (format: string) => /-(dump|script)$/.test(format);
+
 function restore(flavour: Flavour, job: RecoveryJob): Promise<Restored> {
   if (job.format.endsWith('-mydumper')) return asOneScript(job, (joined) => restoreDump(flavour, joined));
-  return /-(dump|script)$/.test(job.format) ? restoreDump(flavour, job) : restorePhysical(flavour, job);
+  return isDump(job.format) ? restoreDump(flavour, job) : restorePhysical(flavour, job);
+}
+
+export async function initialise(
+  flavour: Flavour,
+  job: ServerJob,
+  format: string,
+): Promise<string | undefined> {
+  return isDump(format) ? (await initialised(flavour, job)).programs[0].path : undefined;
+}
+
+async function initialised(flavour: Flavour, job: ServerJob): Promise<Server> {
+  const programs = await findServerAndClient(flavour, job.wantedVersion);
+  job.runsOn(programs[0].version);
+  const server = new Server(flavour, programs, job);
+  await server.initialise();
+  return server;
+}
+
+async function startEmpty(flavour: Flavour, job: ServerJob): Promise<Server> {
+  const server = await initialised(flavour, job);
+  await server.start();
+  return server;
 }
 
 async function restoreDump(flavour: Flavour, job: RecoveryJob): Promise<Restored> {
-  const dump = await readDump(job.path, job.notes);
+  const [reading, starting] = [readDump(job.path, job.notes), startEmpty(flavour, job)];
+  // What is wrong with the dump outranks what is wrong with this machine.
+  await Promise.allSettled([reading, starting]);
+  const dump = await reading;
   if (dump.madeAt) job.madeAt(dump.madeAt, { zoneUnknown: true });
+  const server = await starting;
 
-  const programs = await findServerAndClient(flavour, job.wantedVersion);
-  const { version } = programs[0];
-  job.runsOn(version);
-  const server = new Server(flavour, programs, job);
-  await server.initialise();
-  await server.start();
-
-  const versions = otherVersions(dump, flavour, version);
+  const versions = otherVersions(dump, flavour, server.programs[0].version);
   await load(dump, server, job, versions);
   if (versions?.source) {
     job.notes.notProved.push(

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
 import { type Child, startChild } from '../../programs/children.ts';
 import { blameMachine, lastLine, run } from '../../programs/run.ts';
-import { exitBeforeReady, memory, shutDown, socketFolder } from '../../programs/server.ts';
-import type { RecoveryJob } from '../engine.ts';
+import { exitBeforeReady, shutDown, socketFolder } from '../../programs/server.ts';
+import type { ServerJob } from '../engine.ts';
 import { Client } from './client.ts';
 import type { Flavour, Program } from './flavours.ts';
 
@@ -20,7 +20,6 @@ const settings = [
   '--innodb-use-native-aio=0',
   // Dumps turn unique_checks off, and a duplicate key could then hide in this buffer.
   '--loose-innodb-change-buffering=none',
-  `--innodb-buffer-pool-size=${Math.min(Math.max(Math.floor(memory / 4 / 2 ** 27), 1), 8) * 128}M`,
   '--max-allowed-packet=1G',
   '--local-infile=0',
   // A restored event could delete rows before they are counted.
@@ -35,16 +34,11 @@ export class Server extends Client {
   readonly layout: string[];
   readonly #server: Program;
   readonly #client: Program;
-  readonly #job: RecoveryJob;
+  readonly #job: ServerJob;
   #socket = '';
   #running?: Child;
 
-  constructor(
-    flavour: Flavour,
-    [server, client]: [Program, Program],
-    job: RecoveryJob,
-    layout: string[] = [],
-  ) {
+  constructor(flavour: Flavour, [server, client]: [Program, Program], job: ServerJob, layout: string[] = []) {
     super(client.path, []);
     this.flavour = flavour;
     this.layout = layout;
@@ -59,7 +53,7 @@ export class Server extends Client {
   }
 
   get #options(): string[] {
-    const { workFolder, durable } = this.#job;
+    const { workFolder, durable, memory } = this.#job;
     // SQL may read and write files in one empty folder only.
     const folders = [`--datadir=${this.dataFolder}`, `--secure-file-priv=${workFolder}/files`];
     const syncs = durable ? [] : [...withoutSyncs, ...this.flavour.withoutSyncs];
@@ -68,6 +62,7 @@ export class Server extends Client {
       ...folders,
       ...this.layout,
       ...settings,
+      `--innodb-buffer-pool-size=${Math.min(Math.max(Math.floor(memory / 4 / 2 ** 27), 1), 8) * 128}M`,
       ...syncs,
       ...this.flavour.serverOptions,
     ];
@@ -82,7 +77,10 @@ export class Server extends Client {
 
   async initialise(): Promise<void> {
     await this.#makeFolders();
-    const { ok, stdout, stderr } = await run(...this.flavour.initialise(this.#server.path, this.#options));
+    if (await this.#job.takeInitialised?.(this.#server.path, this.dataFolder)) return;
+    // Memory costs time when it is first touched, and this needs little.
+    const options = [...this.#options, '--innodb-buffer-pool-size=32M'];
+    const { ok, stdout, stderr } = await run(...this.flavour.initialise(this.#server.path, options));
     // MariaDB's script names a file that it lacks on stdout.
     if (!ok) throw this.#notStarted(`${stdout}\n${stderr}`);
   }

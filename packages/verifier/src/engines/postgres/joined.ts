@@ -1,10 +1,9 @@
 // A job may append archives and scripts to one file, and no client reads past the first archive.
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, stat } from 'node:fs/promises';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { headLength, readAt } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
+import { readRange, sizeOf } from '../../seekable-file.ts';
 import type { RecoveryJob } from '../engine.ts';
 import { isToolError, noteStrayLine } from '../stray-output.ts';
 import { parseArchiveHeader } from './archive.ts';
@@ -25,7 +24,7 @@ export async function appendedAt(
   start: number,
   job: RecoveryJob,
 ): Promise<Appended | undefined> {
-  const length = (await stat(path)).size - start;
+  const length = sizeOf(path) - start;
   if (length === 0) return undefined;
   const head = await readAt(path, start, headLength);
   const format = 'PGDMP'.startsWith(head.toString('latin1')) ? 'postgres-custom' : dumpFormat(head);
@@ -36,7 +35,7 @@ export async function appendedAt(
 
   const end = format === 'postgres-custom' ? readToc(path, parseArchiveHeader(head), start).end : undefined;
   const copy = join(await mkdtemp(join(job.workFolder, 'appended-')), 'dump');
-  await pipeline(createReadStream(path, { start, end: end && end - 1 }), createWriteStream(copy));
+  await writeFile(copy, readRange(path, start, end));
   return { path: copy, format, end };
 }
 

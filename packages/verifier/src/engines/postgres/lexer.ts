@@ -13,6 +13,9 @@ interface Span {
 export interface Piece extends Span {
   /** `command` is one of psql's own, and `stray` a line that is no part of the script. `cut` is left open at the end. */
   kind: 'statement' | 'command' | 'comment' | 'stray' | 'cut';
+  endLine: number;
+  /** The lines that follow a COPY. `after` and `endLine` are where the mark that closes them ends. */
+  rows?: { start: number; end: number; after: number; endLine: number };
 }
 
 const [quote, doubleQuote, dollar, backslash, semicolon] = [...'\'"$\\;'].map(byte);
@@ -34,14 +37,23 @@ export function* lex(path: string, isStray: (line: string) => boolean): Generato
     const { position: start, line } = cursor;
     const kind = skipPiece(cursor, backslashEscapes, isStray);
     const text = cursor.text(start, cursor.position);
-    yield { kind, text, line, start, end: cursor.position };
-    if (kind === 'comment' || kind === 'stray') continue;
+    const piece: Piece = { kind, text, line, start, end: cursor.position, endLine: cursor.line };
+    const isRun = kind !== 'comment' && kind !== 'stray';
 
-    const setting = stringSetting.exec(text)?.[1];
+    const setting = isRun && stringSetting.exec(text)?.[1];
     if (setting) backslashEscapes = /^(off|false)$/i.test(setting);
-    if (isFollowedByRows(text) && !skipRows(cursor))
-      yield { kind: 'cut', text, line, start, end: cursor.position };
+    if (isRun && isFollowedByRows(text)) yield* withRows(piece, cursor);
+    else yield piece;
   }
+}
+
+function* withRows(copy: Piece, cursor: Cursor): Generator<Piece> {
+  const endsItsLine = cursor.peek() === byte('\n');
+  const isWhole = skipRows(cursor);
+  const { position: after, line: endLine } = cursor;
+  const rows = { start: copy.end + 1, end: after - 2, after, endLine };
+  yield isWhole && endsItsLine ? { ...copy, rows } : copy;
+  if (!isWhole) yield { ...copy, kind: 'cut', end: after };
 }
 
 function skipPiece(

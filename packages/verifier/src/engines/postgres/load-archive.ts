@@ -5,6 +5,7 @@ import { asBytes } from '../edits.ts';
 import type { RecoveryJob } from '../engine.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import { archiveProblem } from './archive.ts';
+import { followArchive } from './archive-progress.ts';
 import { blame } from './blame.ts';
 import { adaptCreation, adminDatabase, plainCreation } from './databases.ts';
 import type { Dump } from './dumps.ts';
@@ -12,15 +13,15 @@ import { loadSettings } from './load-script.ts';
 import { omissionFor } from './outside.ts';
 import { timescaleNote, timescaleStep } from './preloads.ts';
 import { execute } from './queries.ts';
-import { parallelJobs, type Server } from './server.ts';
+import type { Server } from './server.ts';
 import type { ServerError } from './server-log.ts';
 import { noteOmission, type StandIn, standInsFor } from './stand-ins.ts';
 import { decoded } from './statements.ts';
 import { defaultDatabase } from './targets.ts';
 
 /** Two jobs keep two cores busy, and sharing one index among workers then only adds work. */
-const archiveSettings =
-  parallelJobs > 2 ? loadSettings : `${loadSettings} -c max_parallel_maintenance_workers=0`;
+const archiveSettings = (jobs: number) =>
+  jobs === 2 ? `${loadSettings} -c max_parallel_maintenance_workers=0` : loadSettings;
 
 export function loadArchive(dump: Dump, server: Server, job: RecoveryJob): Promise<void> {
   return new ArchiveLoad(dump, server, job).run();
@@ -35,12 +36,14 @@ class ArchiveLoad {
   readonly #preparation: string[] = [];
   /** The entries that pg_restore leaves out. */
   readonly #skipped = new Set<number>();
-  #jobs = parallelJobs;
+  #jobs: number;
+  #follow?: (said: string) => string;
 
   constructor(dump: Dump, server: Server, job: RecoveryJob) {
     this.#dump = dump;
     this.#server = server;
     this.#job = job;
+    this.#jobs = job.jobs;
     this.#database = dump.database ?? defaultDatabase;
   }
 
@@ -56,6 +59,9 @@ class ArchiveLoad {
       this.#provide({ statement, schema: timescale.schema, repair: timescaleNote });
       this.#jobs = 1;
     }
+
+    // A single job does not say what it has finished.
+    if (this.#jobs > 1) this.#follow = followArchive(entries, (await stat(path)).size, this.#job);
 
     if (this.#database !== 'postgres' && this.#database !== 'template1') await this.#createDatabase();
     while (!(await this.#restore())) {
@@ -97,13 +103,15 @@ class ArchiveLoad {
     server.announce(this.#database);
 
     const args = ['--exit-on-error', '--no-tablespaces', `--jobs=${this.#jobs}`, ...options];
+    if (this.#follow && options.length === 0) args.push('--verbose');
     if (this.#skipped.size > 0) {
       const list = join(this.#job.workFolder, 'entries');
       await writeFile(list, entries.flatMap(({ id }) => (this.#skipped.has(id) ? [] : `${id};\n`)).join(''));
       args.push(`--use-list=${list}`);
     }
     const { ok, stderr, error } = await server.attempt('pg_restore', [...args, '--dbname=', path], {
-      env: { PGDATABASE: this.#database, PGOPTIONS: archiveSettings },
+      env: { PGDATABASE: this.#database, PGOPTIONS: archiveSettings(this.#jobs) },
+      sift: options.length === 0 ? this.#follow : undefined,
     });
     if (ok) return true;
 

@@ -1,17 +1,18 @@
 // Loads a script with psql. Where that stops at something that a DBA would get past, it goes on from there.
 import { tap } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
-import { asBytes, type Edit, type Place, readEdited, resumedAt } from '../edits.ts';
+import { asBytes, type Edit, lineInDump, type Place, readEdited, resumedAt } from '../edits.ts';
 import type { RecoveryJob } from '../engine.ts';
 import { blame } from './blame.ts';
 import { adaptCreation, adminDatabase, plainCreation } from './databases.ts';
 import type { Dump } from './dumps.ts';
 import { majorOf } from './installations.ts';
 import { missingIn, omissionFor } from './outside.ts';
+import { expectSteps, loadBatch } from './parallel/load-batch.ts';
 import { timescaleNote, timescaleStep } from './preloads.ts';
 import { execute, listDatabases, psqlOptions } from './queries.ts';
 import { replaced } from './script.ts';
-import { ScriptPosition } from './script-position.ts';
+import { ScriptPosition, sessionAt } from './script-position.ts';
 import type { Server } from './server.ts';
 import type { ServerError } from './server-log.ts';
 import { noteOmission, standInsFor } from './stand-ins.ts';
@@ -26,51 +27,135 @@ export function firstDatabase({ script, database }: Dump): string {
   return (!script.connects && database) || defaultDatabase;
 }
 
-export async function loadScript(dump: Dump, server: Server, job: RecoveryJob): Promise<void> {
+/** Gives the rows of the tables that it has counted on the way, by their names in the dump. */
+export async function loadScript(dump: Dump, server: Server, job: RecoveryJob): Promise<Map<string, number>> {
   const { script } = dump;
   const edits = await editsFor(dump, server, job);
   await createDatabases(dump, server, job);
   server.announce(firstDatabase(dump));
 
-  using position = new ScriptPosition(dump.path, edits);
-  const tried = new Set<string>();
-  const leftOut = new Set<string>();
-  let from: Place = { start: 0, line: 1 };
-  let before: string[] = [];
-  for (;;) {
-    const stop = await runScript(dump, resumedAt(from, before, edits), server, job);
-    if (!stop) break;
+  const batches = job.jobs > 1 ? script.batches.all : [];
+  const sizes = expectSteps(batches, job);
+  const counts = new Map<string, number>();
+  const countsHold = script.batches.keepsRows && script.targets.size <= 1;
 
-    const { error, line } = stop;
-    // In a script that people wrote, a line number does not say which statements have run.
-    const piece = line && script.exporter ? position.statementAt(line) : undefined;
-    const failure = { error, place: placeOf(line), statement: piece?.text };
-    if (!piece || position.isInTransaction) throw blame(failure, script.sourceVersion, server.installation);
-
-    const standIns = await standInsFor(error, server.installation);
-    const standIn = standIns.find(({ statement }) => !tried.has(`${piece.start} ${statement}`));
-    const omission = omissionFor(error, piece.text);
-    // Such as the owner or the comment of a view that was left out.
-    const isAboutOmitted =
-      !/^(COPY|INSERT) /i.test(piece.text) && leftOut.has(missingIn(error)?.name ?? '\0');
-    before = [...position.session];
-    if (standIn) {
-      tried.add(`${piece.start} ${standIn.statement}`);
-      job.notes.repairs.push(standIn.repair);
-      before.push(asBytes(standIn.statement));
-      from = piece;
-    } else if (omission || isAboutOmitted) {
-      if (omission) noteOmission(omission, error, job.notes);
-      if (omission) leftOut.add(omission.name);
-      from = { start: piece.end, line: piece.line + piece.text.split('\n').length - 1 };
-    } else {
-      throw blame(failure, script.sourceVersion, server.installation);
-    }
+  using load = new ScriptLoad(dump, edits, server, job);
+  for (const batch of batches) {
+    await load.upTo(batch.start);
+    const session = sessionAt(batch.start, script.session, edits);
+    const startPsql = () => server.startClient('psql', [...psqlOptions, ...bareValues], environmentOf(dump));
+    const setting = {
+      path: dump.path,
+      job,
+      session,
+      startPsql,
+      sizes,
+      counts: countsHold ? counts : undefined,
+    };
+    for (const edit of await loadBatch(batch, setting)) edits.push(edit);
+    load.moveTo(batch, session);
   }
+  await load.upTo(Infinity);
 
   for (const { database = firstDatabase(dump), schema, name } of script.extensions) {
     if (name === 'timescaledb') await execute(server, database, timescaleStep('post', schema));
   }
+  return counts;
+}
+
+const bareValues = ['--no-align', '--tuples-only', '--file=-'];
+
+function environmentOf(dump: Dump): Record<string, string> {
+  return { PGDATABASE: firstDatabase(dump), PGCLIENTENCODING: 'UTF8', PGOPTIONS: loadSettings };
+}
+
+/** The script in its own order, on one connection at a time. */
+class ScriptLoad implements Disposable {
+  readonly #dump: Dump;
+  readonly #edits: Edit[];
+  readonly #server: Server;
+  readonly #job: RecoveryJob;
+  readonly #position: ScriptPosition;
+  readonly #tried = new Set<string>();
+  readonly #leftOut = new Set<string>();
+  #from: Place = { start: 0, line: 1 };
+  /** What runs first, to be where the script was. */
+  #before: string[] = [];
+
+  constructor(dump: Dump, edits: Edit[], server: Server, job: RecoveryJob) {
+    this.#dump = dump;
+    this.#edits = edits;
+    this.#server = server;
+    this.#job = job;
+    this.#position = new ScriptPosition(dump.path, edits);
+  }
+
+  moveTo({ start, line }: Place, before: string[]): void {
+    this.#from = { start, line };
+    this.#before = before;
+  }
+
+  async upTo(end: number): Promise<void> {
+    for (let stop = await this.#run(end); stop; stop = await this.#run(end)) await this.#getPast(stop);
+  }
+
+  async #run(end: number): Promise<Stop | undefined> {
+    const { path } = this.#dump;
+    const edits = resumedAt(this.#from, this.#before, this.#edits);
+    const { ok, stderr, error } = await this.#server.attempt('psql', [...psqlOptions, '--file=-'], {
+      env: environmentOf(this.#dump),
+      input: tap(readEdited(path, edits, { end }), (chunk) => this.#job.advance(chunk.length)),
+      dump: path,
+      lineInDump: (counted) => lineInDump(edits, counted),
+      maxOutput: 0,
+    });
+    if (ok) return undefined;
+
+    const counted = Number(/^psql:<stdin>:(\d+): (?:ERROR|FATAL|error)/m.exec(stderr)?.[1]);
+    const line = counted ? lineInDump(edits, counted) : undefined;
+    if (error) return { error, line };
+    if (/connection|server closed/.test(stderr))
+      throw new Problem('engine_failed', 'PostgreSQL stopped during the restore.');
+    throw new Problem('restore_failed', `${placeOf(line)} is not one that psql can run.`);
+  }
+
+  async #getPast({ error, line }: Stop): Promise<void> {
+    const { script } = this.#dump;
+    const { installation } = this.#server;
+    const { notes } = this.#job;
+    const position = this.#position;
+    // In a script that people wrote, a line number does not say which statements have run.
+    const piece = line && script.exporter ? position.statementAt(line) : undefined;
+    const failure = { error, place: placeOf(line), statement: piece?.text };
+    if (!piece || position.isInTransaction) throw blame(failure, script.sourceVersion, installation);
+
+    const standIns = await standInsFor(error, installation);
+    const standIn = standIns.find(({ statement }) => !this.#tried.has(`${piece.start} ${statement}`));
+    const omission = omissionFor(error, piece.text);
+    // Such as the owner or the comment of a view that was left out.
+    const isAboutOmitted =
+      !/^(COPY|INSERT) /i.test(piece.text) && this.#leftOut.has(missingIn(error)?.name ?? '\0');
+    if (standIn) {
+      this.#tried.add(`${piece.start} ${standIn.statement}`);
+      notes.repairs.push(standIn.repair);
+      this.moveTo(piece, [...position.session, asBytes(standIn.statement)]);
+    } else if (omission || isAboutOmitted) {
+      if (omission) noteOmission(omission, error, notes);
+      if (omission) this.#leftOut.add(omission.name);
+      this.moveTo({ start: piece.end, line: piece.endLine }, [...position.session]);
+    } else {
+      throw blame(failure, script.sourceVersion, installation);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#position[Symbol.dispose]();
+  }
+}
+
+interface Stop {
+  error: ServerError;
+  line: number | undefined;
 }
 
 function placeOf(line: number | undefined): string {
@@ -113,25 +198,4 @@ async function createDatabases(dump: Dump, server: Server, { notes }: RecoveryJo
   for (const name of new Set([firstDatabase(dump), ...named])) {
     if (!existing.includes(name)) await execute(server, adminDatabase, plainCreation(name, script.encoding));
   }
-}
-
-async function runScript(
-  dump: Dump,
-  edits: Edit[],
-  server: Server,
-  job: RecoveryJob,
-): Promise<{ error: ServerError; line?: number } | undefined> {
-  const { ok, stderr, error } = await server.attempt('psql', [...psqlOptions, '--file=-'], {
-    env: { PGDATABASE: firstDatabase(dump), PGCLIENTENCODING: 'UTF8', PGOPTIONS: loadSettings },
-    input: tap(readEdited(dump.path, edits), (chunk) => job.advance(chunk.length)),
-    dump: dump.path,
-    maxOutput: 0,
-  });
-  if (ok) return undefined;
-
-  const line = Number(/^psql:<stdin>:(\d+): (?:ERROR|FATAL|error)/m.exec(stderr)?.[1]) || undefined;
-  if (error) return { error, line };
-  if (/connection|server closed/.test(stderr))
-    throw new Problem('engine_failed', 'PostgreSQL stopped during the restore.');
-  throw new Problem('restore_failed', `${placeOf(line)} is not one that psql can run.`);
 }

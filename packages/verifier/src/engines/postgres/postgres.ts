@@ -11,7 +11,9 @@ export const postgres: Engine = {
   folderMarks: ['toc.dat', 'backup_label'],
   unpack,
   scriptFormat: 'postgres-script',
+  seekableFormats: ['postgres-plain', 'postgres-dumpall', 'postgres-script'],
   findPrograms: () => installedFolders().map((folder) => join(folder, 'postgres')),
+  initialise: async (...args) => (await import('./recover.ts')).initialise(...args),
   loader: async () => (await import('./into/loader.ts')).loader,
   recover: async (job) => (await import('./recover.ts')).recover(job),
 };

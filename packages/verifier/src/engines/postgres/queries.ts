@@ -1,7 +1,7 @@
 import { Problem } from '../../problem.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import { type Contents, QueryError, type Table, type Value } from '../instance.ts';
-import { parallelJobs, type Server } from './server.ts';
+import type { Server } from './server.ts';
 import { machineProblem } from './server-log.ts';
 
 /** Our own server, or a user's. */
@@ -78,20 +78,30 @@ export interface CountedTable extends Table {
   databaseKey: string;
 }
 
-export async function countTables(server: Client, database: string): Promise<CountedTable[]> {
+/** `known` has the tables that need no counting, unless they have children. */
+export async function countTables(
+  server: Client,
+  database: string,
+  { jobs, known }: { jobs: number; known?: Map<string, number> | undefined },
+): Promise<CountedTable[]> {
   const listed: Listed[] = (await execute(server, database, listTables)).map(([json]) =>
     JSON.parse(String(json)),
   );
-  const shares = Map.groupBy(listed, (_, index) => index % parallelJobs).values();
-  const counted = await Promise.all(shares.map((share) => countShare(server, database, share)));
+  const shares = Map.groupBy(listed, (_, index) => index % jobs).values();
+  const counted = await Promise.all(shares.map((share) => countShare(server, database, share, known)));
   return counted.flat().sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
-async function countShare(server: Client, database: string, tables: Listed[]): Promise<CountedTable[]> {
+async function countShare(
+  server: Client,
+  database: string,
+  tables: Listed[],
+  known: Map<string, number> | undefined,
+): Promise<CountedTable[]> {
   const statements = tables.map(([, key, , , hasChildren]) =>
     hasChildren
       ? `SELECT count(*), (SELECT count(*) FROM ONLY ${key}) FROM ${key};`
-      : `SELECT count(*) FROM ${key};`,
+      : `SELECT ${known?.get(key) ?? `count(*) FROM ${key}`};`,
   );
   const counts = await execute(server, database, statements.join('\n'));
   return tables.map(([databaseKey, key, schema, name, , isPartition], index) => {

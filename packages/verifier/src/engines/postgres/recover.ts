@@ -1,7 +1,10 @@
+import type { Format } from '@restoreproof/workflows/catalogue';
 import { listed } from '../../evidence.ts';
 import { about } from '../../problem.ts';
-import type { RecoveryJob } from '../engine.ts';
+import type { RecoveryJob, ServerJob } from '../engine.ts';
+import { readHeader } from '../exporters/header.ts';
 import type { Contents, Recovered } from '../instance.ts';
+import { parseArchiveHeader } from './archive.ts';
 import { recoverBaseBackup } from './base-backup.ts';
 import { adminDatabase } from './databases.ts';
 import { type Dump, readDumps } from './dumps.ts';
@@ -21,10 +24,25 @@ export async function recover(job: RecoveryJob): Promise<Recovered> {
   const loaded = await (job.format === 'postgres-basebackup' ? recoverBaseBackup(job) : loadDumps(job));
   loaded.server.announce(await mainDatabase(loaded.server, loaded.databases));
   return {
-    contents: () => count(loaded, clusterFormats.includes(job.format)),
+    contents: () => count(loaded, job),
     dataFolder: loaded.server.dataFolder,
     finish: (destination) => finish(loaded, destination, job.notes),
   };
+}
+
+export async function initialise(job: ServerJob, format: Format, head: Buffer): Promise<string> {
+  const { sourceVersion } =
+    format === 'postgres-custom'
+      ? parseArchiveHeader(head)
+      : { sourceVersion: readHeader(head, 'postgres')?.serverVersion };
+  const installations = await findInstallations(job.wantedVersion);
+  const installation = await chooseInstallation(
+    installations,
+    sourceVersion ? majorOf(sourceVersion) : 0,
+    [],
+  );
+  await new Server(installation, job).initialise();
+  return installation.program('initdb');
 }
 
 async function loadDumps(job: RecoveryJob): Promise<Loaded> {
@@ -43,8 +61,10 @@ async function loadDumps(job: RecoveryJob): Promise<Loaded> {
   );
   const standIns = missingRoles(dumps, job);
   await createRoles([...standIns, ...lateRoles(dumps, job)], server);
+  let counts: Loaded['counts'];
   for (const dump of dumps) {
-    await about(dump.name, () => (dump.isArchive ? loadArchive : loadScript)(dump, server, job));
+    if (dump.isArchive) await about(dump.name, () => loadArchive(dump, server, job));
+    else counts = await about(dump.name, () => loadScript(dump, server, job));
   }
 
   const source = scripts.find(({ sourceVersion }) => sourceVersion)?.sourceVersion;
@@ -55,7 +75,13 @@ async function loadDumps(job: RecoveryJob): Promise<Loaded> {
   }
   const databases = await listDatabases(server, adminDatabase);
   const archives = dumps.filter(({ isArchive }) => isArchive).map(({ path }) => path);
-  return { server, databases: databases.filter((name) => name !== adminDatabase), standIns, archives };
+  return {
+    server,
+    databases: databases.filter((name) => name !== adminDatabase),
+    standIns,
+    archives,
+    counts: dumps.length === 1 ? counts : undefined,
+  };
 }
 
 /** By name, the database that each is created in. */
@@ -98,12 +124,16 @@ function missingRoles(dumps: Dump[], { notes, format }: RecoveryJob): string[] {
   return missing;
 }
 
-async function count({ server, databases }: Loaded, isCluster: boolean): Promise<Contents> {
+async function count(
+  { server, databases, counts }: Loaded,
+  { format, jobs }: RecoveryJob,
+): Promise<Contents> {
   const tables: CountedTable[] = [];
-  for (const database of databases) tables.push(...(await countTables(server, database)));
+  for (const database of databases)
+    tables.push(...(await countTables(server, database, { jobs, known: counts })));
 
   const filled = [...new Set(tables.map(({ database }) => database))];
-  if (isCluster || filled.length > 1) {
+  if (clusterFormats.includes(format) || filled.length > 1) {
     return {
       tables: tables.map((table) => ({ ...table, key: `${table.databaseKey}.${table.key}` })),
       ...queriesOn(server, filled, 'postgres'),

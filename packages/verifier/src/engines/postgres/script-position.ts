@@ -1,8 +1,20 @@
 import type { Edit } from '../edits.ts';
 import { strayLine } from '../stray-output.ts';
 import { lex, type Piece } from './lexer.ts';
+import { isConnect } from './statements.ts';
 
-const changesSession = /^(\\(c|connect|encoding)\s|(SET|RESET)\s|SELECT pg_catalog\.set_config\()/i;
+export const changesSession = /^(\\(c|connect|encoding)\s|(SET|RESET)\s|SELECT pg_catalog\.set_config\()/i;
+
+/** What a script has set before a place, as statements. `pieces` are those that set anything. */
+export function sessionAt(place: number, pieces: Piece[], edits: Edit[]): string[] {
+  const texts = new Map([...pieces, ...edits].map(({ start, text }) => [start, text]));
+  const session = [...texts]
+    .filter(([start, text]) => start < place && changesSession.test(text))
+    .sort(([one], [other]) => one - other)
+    .map(([, text]) => text);
+  // A new connection forgets all that was set before it.
+  return session.slice(Math.max(session.findLastIndex(isConnect), 0));
+}
 
 /** Follows a load through its script. It reads nothing until a load stops, and never goes back. */
 export class ScriptPosition implements Disposable {

@@ -1,7 +1,7 @@
 // Reads a plain dump once, before anything runs: is it whole, is it safe, and what will it need?
-import { statSync } from 'node:fs';
 import type { Notes } from '../../evidence.ts';
 import { Problem } from '../../problem.ts';
+import { sizeOf } from '../../seekable-file.ts';
 import type { Edit } from '../edits.ts';
 import type { Exporter } from '../exporters/exporters.ts';
 import { Sections } from '../exporters/sections.ts';
@@ -9,6 +9,8 @@ import { asksToRun } from '../scripts.ts';
 import { noteStrayLine, strayLine } from '../stray-output.ts';
 import { ForeignData } from './foreign-data.ts';
 import { lex, type Piece } from './lexer.ts';
+import { Batches } from './parallel/batches.ts';
+import { changesSession } from './script-position.ts';
 import {
   isConnect,
   isCopyProgram,
@@ -56,6 +58,9 @@ export interface Script {
   databases: Statement[];
   transactionTimeouts: Piece[];
   edits: Edit[];
+  batches: Batches;
+  /** The statements and commands that change the session. */
+  session: Piece[];
 }
 
 /** Skips a piece, or puts `text` in its place. */
@@ -87,6 +92,8 @@ class ScriptReader {
     databases: [],
     transactionTimeouts: [],
     edits: [],
+    batches: new Batches(),
+    session: [],
   };
   /** Where `--clean` puts its DROP statements: after the header and before anything is made. */
   #section: 'start' | 'clean' | 'body' = 'body';
@@ -99,8 +106,12 @@ class ScriptReader {
     for (const piece of lex(path, (line) => strayLine.test(line))) {
       if (piece.text.startsWith('PGDMP\x01')) {
         this.#script.end = piece.start;
-        this.#script.edits.push({ start: piece.start, end: statSync(path).size, text: '' });
+        this.#script.edits.push({ start: piece.start, end: sizeOf(path), text: '' });
         break;
+      }
+      if (piece.kind === 'command' || piece.kind === 'statement') {
+        this.#script.batches.see(piece, /^pg_dump/.test(this.#sections.current?.exporter.name ?? ''));
+        if (changesSession.test(piece.text)) this.#script.session.push(piece);
       }
       if (piece.kind === 'comment') this.#comment(piece);
       else if (piece.kind === 'command') this.#command(piece);
@@ -131,6 +142,7 @@ class ScriptReader {
       script.exporter ??= exporter;
       this.#section = 'start';
       this.#targets.startDump(piece);
+      script.batches.startAfresh();
     }
     script.sourceVersion ??= /^-- Dumped from database version ([\d.]+)/.exec(text)?.[1];
     script.dumperVersion ??= /^-- Dumped by pg_dump version ([\d.]+)/.exec(text)?.[1];

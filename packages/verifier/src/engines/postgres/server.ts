@@ -1,12 +1,13 @@
 import { existsSync, globSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
-import { availableParallelism, userInfo } from 'node:os';
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Problem } from '../../problem.ts';
 import { type Child, startChild } from '../../programs/children.ts';
+import type { Limits } from '../../programs/limits.ts';
 import { blameMachine, lastLine, type Result, type RunOptions, run } from '../../programs/run.ts';
-import { exitBeforeReady, memory, shutDown, socketFolder } from '../../programs/server.ts';
-import type { RecoveryJob } from '../engine.ts';
+import { exitBeforeReady, shutDown, socketFolder } from '../../programs/server.ts';
+import type { ServerJob } from '../engine.ts';
 import type { Installation } from './installations.ts';
 import { firstError, type ServerError } from './server-log.ts';
 
@@ -15,10 +16,14 @@ export const superuser = 'postgres';
 /** Our own way in. No dump alters a role of this name, as they do with postgres. */
 export const workingRole = 'restoreproof';
 
-export const parallelJobs = Math.min(availableParallelism(), 8);
-
-function megabytes(share: number, least: number, most: number): string {
-  return `${Math.round(Math.min(Math.max((memory * share) / 2 ** 20, least), most))}MB`;
+function memorySettings({ memory, jobs }: Limits): Record<string, string> {
+  const megabytes = (share: number, least: number, most: number) =>
+    `${Math.round(Math.min(Math.max((memory * share) / 2 ** 20, least), most))}MB`;
+  return {
+    // Loading rows and building indexes pass these by, and a page costs time when it is first touched.
+    shared_buffers: megabytes(1 / 8, 16, 128),
+    maintenance_work_mem: megabytes(1 / 4 / jobs, 16, 512),
+  };
 }
 
 /** For data that does not outlive the check. */
@@ -34,9 +39,6 @@ const settings = {
   listen_addresses: '',
   autovacuum: 'off',
   jit: 'off',
-  // Loading rows and building indexes pass these by, and a page costs time when it is first touched.
-  shared_buffers: megabytes(1 / 8, 16, 128),
-  maintenance_work_mem: megabytes(1 / 4 / parallelJobs, 16, 512),
   // A container's /dev/shm is too small for parallel work.
   dynamic_shared_memory_type: 'mmap',
   max_locks_per_transaction: '256',
@@ -67,6 +69,8 @@ export interface Loaded {
   standIns?: string[];
   /** The paths of the dumps that pg_restore loaded. */
   archives?: string[];
+  /** The rows of the tables that were counted while indexes were built, by their keys. */
+  counts?: Map<string, number> | undefined;
 }
 
 /** A server that listens on a private socket. */
@@ -74,22 +78,20 @@ export class Server {
   readonly installation: Installation;
   user = workingRole;
   dataFolder = '';
-  readonly #job: RecoveryJob;
+  readonly #job: ServerJob;
   #running?: Child;
   #socket = '';
   #log = '';
   #passwdEntry: Record<string, string> = {};
 
-  constructor(installation: Installation, job: RecoveryJob) {
+  constructor(installation: Installation, job: ServerJob) {
     this.installation = installation;
     this.#job = job;
     job.runsOn(installation.version);
   }
 
   async startEmpty(more: Record<string, string>): Promise<void> {
-    const data = join(this.#job.workFolder, 'data');
-    this.#passwdEntry = await passwdEntry(this.#job.workFolder);
-    await this.#initialise(data);
+    const data = await this.initialise();
 
     const log = await this.start(data, { ...emptyServerSettings, ...more });
     if (log !== undefined) throw new Problem('engine_failed', `PostgreSQL did not start: ${lastLine(log)}`);
@@ -99,8 +101,13 @@ export class Server {
     await this.run('psql', ['--no-psqlrc', `--username=${superuser}`, '--dbname=postgres'], { input });
   }
 
-  async #initialise(data: string): Promise<void> {
-    const { durable, destination } = this.#job;
+  /** Makes an empty data directory, and gives its path. */
+  async initialise(): Promise<string> {
+    const { workFolder, durable, destination } = this.#job;
+    const data = join(workFolder, 'data');
+    this.#passwdEntry = await passwdEntry(workFolder);
+    if (await this.#job.takeInitialised?.(this.installation.program('initdb'), data)) return data;
+
     const options = [
       '--no-sync',
       '--auth=trust',
@@ -117,7 +124,7 @@ export class Server {
     let failure = '';
     for (const locale of locales) {
       const { ok, stderr } = await this.run('initdb', [...options, ...locale]);
-      if (ok) return;
+      if (ok) return data;
       failure = stderr;
       if (!/invalid locale name/.test(stderr)) break;
     }
@@ -129,6 +136,7 @@ export class Server {
     this.#socket = await socketFolder(this.#job.workFolder, this.#job.cleanup);
     const all = {
       ...settings,
+      ...memorySettings(this.#job),
       ...(this.#job.durable ? {} : withoutSyncs),
       unix_socket_directories: `"${this.#socket}"`,
       ...more,
@@ -167,8 +175,22 @@ export class Server {
   }
 
   run(program: string, args: string[], options: RunOptions = {}): Promise<Result> {
-    const env = { PGHOST: this.#socket, PGUSER: this.user, ...this.#passwdEntry, ...options.env };
-    return run(this.installation.program(program), args, { ...options, env });
+    return run(this.installation.program(program), args, {
+      ...options,
+      env: this.#clientEnvironment(options.env),
+    });
+  }
+
+  /** A client whose failure is tried again by `attempt`. */
+  startClient(program: string, args: string[], env: RunOptions['env']): Child {
+    return startChild(this.installation.program(program), args, {
+      env: this.#clientEnvironment(env),
+      isTentative: true,
+    });
+  }
+
+  #clientEnvironment(more: RunOptions['env']): RunOptions['env'] {
+    return { PGHOST: this.#socket, PGUSER: this.user, ...this.#passwdEntry, ...more };
   }
 
   /** Runs a client, and gives the server's own account of its first error: that one has the SQLSTATE. */

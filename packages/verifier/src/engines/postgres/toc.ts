@@ -1,6 +1,6 @@
 // An archive's table of contents, and where the archive ends. pg_restore stops there, and ignores what follows.
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { Problem } from '../../problem.ts';
+import { SeekableFile } from '../../seekable-file.ts';
 import type { ArchiveHeader } from './archive.ts';
 
 /** Its texts are bytes read as Latin-1. */
@@ -27,14 +27,14 @@ const noData = 3;
 class Reader implements Disposable {
   position: number;
   readonly size: number;
-  readonly #file: number;
+  readonly #file: SeekableFile;
   readonly #window = Buffer.allocUnsafe(256 * 1024);
   #windowStart = 0;
   #windowEnd = 0;
 
   constructor(path: string, position: number) {
-    this.#file = openSync(path, 'r');
-    this.size = fstatSync(this.#file).size;
+    this.#file = new SeekableFile(path);
+    this.size = this.#file.size;
     this.position = position;
   }
 
@@ -51,7 +51,7 @@ class Reader implements Disposable {
     this.skip(length);
     if (start < this.#windowStart || this.position > this.#windowEnd) {
       this.#windowStart = start;
-      this.#windowEnd = start + readSync(this.#file, this.#window, 0, this.#window.length, start);
+      this.#windowEnd = start + this.#file.read(this.#window, start);
     }
     return this.#window.readUIntLE(start - this.#windowStart, Math.min(length, 6));
   }
@@ -65,7 +65,7 @@ class Reader implements Disposable {
     if (length === -1) return undefined;
     this.skip(length);
     const bytes = Buffer.allocUnsafe(Math.min(length, 2 ** 20));
-    return bytes.toString('latin1', 0, readSync(this.#file, bytes, 0, bytes.length, this.position - length));
+    return bytes.toString('latin1', 0, this.#file.read(bytes, this.position - length));
   }
 
   /** What `read` would give next, if the file is long enough to hold `length` more bytes. */
@@ -77,7 +77,7 @@ class Reader implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    closeSync(this.#file);
+    this.#file[Symbol.dispose]();
   }
 }
 

@@ -1,6 +1,7 @@
 import { GetObjectCommand, HeadObjectCommand, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
 import type { Chunks } from '../../bytes.ts';
 import { Problem } from '../../problem.ts';
+import { inRanges, type Range, rangeSize } from './ranges.ts';
 
 export interface StoredObject {
   key: string;
@@ -119,15 +120,17 @@ export class Bucket {
   }
 
   /** Reads the very object that was listed. */
-  async *read({ key, etag }: Pick<StoredObject, 'key' | 'etag'>): Chunks {
+  async *read({ key, etag, bytes = 0 }: Pick<StoredObject, 'key' | 'etag'> & { bytes?: number }): Chunks {
+    const get = async (range?: string, stop?: AbortSignal): Promise<Range> => {
+      const object = { Bucket: this.#name, Key: key, IfMatch: etag, Range: range, ...this.#customerKey };
+      const abortSignal = AbortSignal.any([this.#options.abortSignal, stop ?? []].flat());
+      const { Body, ContentRange } = await this.#client.send(new GetObjectCommand(object), { abortSignal });
+      return { chunks: Body as Chunks, isWhole: !ContentRange };
+    };
     try {
-      const request = new GetObjectCommand({
-        Bucket: this.#name,
-        Key: key,
-        IfMatch: etag,
-        ...this.#customerKey,
-      });
-      yield* (await this.#client.send(request, this.#options)).Body as Chunks;
+      // Without its ETag, the ranges could be of different objects.
+      if (!etag || bytes <= rangeSize) yield* (await get()).chunks;
+      else yield* inRanges(bytes, (first, last, stop) => get(`bytes=${first}-${last}`, stop));
     } catch (error) {
       const isGone = statusOf(error) === 412 || statusOf(error) === 404;
       throw isGone

@@ -5,7 +5,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { hasHandover } from '@restoreproof/verifier/handover';
+import { aheadFolder, hasHandover } from '@restoreproof/verifier/handover';
 import { networkClosedFile, scratchFolder, turnsFolder } from './layout.ts';
 
 type Mark = 'restorable' | `runnable-${string}` | 'fetched' | 'restored';
@@ -20,6 +20,12 @@ async function waitUntil(holds: () => boolean): Promise<void> {
 
 function waitFor(mark: Mark): Promise<void> {
   return waitUntil(() => existsSync(join(turnsFolder, mark)));
+}
+
+async function initialiseWhileFetching(): Promise<void> {
+  const folder = join(scratchFolder, aheadFolder);
+  await waitUntil(() => hasHandover(scratchFolder) || existsSync(folder));
+  if (existsSync(folder)) await (await import('@restoreproof/verifier/recover')).initialiseAhead(folder);
 }
 
 async function runCommands(): Promise<void> {
@@ -62,6 +68,7 @@ switch (process.argv[2]) {
   case 'restore':
     leave('restorable');
     process.on('exit', () => leave('restored'));
+    await initialiseWhileFetching();
     await waitUntil(() => hasHandover(scratchFolder));
     await import('@restoreproof/verifier/main');
     break;

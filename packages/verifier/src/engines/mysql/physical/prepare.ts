@@ -3,7 +3,6 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../../../problem.ts';
 import { run } from '../../../programs/run.ts';
-import { memory } from '../../../programs/server.ts';
 import type { Backup } from './backup.ts';
 import type { Chain } from './chain.ts';
 import { blameLog } from './damage.ts';
@@ -37,7 +36,7 @@ export function settingsOf({ name, settings }: Backup): string[] {
 }
 
 /** Leaves the result in the full backup's folder, and removes each increment once it is applied. */
-export async function prepare(program: string, [full, ...increments]: Chain): Promise<void> {
+export async function prepare(program: string, [full, ...increments]: Chain, memory: number): Promise<void> {
   async function apply(backup: Backup, ...args: string[]) {
     // It reads this file in place of the machine's configuration.
     await writeFile(join(full.folder, 'backup-my.cnf'), ['[mysqld]', ...settingsOf(backup), ''].join('\n'));

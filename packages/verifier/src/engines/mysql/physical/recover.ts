@@ -27,7 +27,7 @@ export async function restorePhysical(flavour: Flavour, job: RecoveryJob): Promi
   const settings = settingsOf(newest).map((setting) => `--${setting}`);
   const { programs, tool } = await findProgramsFor(newest.serverVersion, job.wantedVersion);
   job.runsOn(programs[0].version);
-  await prepare(tool, chain);
+  await prepare(tool, chain, job.memory);
 
   const server = new Server(flavour, programs, job, settings);
   await rename(full.folder, server.dataFolder);

@@ -45,7 +45,10 @@ export const loader: ServerLoader = {
 
     return {
       contents: async () => ({
-        tables: (await countTables(remote, database)).map((table) => ({ ...table, database: undefined })),
+        tables: (await countTables(remote, database, job)).map((table) => ({
+          ...table,
+          database: undefined,
+        })),
         ...queriesOn(remote, [], database),
       }),
     };

@@ -1,0 +1,38 @@
+// The indexes that are better built after a table's rows are in: by one sort each, and not row by row.
+
+const plainKey = /^ {2}(KEY (`[\w$ -]+`) \(((?:`[\w$ -]+`(?:\(\d+\))?(?: DESC)?,?)+)\)),?$/;
+
+/** With these, an index can refuse a row, or the table cannot be altered in place. */
+const keepsItsKeys = /^ {2}(FULLTEXT|SPATIAL|VECTOR) KEY | GENERATED ALWAYS |PARTITION BY|SYSTEM VERSIONING/;
+
+export interface DeferredKey {
+  name: string;
+  definition: string;
+}
+
+/** `table.column`, both quoted, for the first column that a foreign key on this line refers to. */
+export function referencedColumn(line: string): string | undefined {
+  const [, table, column] = / REFERENCES (?:`[^`]+`\.)?(`[^`]+`) \((`[^`]+`)/.exec(line) ?? [];
+  return table && `${table}.${column}`;
+}
+
+/** Only the last of a table's keys, since those that are added again must end up in their old order. */
+export function deferredKeys(table: string, definition: string[], referenced: Set<string>): DeferredKey[] {
+  if (definition.some((line) => keepsItsKeys.test(line))) return [];
+
+  const isNeeded = (column: string) =>
+    referenced.has(`${table}.${column}`) ||
+    definition.some(
+      (line) =>
+        line.includes(` FOREIGN KEY (${column}`) ||
+        (line.startsWith(`  ${column} `) && line.includes(' AUTO_INCREMENT')),
+    );
+
+  const deferred: DeferredKey[] = [];
+  for (const line of definition.filter((text) => text.startsWith('  KEY ')).reverse()) {
+    const [, key, name = '', columns = ''] = plainKey.exec(line) ?? [];
+    if (!key || isNeeded(/^`[^`]+`/.exec(columns)?.[0] ?? '')) break;
+    deferred.unshift({ name, definition: key });
+  }
+  return deferred;
+}

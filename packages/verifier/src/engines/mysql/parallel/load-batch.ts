@@ -1,0 +1,117 @@
+// Loads a batch's tables on several connections. If anything fails, the client goes on from the first that is not done.
+import { tap } from '../../../bytes.ts';
+import type { Child } from '../../../programs/children.ts';
+import { type Edit, readEdited, type Span, skipped } from '../../edits.ts';
+import type { RecoveryJob } from '../../engine.ts';
+import { Connection } from '../../parallel/connection.ts';
+import { cut, lengthOf, pieceCount } from '../../parallel/pieces.ts';
+import { runTasks, sql, type Task } from '../../parallel/tasks.ts';
+import type { Batch, TableBlock } from './batches.ts';
+import { deferredKeys } from './deferred-keys.ts';
+
+export interface BatchSetting {
+  job: RecoveryJob;
+  edits: Edit[];
+  /** What the script has set up to here, as statements. */
+  session: string[];
+  /** The columns that the dump's foreign keys refer to. */
+  referenced: Set<string>;
+  startClient(): Child;
+}
+
+/** Below this, altering a table twice costs more than it saves. */
+const smallestDeferred = 256 * 1024;
+
+/** A damaged row may leave a quote or a comment open, and the client waiting. These lines end it, and are else comments. */
+const closers = ["'", '"', '`', '*/'].map((mark) => `# ${mark} ;\n`).join('');
+
+/** Gives the edits that take what was done out of the script. */
+export async function loadBatch({ tables }: Batch, setting: BatchSetting): Promise<Edit[]> {
+  const { job, session, startClient } = setting;
+  const printing = (mark: number) => `\n${closers}COMMIT; SELECT ${mark};\n`;
+  const connect = () => new Connection(startClient(), { session, printing });
+
+  const totalRows = tables.reduce((sum, { rows }) => sum + (rows ? lengthOf(rows) : 0), 0);
+  const plans: Task[][] = [];
+  for (const table of tables) plans.push(tasksFor(table, plans.at(-1)?.[0], totalRows, setting));
+  const done = await runTasks(plans.flat(), job.jobs, connect);
+
+  const unfinished = plans.findIndex((tasks) => !tasks.every((task) => done.has(task)));
+  const finished = unfinished === -1 ? tables : tables.slice(0, unfinished);
+  const made = tables.filter((_, at) => at >= finished.length && done.has(plans[at]?.[0] as Task));
+  // If this fails, the server has stopped, and the client will say so.
+  if (made.length > 0) {
+    const script = () => sql(`DROP TABLE ${made.map(({ name }) => name).join(', ')};`);
+    await runTasks([{ weight: 0, after: [], script }], 1, connect);
+  }
+
+  job.ranInParallel(finished.length);
+  return finished.map(skipped);
+}
+
+/** The first creates the table. That is done in the dump's order and words, so the server refuses what it would anyway. */
+function tasksFor(
+  table: TableBlock,
+  previous: Task | undefined,
+  totalRows: number,
+  setting: BatchSetting,
+): Task[] {
+  const { job, edits, referenced } = setting;
+  const { path, progress } = job;
+  const { name, rows, definition } = table;
+  const keys = rows && lengthOf(rows) >= smallestDeferred ? deferredKeys(name, definition, referenced) : [];
+  const read = (span: Span) => tap(readEdited(path, edits, span), (chunk) => job.advance(chunk.length));
+  const alter = (changes: string[]) => sql(`\nALTER TABLE ${name} ${changes.join(', ')};`);
+
+  const creation: Task = {
+    weight: 0,
+    after: previous ? [previous] : [],
+    async *script() {
+      yield* read({ start: table.start, end: table.definedAt });
+      if (keys.length > 0) yield* alter(keys.map((key) => `DROP KEY ${key.name}`));
+    },
+  };
+
+  // Without a primary key, a table keeps its rows in the order in which they came.
+  const isKeyed = definition.some((line) => line.startsWith('  PRIMARY KEY '));
+  const pieces = rows
+    ? cut(path, rows, isKeyed ? pieceCount(rows, totalRows, job.jobs) : 1, nextStatementIn)
+    : [];
+  const loads = pieces.map(
+    (piece): Task => ({
+      weight: lengthOf(piece),
+      after: [creation],
+      script: () => read(piece),
+    }),
+  );
+
+  const weight = indexWeight(table, keys.length);
+  const build: Task = {
+    weight,
+    after: loads,
+    script: () => alter(keys.map((key) => `ADD ${key.definition}`)),
+  };
+  const tasks = [creation, ...loads, ...(keys.length > 0 ? [build] : [])];
+
+  let left = tasks.length;
+  for (const task of tasks) {
+    task.onDone = () => {
+      left -= 1;
+      if (left > 0) return;
+      progress.build(weight);
+      progress.finishTable();
+    };
+  }
+  progress.expect({ builds: weight });
+  return tasks;
+}
+
+/** An index takes about a third of the time that its table's rows do. */
+function indexWeight({ rows }: TableBlock, keys: number): number {
+  return rows ? (keys * lengthOf(rows)) / 3 : 0;
+}
+
+function nextStatementIn(bytes: Buffer): number {
+  const found = bytes.indexOf(';\nINSERT INTO `');
+  return found === -1 ? -1 : found + 2;
+}

@@ -1,0 +1,52 @@
+// An engine's own client that stays connected, and runs one script after another. It ends at its first error.
+import { randomInt } from 'node:crypto';
+import { createInterface } from 'node:readline';
+import { pipeline } from 'node:stream/promises';
+import type { Chunks } from '../../bytes.ts';
+import type { Child } from '../../programs/children.ts';
+
+interface Dialect {
+  /** Run first, and only once. */
+  session: string[];
+  /** Makes the client print this number on a line of its own, once all before it has run. */
+  printing(mark: number): string;
+}
+
+export class Connection {
+  readonly #client: Child;
+  readonly #lines: AsyncIterator<string>;
+  readonly #mark = randomInt(2 ** 47, 2 ** 48);
+  readonly #printMark: Buffer;
+
+  constructor(client: Child, { session, printing }: Dialect) {
+    this.#client = client;
+    this.#lines = createInterface({ input: client.process.stdout })[Symbol.asyncIterator]();
+    this.#printMark = Buffer.from(printing(this.#mark));
+    client.process.stdin.write(session.map((statement) => `${statement.trimEnd()}\n`).join(''), 'latin1');
+  }
+
+  /** Gives the lines that were printed, or undefined if the script failed. The client has then ended. */
+  async run(script: Chunks): Promise<string[] | undefined> {
+    const printMark = this.#printMark;
+    async function* input() {
+      yield* script;
+      yield printMark;
+    }
+    const { stdin } = this.#client.process;
+    // Without its input, the client rolls back and ends.
+    pipeline(input, stdin, { end: false }).catch(() => stdin.destroy());
+
+    const output: string[] = [];
+    for (let line = await this.#lines.next(); !line.done; line = await this.#lines.next()) {
+      if (line.value === String(this.#mark)) return output;
+      output.push(line.value);
+    }
+    await this.close();
+    return undefined;
+  }
+
+  async close(): Promise<void> {
+    this.#client.process.stdin.end();
+    await this.#client.exit;
+  }
+}

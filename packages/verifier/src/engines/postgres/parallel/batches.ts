@@ -1,0 +1,173 @@
+// Finds the runs of a pg_dump script whose statements can be taken out of their order.
+//
+// It goes by what pg_dump writes and by nothing else. A statement that is not known to be harmless ends a batch, and
+// keeps its place: everything before it is done by then, and nothing after it has begun.
+import type { Place } from '../../edits.ts';
+import type { Piece } from '../lexer.ts';
+import { qualifiedName } from '../statements.ts';
+
+export type Step = Pick<Piece, 'start' | 'end' | 'line' | 'endLine'> & {
+  /** As the dump writes its name. */
+  table: string;
+} & (
+    | { kind: 'rows'; copy: string; rows: NonNullable<Piece['rows']> }
+    | { kind: 'index' | 'constraint' }
+    | { kind: 'foreign key'; referenced: string }
+  );
+
+export interface Batch extends Place {
+  steps: Step[];
+}
+
+const name = `(${qualifiedName})`;
+const addition = String.raw`^ALTER TABLE (?:ONLY )?${name}\n {4}ADD CONSTRAINT ${qualifiedName} `;
+const forms = {
+  copy: new RegExp(String.raw`^COPY ${name} \(.*\) FROM stdin;$`, 's'),
+  index: new RegExp(`^CREATE (?:UNIQUE )?INDEX ${qualifiedName} ON (?:ONLY )?${name} USING `),
+  constraint: new RegExp(`${addition}(?:PRIMARY KEY|UNIQUE|EXCLUDE) `),
+  foreignKey: new RegExp(String.raw`${addition}FOREIGN KEY \(.*?\) REFERENCES ${name}\(`, 's'),
+  table: new RegExp(String.raw`^CREATE (?:UNLOGGED )?TABLE ${name} (?:\(|OF )`),
+  partition: new RegExp(`^ALTER TABLE ONLY ${name} ATTACH PARTITION ${name} `),
+  code: new RegExp(String.raw`^CREATE (?:OR REPLACE )?FUNCTION ${name}\(`),
+  type: new RegExp(`^CREATE (?:DOMAIN|TYPE) ${name} `),
+};
+
+/** What pg_dump writes, in any part of a dump. After anything else, a new connection might lack some of the session. */
+const pgDumpWrites =
+  /^(SET|RESET|SELECT (\* FROM )?pg_catalog\.|CREATE(?! (GLOBAL |LOCAL )?TEMP)|ALTER|DROP|COMMENT|SECURITY LABEL|GRANT|REVOKE|COPY|INSERT INTO|UPDATE pg_catalog\.|REFRESH|BEGIN;|COMMIT;)/;
+
+/** These put no row in any table, and make nothing that would act on one. */
+const onlyDefines = new RegExp(
+  [
+    String.raw`^(SET|RESET|COMMENT|SECURITY LABEL|GRANT|REVOKE) |^(BEGIN|COMMIT);|^SELECT pg_catalog\.(set_config|setval|lo_?\w+)\(`,
+    '^CREATE (OR REPLACE )?(SCHEMA|EXTENSION|TYPE|DOMAIN|FUNCTION|PROCEDURE|AGGREGATE|COLLATION|TEXT SEARCH|SEQUENCE|UNLOGGED SEQUENCE|VIEW|MATERIALIZED VIEW|FOREIGN|SERVER|USER MAPPING) ',
+    String.raw`^ALTER (SEQUENCE|TEXT SEARCH|DEFAULT PRIVILEGES) |^ALTER [^;]* (OWNER TO|REPLICA IDENTITY|FORCE ROW LEVEL SECURITY)\b`,
+    '^ALTER (FOREIGN )?TABLE [^;]* ALTER COLUMN [^;]* (SET (DEFAULT|STORAGE|STATISTICS|COMPRESSION|NOT NULL|\\()|ADD GENERATED|OPTIONS)',
+  ].join('|'),
+);
+
+/** These lie between a batch's steps, need none of the later ones, and can wait until all are done. */
+const canWait =
+  /^(SELECT pg_catalog\.setval\(|SET default_tablespace |COMMENT ON |ALTER INDEX [^;]* ALTER COLUMN |ALTER TABLE [^;]* (CLUSTER ON|REPLICA IDENTITY USING INDEX) )/;
+
+export class Batches {
+  readonly all: Batch[] = [];
+  /** Whether a table keeps the rows that its batch gave it, to the end of the script. */
+  keepsRows = true;
+  #open?: Batch;
+  #isOff = false;
+  #inTransaction = false;
+  /** Tables that this dump made, with no rows yet and nothing that looks beyond the row at hand. */
+  readonly #fillable = new Set<string>();
+  /** The dump's own functions, and what runs them. One may read any table, so it must find just what psql would give it. */
+  readonly #code = new Set<string>();
+
+  /** Takes every statement and psql command that will run. */
+  see(piece: Piece, isPgDump: boolean): void {
+    const { text, kind } = piece;
+    if (kind === 'command') {
+      this.#command(text);
+      return;
+    }
+    // An event trigger makes any statement do anything.
+    if (
+      !isPgDump ||
+      !pgDumpWrites.test(text) ||
+      /^CREATE (EVENT TRIGGER|EXTENSION .*\b(timescaledb|citus)\b)/.test(text)
+    ) {
+      this.#turnOff();
+    }
+    if (this.#isOff) return;
+
+    const step = this.#inTransaction ? undefined : this.#stepOf(piece);
+    if (step) this.#add(step, text);
+    else if (!canWait.test(text)) this.#keepsItsPlace(text);
+  }
+
+  #command(text: string): void {
+    if (/^\\(un)?restrict /.test(text)) return;
+    if (!/^\\(connect|encoding) /.test(text)) this.#turnOff();
+    this.startAfresh();
+  }
+
+  /** From here on, the same names may mean other tables. */
+  startAfresh(): void {
+    this.#open = undefined;
+    this.#fillable.clear();
+    this.keepsRows &&= this.all.length === 0;
+  }
+
+  #turnOff(): void {
+    this.#isOff = true;
+    this.#open = undefined;
+    this.keepsRows = false;
+  }
+
+  #stepOf({ text, start, end, line, endLine, rows }: Piece): Step | undefined {
+    const span = { start, end, line, endLine };
+    const filled = forms.copy.exec(text)?.[1];
+    if (filled) {
+      if (!rows || !this.#fillable.delete(filled)) return undefined;
+      return {
+        ...span,
+        end: rows.after,
+        endLine: rows.endLine,
+        kind: 'rows',
+        table: filled,
+        copy: text,
+        rows,
+      };
+    }
+
+    const [, table, referenced] = forms.foreignKey.exec(text) ?? [];
+    if (table && referenced) return { ...span, kind: 'foreign key', table, referenced };
+    for (const kind of ['index', 'constraint'] as const) {
+      const table = forms[kind].exec(text)?.[1];
+      if (table) return { ...span, kind, table };
+    }
+    return undefined;
+  }
+
+  #add(step: Step, text: string): void {
+    const last = this.#open?.steps.at(-1)?.kind;
+    // A foreign key may reach any partition, and an index with the dump's own code any table.
+    const needsAllBefore =
+      step.kind === 'foreign key' ? last !== step.kind : last === 'rows' && this.#runsCode(text);
+    if (step.kind !== 'rows') this.#fillable.clear();
+    if (!this.#open || needsAllBefore) {
+      this.#open = { start: step.start, line: step.line, steps: [] };
+      this.all.push(this.#open);
+    }
+    this.#open.steps.push(step);
+  }
+
+  #keepsItsPlace(text: string): void {
+    this.#open = undefined;
+    if (/^(BEGIN|COMMIT);/.test(text)) this.#inTransaction = text.startsWith('BEGIN');
+    if (/^(COPY|INSERT|DROP)/.test(text)) this.keepsRows &&= this.all.length === 0;
+
+    const table = forms.table.exec(text)?.[1];
+    const [, parent = '', partition = ''] = forms.partition.exec(text) ?? [];
+    const defined =
+      forms.code.exec(text)?.[1] ?? (this.#runsCode(text) ? forms.type.exec(text)?.[1] : undefined);
+    if (defined) this.#code.add(defined);
+
+    if (table) {
+      // A default is never used, since COPY names every column that is not generated.
+      if (this.#runsCode(text.replace(/ DEFAULT .*$/gm, (rest) => (rest.includes('CHECK') ? rest : ''))))
+        this.#code.add(table);
+      else if (!/^PARTITION BY /m.test(text)) this.#fillable.add(table);
+    } else if (partition) {
+      if (this.#code.has(parent)) this.#fillable.delete(partition);
+    } else if (!onlyDefines.test(text) && !forms.copy.test(text)) {
+      this.#fillable.clear();
+    }
+  }
+
+  #runsCode(text: string): boolean {
+    if (this.#code.size === 0) return false;
+    // The lexer cuts a very long statement short.
+    if (!text.endsWith(';')) return true;
+    return (text.match(new RegExp(qualifiedName, 'g')) ?? []).some((word) => this.#code.has(word));
+  }
+}

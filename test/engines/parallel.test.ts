@@ -1,0 +1,124 @@
+// Speed may never change a verdict: a load on several connections must end as the stock client's does.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { runCommand } from '../support/processes.ts';
+import { backup, changed, fileWith, lacksEngine, loseBlock } from './backups.ts';
+import { verify } from './verify.ts';
+
+const fingerprint = readFileSync(join(import.meta.dirname, 'backups/fingerprint.sh'), 'utf8');
+
+/** What a check says, and what its server holds afterwards. */
+async function outcome(engine, path, jobs) {
+  const flags = [
+    '--json',
+    '--engine',
+    engine,
+    '--jobs',
+    String(jobs),
+    '--exec',
+    `set -- ${engine}\n${fingerprint}`,
+  ];
+  const { stdout, stderr } = await runCommand(['verify', path, ...flags]);
+  const { reason, facts, repairs, warnings, notProved, parallel } = JSON.parse(stdout);
+  return { said: { reason, facts, repairs, warnings, notProved }, held: stderr, steps: parallel?.steps ?? 0 };
+}
+
+/** Gives the verdict's reason, once it is known to be the same on both roads. */
+async function sameReason(engine, path) {
+  const runs = [1, 4].map((jobs) =>
+    verify(path, undefined, { flags: ['--engine', engine, '--jobs', String(jobs)] }),
+  );
+  const [stock, parallel] = await Promise.all(runs);
+  expect(parallel.reason).toEqual(stock.reason);
+  return stock.reason;
+}
+
+describe.for([
+  ['postgres', ['postgres', 'postgres-partial'], [1, 2, 3]],
+  ['mysql', ['mysql'], [1, 2]],
+  ['mariadb', ['mariadb'], [1, 2]],
+])('%s', ([engine, makers, seeds]) => {
+  if (lacksEngine(engine)) return test.skip('needs the engine');
+  const generated = (name) => backup(`generated-${engine}`, name);
+
+  test.for(makers)(
+    'every sample of %s ends as it does with --jobs 1',
+    { timeout: 600_000 },
+    async (maker) => {
+      const folder = await backup(maker, '.');
+      let steps = 0;
+      for (const name of readdirSync(folder).filter((file) => /\.(sql|plain)$/.test(file))) {
+        const parallel = await outcome(engine, join(folder, name), 4);
+        // Where nothing left its order, both roads are one.
+        if (parallel.steps === 0) continue;
+        expect({ ...parallel, steps: 0 }, name).toEqual(await outcome(engine, join(folder, name), 1));
+        steps += parallel.steps;
+      }
+      expect(steps).toBeGreaterThan(0);
+    },
+  );
+
+  test.for(seeds)('the schema of seed %i ends as the stock client leaves it', async (seed) => {
+    const packed = fileWith(gzipSync(readFileSync(await generated(`${seed}.sql`)), { level: 1 }));
+    const { said, held, steps } = await outcome(engine, packed, 4);
+
+    expect(said.reason).toBeNull();
+    expect(said.facts.rows[engine === 'postgres' ? 'public.m_large' : 'restored.m_large']).toBe(
+      engine === 'postgres' ? 120_000 : 40_000,
+    );
+    expect(held).toBe(readFileSync(await generated(`${seed}.stock`), 'utf8'));
+    expect(steps).toBeGreaterThan(8);
+  });
+
+  test('a key that repeats in another piece of a large table fails at the same line', async () => {
+    const repeating = changed(await generated('1.sql'), (text) =>
+      text.replace(/(?<=\n|\()39000(?=[\t,])/, '7'),
+    );
+    expect((await sameReason(engine, repeating)).code).toBe('restore_failed');
+  });
+
+  test('a row that has lost a separator or a quote fails at the same line', async () => {
+    const damaged = changed(await generated('1.sql'), (text) => text.replace(/(?<=[\n(]39000)(\t|,')/, ','));
+    expect((await sameReason(engine, damaged)).code).toBe('restore_failed');
+  });
+});
+
+describe.skipIf(lacksEngine('postgres'))('a dump of pg_dump', () => {
+  const shop = () => backup('postgres', 'shop.sql');
+
+  test('fails where a constraint looks at a table that comes later', async () => {
+    const looking = `CREATE FUNCTION public.has_orders() RETURNS boolean LANGUAGE sql
+      AS 'SELECT pg_sleep(0.3); SELECT EXISTS (SELECT FROM public.orders)';
+      CREATE DOMAIN public.checked AS integer CONSTRAINT looks CHECK (public.has_orders());\n`;
+    const dump = changed(await shop(), (text) =>
+      text.replace(
+        /CREATE TABLE public.customers \(\n {4}id integer/,
+        (start) => looking + start.replace('integer', 'public.checked'),
+      ),
+    );
+    expect((await sameReason('postgres', dump)).message).toContain('violates check constraint');
+  });
+
+  test('keeps rows that came before a COPY', async () => {
+    const dump = changed(await shop(), (text) =>
+      text.replace('\nCOPY public.customers', "\nINSERT INTO public.customers VALUES (999, 'early');$&"),
+    );
+    expect((await verify(dump, undefined, { flags: ['--jobs', '4'] })).facts.rows['public.customers']).toBe(
+      51,
+    );
+  });
+
+  test('is corrupt where a block of it is lost', async () => {
+    expect((await sameReason('postgres', changed(await shop(), loseBlock))).code).toBe('backup_corrupt');
+  });
+
+  test('needs no scratch space for its text', async () => {
+    const padding = `-- ${'x'.repeat(1000)}\n`.repeat(200_000);
+    const packed = fileWith(
+      gzipSync(readFileSync(await shop(), 'utf8').replace('\nSET ', `\n${padding}SET `)),
+    );
+    expect((await verify(packed, undefined, { flags: ['--scratch-limit', '120MB'] })).reason).toBeNull();
+  });
+});
