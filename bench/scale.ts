@@ -19,7 +19,7 @@ import { startRig } from './engine/rig.ts';
 
 // With more slots, checks that do no work share messages, and more so among few workers. Real checks seldom do.
 const { values: options } = parseArgs({
-  options: { json: { type: 'boolean' }, slots: { type: 'string', default: '1' } },
+  options: { json: { type: 'boolean' }, row: { type: 'string' }, slots: { type: 'string', default: '1' } },
 });
 
 /** Long enough to hold every duty that repeats. */
@@ -44,12 +44,12 @@ async function storedBytes(redis, checkCount) {
 }
 
 /** Every plan is due in the same second. Meanwhile, another project runs one check after another. */
-async function burst(rig, redis, plans) {
+async function burst(rig, redis, plans, checkCount = plans.length) {
   const due = new Date(Date.now() + 3000 + 2 * plans.length);
   const schedule = `${due.getUTCSeconds()} ${due.getUTCMinutes()} ${due.getUTCHours()} * * *`;
   await rig.apply(
     'default',
-    plans.map((name) => ({ name, schedule })),
+    plans.map((plan) => ({ ...plan, schedule })),
   );
   if (Date.now() > due - 1000) throw new Error('Applying the plans took until after they were due.');
   await setTimeout(due - 1000 - Date.now());
@@ -59,13 +59,13 @@ async function burst(rig, redis, plans) {
   const reportedBefore = rig.reported.size;
 
   const neighbourMs = [];
-  while (rig.reported.size - reportedBefore - neighbourMs.length < plans.length) {
+  while (rig.reported.size - reportedBefore - neighbourMs.length < checkCount) {
     await setTimeout(250);
     neighbourMs.push(await timed(() => rig.wholeCheck('neighbour', 'shop')));
   }
   await rig.untilIdle();
 
-  const costs = cpuMsPer(plans.length + neighbourMs.length);
+  const costs = cpuMsPer(checkCount + neighbourMs.length);
   return {
     burstSeconds: rounded((Date.now() - due) / 1000),
     cpuMsPerCheck: rounded(Object.values(costs).reduce((sum, cost) => sum + cost, 0)),
@@ -92,6 +92,25 @@ async function readTimes(rig, plans, checkIds) {
   return { readMedianMs: rounded(median(warm)), readP99Ms: rounded(percentile(warm, 0.99)) };
 }
 
+/** The discovery's cost counts toward the members' checks. In the first round, so does making the members. */
+async function fleetRounds(rig, redis, members) {
+  const fleet = { name: 'tenants', source: { type: 'file', path: `/${members}/{each}.dump` }, each: {} };
+  const firstRound = await burst(rig, redis, [fleet], members + 1);
+  const laterRound = await burst(rig, redis, [fleet], members + 1);
+
+  const readMs = async (path) => {
+    const times = [];
+    await inFlight(1, 50, async () => times.push(await timed(() => rig.request('GET', `default/${path}`))));
+    return rounded(median(times));
+  };
+  return {
+    firstRound,
+    laterRound,
+    overviewMs: await readMs('plans?members=false'),
+    memberSearchMs: await readMs('plans?fleet=tenants&search=99'),
+  };
+}
+
 async function idlePercent({ pid }) {
   await setTimeout(10_000);
   const before = cpuMs(pid);
@@ -99,7 +118,8 @@ async function idlePercent({ pid }) {
   return rounded((100 * (cpuMs(pid) - before)) / idleMs);
 }
 
-async function measure(size) {
+/** Gives `work` a server that is warm and has a history. */
+async function measure(size, work) {
   const workers = [...names('default/worker-', size.workers), 'neighbour/worker'];
   const plans = names('plan-', size.plans);
   const rig = await startRig({ workers, capacity: Number(options.slots) });
@@ -120,9 +140,7 @@ async function measure(size) {
     const checkIds = await storeHistory(rig.redis.url, { checkId, count: size.storedChecks, plans });
     return {
       ...size,
-      ...(await burst(rig, redis, plans)),
-      schedulerIdlePercent: await idlePercent(rig.services.scheduler),
-      ...(await readTimes(rig, plans, checkIds)),
+      ...(await work({ rig, redis, plans, checkIds })),
       ...bytes,
       schedulerPeakMegabytes: rounded(peakMegabytes(rig.services.scheduler.pid)),
     };
@@ -132,12 +150,40 @@ async function measure(size) {
   }
 }
 
-const tenth = await measure({ plans: 1000, workers: 20, storedChecks: 10_000 });
-const full = await measure({ plans: 10_000, workers: 200, storedChecks: 100_000 });
+const burstOfPlans = ({ rig, redis, plans }) =>
+  burst(
+    rig,
+    redis,
+    plans.map((name) => ({ name })),
+  );
+
+async function everything(server) {
+  const { rig, plans, checkIds } = server;
+  return {
+    ...(await burstOfPlans(server)),
+    schedulerIdlePercent: await idlePercent(rig.services.scheduler),
+    ...(await readTimes(rig, plans, checkIds)),
+  };
+}
+
+const fullSize = { plans: 10_000, workers: 200, storedChecks: 100_000 };
+const onlyFleet = options.row === 'fleet';
+
+const tenth = onlyFleet
+  ? undefined
+  : await measure({ plans: 1000, workers: 20, storedChecks: 10_000 }, everything);
+const full = await measure(fullSize, onlyFleet ? burstOfPlans : everything);
+const fleet = await measure(fullSize, ({ rig, redis }) => fleetRounds(rig, redis, fullSize.plans));
 
 printResult({
-  costRatio: rounded(full.cpuMsPerCheck / tenth.cpuMsPerCheck),
-  readRatio: rounded(full.readP99Ms / tenth.readP99Ms),
+  ...(tenth && {
+    costRatio: rounded(full.cpuMsPerCheck / tenth.cpuMsPerCheck),
+    readRatio: rounded(full.readP99Ms / tenth.readP99Ms),
+  }),
+  fleetCostRatio: rounded(
+    Math.max(fleet.firstRound.cpuMsPerCheck, fleet.laterRound.cpuMsPerCheck) / full.cpuMsPerCheck,
+  ),
   full,
   tenth,
+  fleet,
 });

@@ -9,6 +9,17 @@ import { FakePlatform, FakeRuntime } from '../../test/fakes/fake-runtime.ts';
 
 const [capacity, ...workers] = process.argv.slice(2);
 const fate = { startMs: 0, runMs: 0, evidence: evidenceOf('passed') };
+
+/** A fleet has as many members as the folder of its source says: `/10000/{each}.dump`. */
+function listing({ path }) {
+  const storedAt = new Date().toISOString();
+  const members = Array.from({ length: Number(path.split('/')[1]) }, (_, number) => ({
+    name: `tenant-${number}`,
+    storedAt,
+  }));
+  return { ...fate, evidence: evidenceOf('passed', { backup: null, facts: { complete: false }, members }) };
+}
+
 const redisUrl = process.env.RESTOREPROOF_REDIS_URL;
 const log = createLog('executor', 'warn');
 
@@ -16,7 +27,9 @@ for (const name of workers) {
   const [project, worker] = name.split('/');
   await startWorker({
     link: await openRedisLink({ address: { project, worker }, redisUrl, enrolWith: {}, log }),
-    runtime: new FakeRuntime(new FakePlatform({ fate: () => fate })),
+    runtime: new FakeRuntime(
+      new FakePlatform({ fate: ({ plan }) => (plan.each ? listing(plan.source) : fate) }),
+    ),
     capacity: Number(capacity),
     heartbeatMs: 10_000,
     log,

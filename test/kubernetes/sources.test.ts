@@ -117,6 +117,22 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
       );
     });
 
+    test("a fleet's members, more than a termination message holds, and then one member's backup", async () => {
+      const names = Array.from({ length: 150 }, (_, number) => `tenant-${number}`);
+      await Promise.all([...names, 'test-1'].map((name) => upload(`fleet/${name}/shop.dump`, dump)));
+      // The members wait for a worker that is not there, but for one.
+      const overrides = { '*': { workers: { site: 'none' } }, 'tenant-7': { workers: {} } };
+      const source = inBucket('s3', 'fleet/{each}/*.dump');
+
+      const discovery = await run(
+        postgresPlan('fleet', '', { source, each: { exclude: ['test-*'], overrides } }),
+      );
+      expect(discovery.evidence.members.map(({ name }) => name)).toEqual(names.sort());
+
+      const [{ id }] = (await system.api.get('checks?plan=fleet.tenant-7')).items;
+      expect(await system.api.settled(id, slowly)).toMatchObject(shopPassed);
+    });
+
     test('nothing with a wrong key, and does not blame the backup', async () => {
       await site.createSecret('wrong', { ...bucket.environment, AWS_SECRET_ACCESS_KEY: 'not-the-right-key' });
       const check = await run(postgresPlan('wrong', '', { source: inBucket('wrong'), attempts: 1 }));

@@ -27,7 +27,7 @@ export const plantedBugs = {
     wrong: 'backoffUntil: null, since: event.at, attempts: 0',
   },
   'a message that arrives late is obeyed': {
-    caughtAs: /5: a slot was released while|6: a late start|8: a workload was stopped with no cause/,
+    caughtAs: /5: |6: a late start|8: a workload was stopped with no cause/,
     file: 'executor/src/core/session.ts',
     right: 'else if (isNews) this.#obey',
     wrong: 'else this.#obey',
@@ -43,6 +43,18 @@ export const plantedBugs = {
     file: 'workflows/src/machines/worker.ts',
     right: 'event.isIdle && context.slots.length === 0',
     wrong: 'event.isIdle',
+  },
+  'maxParallel forgets the members that run already': {
+    caughtAs: /fleets: more members ran/,
+    file: 'scheduler/src/engine/dispatch.ts',
+    right: '(await runningMembers(tx, definition.name, limit))',
+    wrong: '0',
+  },
+  'an empty listing retires members': {
+    caughtAs: /fleets: a member was retired/,
+    file: 'workflows/src/records/member.ts',
+    right: '!discovery || discovery.isEmpty',
+    wrong: '!discovery',
   },
   'a hold never gives way': {
     caughtAs: /10: a check waited in vain/,

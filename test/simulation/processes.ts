@@ -1,9 +1,11 @@
 // The real scheduler and executor logic, wired to the simulated network in place of Redis and BullMQ.
+
 import { createLog } from '@restoreproof/service-kit/log';
 import { StorageUnavailableError } from '@restoreproof/service-kit/state';
 import { Session } from '../../services/executor/src/core/session.ts';
 import { expireSilentWorkers, meetDeadlines } from '../../services/scheduler/src/engine/deadlines.ts';
 import { makeHoldsGiveWay } from '../../services/scheduler/src/engine/holds.ts';
+import { takeMemberBatches } from '../../services/scheduler/src/engine/members.ts';
 import { observe, observeIdleHeartbeat } from '../../services/scheduler/src/engine/observations.ts';
 import { Relay } from '../../services/scheduler/src/queues/relay.ts';
 import { createStore } from '../../services/scheduler/src/state/store.ts';
@@ -84,6 +86,7 @@ export function bootScheduler(system, position) {
   self.transact = (work) => store.transact(project, work);
   self.every(1000, async () => {
     await meetDeadlines(store, project, system.graceMs).catch(witness.unexpected);
+    await takeMemberBatches(store, project).catch(witness.unexpected);
     await makeHoldsGiveWay(store, project).catch(witness.unexpected);
     await expireSilentWorkers(store, project).catch(witness.unexpected);
     await relay.sweep(project, witness.unexpected).catch(witness.unexpected);

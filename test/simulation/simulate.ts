@@ -2,7 +2,7 @@
 
 import { Refusal } from '@restoreproof/scheduler/refusal';
 import { createLog } from '@restoreproof/service-kit/log';
-import { applyRequestSchema } from '@restoreproof/workflows/api';
+import { pausePlan } from '@restoreproof/workflows/records';
 import { durationMs } from '@restoreproof/workflows/units';
 import { apply } from '../../services/scheduler/src/engine/apply.ts';
 import { releaseCheck } from '../../services/scheduler/src/engine/holds.ts';
@@ -10,38 +10,26 @@ import { cancelCheck, requestCheck } from '../../services/scheduler/src/engine/r
 import { addWorker, removeWorker } from '../../services/scheduler/src/engine/roster.ts';
 import { sendToWorker } from '../../services/scheduler/src/engine/workers.ts';
 import { createStore } from '../../services/scheduler/src/state/store.ts';
+import { plans } from '../../services/scheduler/src/state/tables.ts';
 import { evidenceOf } from '../fakes/evidence.ts';
 import { FakePlatform } from '../fakes/fake-runtime.ts';
 import { MemoryIdleHeartbeats } from '../fakes/memory-idle-heartbeats.ts';
 import { MemoryStorage } from '../fakes/memory-storage.ts';
 import { Network } from './network.ts';
+import { configurationOf, listingOf } from './plans.ts';
 import { bootExecutor, bootScheduler, project } from './processes.ts';
 import { Timeline } from './timeline.ts';
 import { Witness } from './witness.ts';
 
-const stormMs = 15_000;
 const calmMs = 300_000;
 const workerNames = ['east', 'west'];
 const log = createLog('simulation', 'silent');
-
-const configuration = applyRequestSchema.parse({
-  plans: [
-    {
-      name: 'shop',
-      source: { type: 'file', path: '/backups/shop.dump' },
-      attempts: 3,
-      backoff: '200ms',
-      startTimeout: '3s',
-      timeout: '5s',
-      queueTimeout: '25s',
-    },
-  ],
-});
 
 export async function simulate(seed) {
   const timeline = new Timeline(seed);
   const system = await setUp(timeline);
   const { network, witness } = system;
+  const stormMs = system.hasSchedules ? 30_000 : 15_000;
   const calmAt = timeline.now + stormMs;
 
   for (let count = timeline.between(1, 5); count > 0; count -= 1) {
@@ -55,6 +43,7 @@ export async function simulate(seed) {
   let unfinished = 'the storm';
   const review = () => {
     network.faults = 0;
+    if (witness.scheduledPlans().length > 0) void ask(system, pauseSchedules);
     unfinished = system.requestsOpen > 0 ? 'a request is open' : witness.unfinished();
     timeline.after(2000, review);
   };
@@ -72,6 +61,7 @@ async function setUp(timeline) {
   const system = {
     timeline,
     isQuiet,
+    hasSchedules: timeline.chance(0.3),
     network: new Network(timeline, isQuiet ? 0 : timeline.pick([0, 0.02, 0.05, 0.1, 0.2])),
     storage: new MemoryStorage(),
     capacity: timeline.between(1, 2),
@@ -91,7 +81,7 @@ async function setUp(timeline) {
   await createStore({ storage: system.storage, log, clockAndIds, onOutboxEntry() {} }).transact(
     project,
     async (tx) => {
-      await apply(tx, configuration);
+      await apply(tx, configurationOf(system));
       for (const name of workerNames) await addWorker(tx, name, {}, { type: 'shared' });
       system.witness.committed(tx.changes().flatMap((change) => change.writes()));
     },
@@ -111,11 +101,13 @@ function newPlatform({ timeline, witness, isQuiet }, name) {
     after: (delayMs, step) => timeline.after(delayMs, step),
     now: () => timeline.now,
     witness: (step, workload) => witness.workloadStep(name, step, workload),
-    fate: ({ plan: { keep } }) => ({
+    fate: ({ plan: { keep, each } }) => ({
       startMs: timeline.chance(0.15) ? Infinity : timeline.between(0, timeline.pick([200, 4000])),
       runMs: timeline.chance(isQuiet ? 0.2 : 0.05) ? Infinity : timeline.between(0, 4000),
       holdMs: keep && durationMs(keep.for),
-      evidence: evidenceOf(timeline.pick(['passed', 'passed', 'failed', 'infrastructure_error'])),
+      evidence: each
+        ? listingOf(timeline)
+        : evidenceOf(timeline.pick(['passed', 'passed', 'failed', 'infrastructure_error'])),
     }),
   });
 }
@@ -149,6 +141,11 @@ function enqueue(system, idempotencyKey) {
     system.witness.acknowledged.add(requested.check.context.id);
   }
   void send();
+}
+
+async function pauseSchedules(tx) {
+  for (const plan of await tx.getMany(plans, ['orders', 'tenants']))
+    tx.put(plans, pausePlan(plan, true, tx.now));
 }
 
 function failOver({ timeline, storage, witness }) {

@@ -21,6 +21,7 @@ test('500 seeds keep every invariant, and between them meet every kind of ending
       ...['passed', 'backup_truncated', 'cancelled', 'start_failed', 'workload_lost', 'worker_silent'],
       ...['worker_removed', 'a crash', 'a failover', 'a retry', 'late evidence', 'an idle heartbeat'],
       ...['timeout', 'a hold: expired', 'a hold: released', 'a hold: gave_way', 'a hold: lost'],
+      ...['a tick', 'a fleet at its limit', 'a retirement'],
     ]),
   );
 });

@@ -1,7 +1,9 @@
 // Holds a run to the invariants of docs/guarantees.md, whose numbers the messages carry.
+
 import { StorageUnavailableError } from '@restoreproof/service-kit/state';
 import { isVerdict } from '@restoreproof/workflows/api';
 import { durationMs } from '@restoreproof/workflows/units';
+import { maxParallel } from './plans.ts';
 import { project } from './processes.ts';
 
 export class Witness {
@@ -39,6 +41,7 @@ export class Witness {
   committed(writes) {
     const written = (table) => writes.filter((write) => write.table === table);
     const [checks, workers] = [written('checks'), written('workers')];
+    for (const { id, text } of written('plans')) if (!text) this.#judgeRetirement(id);
     if (this.afterFailover || checks.length + workers.length === 0) return;
 
     for (const { id, text } of workers) {
@@ -51,6 +54,31 @@ export class Witness {
       this.#checks.set(id, check);
     }
     this.#judgeSlots();
+    this.#judgeSchedules();
+  }
+
+  #judgeRetirement(name) {
+    this.saw('a retirement');
+    this.#require(name !== 'tenants.steady', 'fleets: a member was retired that no listing lacked');
+  }
+
+  #judgeSchedules() {
+    const checks = [...this.#checks.values()];
+    const scheduled = checks.filter(
+      ({ value, context }) => !isVerdict(value) && context.trigger.type === 'schedule',
+    );
+    // A member that was retired and has come back is another plan, whose predecessor's check may go on.
+    const names = scheduled
+      .map(({ context }) => context.plan.name)
+      .filter((name) => !/^tenants\.[abc]$/.test(name));
+    this.#require(new Set(names).size === names.length, 'schedules: a tick piled a check on another');
+    if (names.includes('orders')) this.saw('a tick');
+
+    const running = checks.filter(
+      ({ fleet, executions }) => fleet && executions.some(({ value }) => value !== 'released'),
+    );
+    this.#require(running.length <= maxParallel, 'fleets: more members ran than maxParallel');
+    if (running.length === maxParallel) this.saw('a fleet at its limit');
   }
 
   #judgeCheck(check, before) {
@@ -186,7 +214,12 @@ export class Witness {
   /** What keeps the run from being over, or undefined when all is done. */
   unfinished() {
     const { storage, platforms } = this.#system;
-    const rows = (table) => [...storage.table(project, table).values()].map((text) => JSON.parse(text));
+    const rows = (table) => this.#rows(table);
+    if (this.scheduledPlans().length > 0) return 'a schedule goes on';
+
+    const wasListed = rows('checks').some(({ value, context }) => context.plan.each && value === 'passed');
+    if (wasListed && !storage.table(project, 'plans').has('tenants.steady'))
+      return 'fleets: a member was missed';
 
     // A worker that was removed is told nothing more, so its workloads are left to whoever uninstalls it.
     for (const { context } of rows('workers')) {
@@ -199,6 +232,14 @@ export class Witness {
     }
     const isLost = (id) => !this.afterFailover && !storage.table(project, 'checks').has(id);
     return [...this.acknowledged].some(isLost) ? '1: an acknowledged check is gone' : undefined;
+  }
+
+  scheduledPlans() {
+    return this.#rows('plans').filter(({ definition, paused }) => definition.schedule && !paused);
+  }
+
+  #rows(table) {
+    return [...this.#system.storage.table(project, table).values()].map((text) => JSON.parse(text));
   }
 
   #executions() {

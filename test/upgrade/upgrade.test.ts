@@ -110,7 +110,15 @@ describe.each(Array.from({ length: schemaVersion }, (_, below) => below + 1))(
 );
 
 /** Tables that have been added since the present format was recorded. No release has stored a row of them. */
-const addedTables = ['channel-variables', 'plan-history', 'renames', 'start-definitions'];
+const addedTables = [
+  'digest-times',
+  'member-batches',
+  'retired-members',
+  'channel-variables',
+  'plan-history',
+  'renames',
+  'start-definitions',
+];
 
 test('the fixture of the present format has every table and queue', async () => {
   const sampled = (await readLines(schemaVersion, 'samples')).map(({ place }) => place);

@@ -26,10 +26,10 @@ export interface FetchedDatabase extends Fetched {
   name: string;
 }
 
-/** What fetching leaves in the scratch folder for restoring. */
+/** What fetching leaves in the scratch folder for restoring. A fleet's discovery ends here, with or without a failure. */
 export type Handover = { startedAt: number; findings: Findings } & (
   | { fetched: Fetched }
-  | { failure: Reason }
+  | { failure: Reason | null }
 );
 
 /** Where a recovery with a destination leaves the finished data, in the scratch folder. */

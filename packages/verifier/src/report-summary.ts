@@ -21,6 +21,7 @@ export function summaryOf(evidence: Evidence): string {
       listing: listing && { ...listing, missing: listing.missing?.filter((place) => place === cut(place)) },
       engine: engine && { ...engine, version: engine.version && cut(engine.version) },
       facts: { ...facts, rows: undefined, complete: false },
+      members: undefined,
       assertions: [],
       repairs: [],
       warnings: [],

@@ -74,11 +74,17 @@ export function waitingOf(check: CheckRecord, workers: WorkerRecord[]): Waiting 
   if (check.value !== 'queued') return null;
 
   const { backoffUntil, attempts, plan } = check.context;
-  if (backoffUntil === null) return waitingInQueue(plan, workers);
+  if (backoffUntil === null) return withFleet(waitingInQueue(plan, workers), check);
   return {
     code: 'backoff',
     message: `Attempt ${attempts + 1} of ${plan.attempts} begins at ${timestamp(backoffUntil)}.`,
   };
+}
+
+function withFleet(waiting: Waiting, { fleet }: CheckRecord): Waiting {
+  if (!fleet || waiting.code !== 'workers_busy') return waiting;
+  const turns = `The members of ${fleet} take turns with other plans, and keep to the fleet's maxParallel.`;
+  return { ...waiting, message: `${waiting.message} ${turns}` };
 }
 
 function waitingOnWorker(execution: ExecutionRecord, workers: WorkerRecord[]): Waiting | null {

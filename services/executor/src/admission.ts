@@ -1,5 +1,6 @@
-import type { Plan } from '@restoreproof/workflows/schemas';
 // What both runtimes use to hold a plan to the worker's own configuration.
+import { placeholder } from '@restoreproof/workflows/fleet';
+import type { Plan } from '@restoreproof/workflows/schemas';
 import { StartRefused } from './runtime.ts';
 
 export function refuse(message: string, remedy: string): never {
@@ -10,7 +11,8 @@ export function liesUnder(location: string, root: string): boolean {
   const prefix = root.endsWith('/') ? root : `${root}/`;
   if (!`${location}/`.startsWith(prefix)) return false;
   // A glob or a URL can spell ".." in many ways, and each begins a segment with one of these.
-  return !/\/(?:[.[{\\]|[@+?!]\(|%2e)/i.test(location.slice(prefix.length - 1));
+  // A fleet's {each} stands for no name that begins with a dot.
+  return !/\/(?:[.[{\\]|[@+?!]\(|%2e)/i.test(location.slice(prefix.length - 1).replaceAll(placeholder, '*'));
 }
 
 /** One process reads both the backup and its logs, and it has one set of variables. */

@@ -1,5 +1,5 @@
 import type { Rows } from '@restoreproof/service-kit/state';
-import { channels, silences } from '@restoreproof/service-kit/state';
+import { channels, fleetLanes, silences } from '@restoreproof/service-kit/state';
 import type { Silence } from '@restoreproof/workflows/api';
 import type { Listener } from '@restoreproof/workflows/schemas';
 
@@ -7,14 +7,21 @@ import type { Listener } from '@restoreproof/workflows/schemas';
 export interface Audience {
   listeners: Listener[];
   silences: Silence[];
+  /** Their checks go on, so more of their members may be about to fail. */
+  busyFleets?: string[];
 }
 
 /** Takes the scheduler's rows. */
 export async function readAudience(rows: Rows): Promise<Audience> {
-  const [channelRows, silenceRows] = await Promise.all([rows.all(channels), rows.all(silences)]);
+  const [channelRows, silenceRows, lanes] = await Promise.all([
+    rows.all(channels),
+    rows.all(silences),
+    rows.all(fleetLanes),
+  ]);
   return {
     listeners: channelRows.map((row) => row.definition).filter((channel) => channel.type !== 'ping'),
     silences: silenceRows,
+    busyFleets: lanes.flatMap(({ fleet }) => fleet ?? []).sort(),
   };
 }
 

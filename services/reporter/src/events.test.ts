@@ -1,5 +1,6 @@
 import { deliveries } from '@restoreproof/service-kit/state';
 import { durationMs, timestamp } from '@restoreproof/workflows/units';
+import { wordingOf } from '@restoreproof/workflows/wording';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MemoryStorage } from '../../../test/fakes/memory-storage.ts';
@@ -262,6 +263,125 @@ describe('an outage', () => {
     await reporter.take(reporter.worker('offline'), ...stale(reporter, ['users']));
     await reporter.wait('5s');
     expect(await reporter.heard()).toEqual(['plan.stale', 'plan.failing', 'plan.stale']);
+  });
+});
+
+describe('the members of a fleet', () => {
+  const pager = { name: 'pager', type: 'pagerduty', routingKey: 'key' };
+  const numbered = (count) => Array.from({ length: count }, (_, number) => `t${number}`);
+
+  function newFleet(...listeners) {
+    const reporter = newReporter(...listeners);
+    const notify = listeners.map(({ name }) => name);
+    const tell = (change, members, code = 'backup_truncated') =>
+      reporter.take(
+        ...members.map((member) => {
+          const reason = change === 'failing' ? { code, message: `Of ${member}.`, remedy: '' } : null;
+          return reporter.plan(change, {
+            plan: `tenants.${member}`,
+            fleet: 'tenants',
+            member,
+            reason,
+            notify,
+          });
+        }),
+      );
+    async function titlesAfter(duration) {
+      await reporter.wait(duration);
+      return (await reporter.send()).map((sent) => wordingOf(sent).title);
+    }
+    return { reporter, tell, titlesAfter };
+  }
+
+  test('make one alarm, one reminder and one recovery for one cause', async () => {
+    const { reporter, tell, titlesAfter } = newFleet(webhook());
+    reporter.audience.busyFleets = ['tenants'];
+    for (const member of numbered(200)) {
+      await tell('failing', [member]);
+      expect(await titlesAfter('2s')).toEqual([]);
+    }
+    await reporter.wait('1m');
+    const [alarm, ...more] = await reporter.send();
+    expect([alarm.type, more]).toEqual(['plan.failing', []]);
+    expect(alarm.data).toMatchObject({
+      plan: 'tenants',
+      count: 200,
+      members: numbered(20),
+      reason: { message: 'Of t0.' },
+    });
+
+    expect(await titlesAfter('24h')).toEqual([
+      'Reminder: 200 members of fleet tenants are failing (backup_truncated)',
+    ]);
+    await tell('recovered', numbered(200));
+    expect(await titlesAfter('0s')).toEqual(['200 members of fleet tenants have recovered']);
+    expect(await titlesAfter('2d')).toEqual([]);
+  });
+
+  test('raise an alarm for each cause, and a later member is news, though not without end', async () => {
+    const { tell, titlesAfter } = newFleet(webhook());
+    await tell('failing', ['cut']);
+    await tell('failing', ['gone'], 'no_backup');
+    expect((await titlesAfter('5s')).sort()).toEqual([
+      'Plan tenants.cut is failing',
+      'Plan tenants.gone is failing',
+    ]);
+
+    const counts = [];
+    for (const member of numbered(10)) {
+      await tell('failing', [member]);
+      counts.push(...(await titlesAfter('1m')).map((title) => Number.parseInt(title, 10)));
+    }
+    expect(counts).toEqual([2, 3]);
+    expect(await titlesAfter('1h')).toEqual([expect.stringMatching(/^11 members/)]);
+  });
+
+  test('keep one incident open until the last has left, while people hear of those that recover', async () => {
+    const { reporter, tell } = newFleet(webhook(), pager);
+    const sent = async () => {
+      await reporter.wait('5s');
+      return (await reporter.send())
+        .map(({ channel, type, data }) => [channel, type, data.count, data.remaining].join(' ').trim())
+        .sort();
+    };
+    await tell('failing', ['a', 'b', 'c']);
+    expect(await sent()).toEqual(['oncall plan.failing 3', 'pager plan.failing 3']);
+    await tell('recovered', ['a', 'b']);
+    expect(await sent()).toEqual(['oncall plan.recovered 2 1']);
+
+    await tell('failing', ['c'], 'no_backup');
+    expect(await sent()).toEqual(['oncall plan.failing', 'pager alarm.superseded', 'pager plan.failing']);
+    await tell('removed', ['c']);
+    expect(await sent()).toEqual(['oncall plan.removed', 'pager plan.removed']);
+  });
+
+  test('are silenced alone or together, and told of afterwards', async () => {
+    const { reporter, tell, titlesAfter } = newFleet(webhook());
+    reporter.silence('1h', { plan: 'tenants' });
+    reporter.silence('2h', { plan: 'tenants.a' });
+    await tell('failing', ['a', 'b']);
+    expect(await titlesAfter('59m')).toEqual([]);
+    expect(await titlesAfter('1m')).toEqual(['Plan tenants.b is failing']);
+    expect(await titlesAfter('1h')).toEqual([expect.stringMatching(/^2 members/)]);
+  });
+
+  test('whose older backups fail make one message, which is not repeated', async () => {
+    const { reporter, titlesAfter } = newFleet(webhook());
+    const failedBackup = { location: '/a', createdAt: null, checkId: 'check001' };
+    const facts = {
+      fleet: 'tenants',
+      failedBackup,
+      checkId: 'check001',
+      reason: { code: 'backup_corrupt', message: '', remedy: '' },
+    };
+    const events = ['a', 'b'].map((member) => ({
+      ...reporter.plan('proven', { ...facts, plan: member, member }),
+      type: 'backup.failed',
+    }));
+    await reporter.take(...events);
+    expect(await titlesAfter('5s')).toEqual([expect.stringMatching(/^2 members .* older backup/)]);
+    await reporter.take(...events);
+    expect(await titlesAfter('2d')).toEqual([]);
   });
 });
 

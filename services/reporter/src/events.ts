@@ -29,12 +29,9 @@ export async function takeEvents(
 
     if (event.type === 'channel.test') {
       oneOffs.push(newDelivery(event.data.deliveryId, event.data.channel, news, tx.now));
-    } else if (
-      event.type === 'check.finished' ||
-      event.type === 'worker.duplicate' ||
-      event.type === 'backup.failed' ||
-      event.type === 'tables.lost'
-    ) {
+    } else if (event.type === 'digest') {
+      oneOffs.push(newDelivery(event.deliveryId, event.data.channel, news, tx.now));
+    } else if (isToldAtOnce(event)) {
       for (const { name: channel } of listeners.filter((listener) => wants(listener, news))) {
         // Finished checks are a record, in which a silence must leave no hole.
         const silenced =
@@ -47,6 +44,12 @@ export async function takeEvents(
     }
   }
   await addDeliveries(tx, oneOffs);
+}
+
+/** News with no ending is no alarm. That of a fleet's members is still gathered like one. */
+function isToldAtOnce(event: Event): boolean {
+  if (event.type === 'backup.failed' || event.type === 'tables.lost') return !event.data.fleet;
+  return event.type === 'check.finished' || event.type === 'worker.duplicate';
 }
 
 function deliveryIdOf(event: Event, channel: string): string {

@@ -8,7 +8,7 @@ import {
   type Difference,
   startFile,
 } from '@restoreproof/workflows/api';
-import type { Configuration } from '@restoreproof/workflows/schemas';
+import { type Configuration, channelsOf } from '@restoreproof/workflows/schemas';
 import { recordApply } from './api/record-change.ts';
 import { apply } from './engine/apply.ts';
 import type { SchedulerTransaction } from './engine/outbox.ts';
@@ -47,7 +47,7 @@ export function describeKept({ kind, name, removed }: StartOutcome['kept'][numbe
 async function applyEdits(tx: SchedulerTransaction, file: ApplyRequest): Promise<StartOutcome> {
   const edited = await noteEdits(tx, file);
   const editedPlans = file.plans.filter((plan) => edited.has(plan));
-  const needed = new Set(editedPlans.flatMap(({ notify }) => notify));
+  const needed = new Set(editedPlans.flatMap(channelsOf));
 
   const kept: StartOutcome['kept'] = [];
   const storedPlans = await definitionsOf(

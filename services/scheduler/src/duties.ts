@@ -2,8 +2,10 @@ import { collectionIntervalMs } from '@restoreproof/service-kit/idle-heartbeats'
 import type { Logger } from '@restoreproof/service-kit/log';
 import { repeat } from '@restoreproof/service-kit/repeat';
 import type { Service } from '@restoreproof/service-kit/shutdown';
+import { sendDueDigests } from './digest/send.ts';
 import { expireSilentWorkers, meetDeadlines, pruneHistory } from './engine/deadlines.ts';
 import { makeHoldsGiveWay } from './engine/holds.ts';
+import { takeMemberBatches } from './engine/members.ts';
 import { pingDuty } from './pings.ts';
 import { projectNames } from './projects.ts';
 import type { Relay } from './queues/relay.ts';
@@ -54,6 +56,8 @@ function projectDuties(project: string, options: Options): Service[] {
 
   return [
     repeat('Meeting deadlines', 500, log, () => meetDeadlines(store, project, graceMs)),
+    repeat("Keeping fleets' members", 500, log, () => takeMemberBatches(store, project)),
+    repeat('Sending digests', 1000, log, () => sendDueDigests(store, project)),
     repeat('Making holds give way', 1000, log, () => makeHoldsGiveWay(store, project)),
     repeat('Collecting idle heartbeats', collectionIntervalMs, log, async () => {
       await rosters.refresh(project);

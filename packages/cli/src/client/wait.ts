@@ -1,5 +1,11 @@
 // Waiting for verdicts, as `run --wait` and `checks wait` do.
-import { type CheckView, isVerdict } from '@restoreproof/workflows/api';
+import { setTimeout } from 'node:timers/promises';
+import {
+  type CheckListItem,
+  type CheckView,
+  isVerdict,
+  type MemberChecks,
+} from '@restoreproof/workflows/api';
 import { durationSchema } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
 import { Option } from 'commander';
@@ -40,19 +46,69 @@ export async function awaitVerdicts(
     checks.push(await follow(client, check, until, lead));
   }
 
+  const members = new Map<CheckView, FollowedMembers>();
+  for (const check of checks.filter(({ definition }) => definition.each)) {
+    members.set(check, await followMembers(client, check, until));
+  }
+  const outcomes = checks.flatMap((check) => [check, ...(members.get(check)?.checks ?? [])]);
+  const withMembers = (check: CheckView) => ({ ...check, memberChecks: members.get(check)?.checks });
+
   const misnamed = checks.find(({ reason }) => reason?.code === 'backup_not_found')?.reason;
   if (misnamed) throw new UsageError(`${misnamed.message}\n${misnamed.remedy}`);
 
-  if (Array.isArray(started)) show(checks, outcomesLines);
-  else for (const check of checks) show(check, outcomeLines);
+  // A discovery that passed has proved nothing, so its members take its place.
+  const shown = outcomes.filter((check) => !(members.get(check)?.checks.length && check.status === 'passed'));
+  if (Array.isArray(started)) show(checks.map(withMembers), () => outcomesLines(shown));
+  else
+    for (const check of checks)
+      show(withMembers(check), () => (outcomes.length > 1 ? outcomesLines(shown) : outcomeLines(check)));
 
-  const unfinished = checks.filter(({ status }) => !isVerdict(status));
+  const unfinished = outcomes.filter(({ status }) => !isVerdict(status));
   if (unfinished.length > 0) {
     const rest = unfinished.length === 1 ? 'The check goes on.' : `${unfinished.length} checks go on.`;
     printNote([`No verdict within ${options.timeout}. ${rest}`]);
   }
-  process.exitCode = exitCodeOfAll(checks.map(({ status }) => status));
-  await writeReportFiles(options, client.project, checks.map(caseOfCheck));
+  const isCutShort = [...members.values()].some(({ done }) => !done);
+  process.exitCode = exitCodeOfAll([
+    ...outcomes.map(({ status }) => status),
+    ...(isCutShort ? ['queued' as const] : []),
+  ]);
+  await writeReportFiles(options, client.project, shown.map(caseOfCheck));
+}
+
+interface FollowedMembers {
+  checks: CheckView[];
+  done: boolean;
+}
+
+/** Gives the checks that a fleet's discovery has started, once they have their verdicts or the time is up. */
+async function followMembers(
+  client: Client,
+  { id, plan }: CheckView,
+  until: number,
+): Promise<FollowedMembers> {
+  using line = new LiveLine();
+  const path = `checks/${id}/members`;
+  const ask = <Answer>(request: () => Promise<Answer>) =>
+    patiently(Math.min(longestOutageMs, until - Date.now()), request, (error) =>
+      line.show(`Trying again. ${error.message}`),
+    );
+
+  let progress = await ask(() => client.get<MemberChecks>(path, { limit: 1 }));
+  while (!progress.done && Date.now() < until) {
+    line.show(
+      `${plan}: ${progress.total - progress.unfinished} of ${progress.total} members have their verdict.`,
+    );
+    await setTimeout(500);
+    progress = await ask(() => client.get<MemberChecks>(path, { limit: 1 }));
+  }
+
+  // A check moves to the back of the list when it ends, and may then be listed twice.
+  const listed = await ask(() => client.list<CheckListItem>(path));
+  const checks: CheckView[] = [];
+  for (const id of new Set(listed.map((check) => check.id)))
+    checks.push(await ask(() => client.get<CheckView>(`checks/${id}`)));
+  return { checks: checks.sort((a, b) => a.plan.localeCompare(b.plan)), done: progress.done };
 }
 
 /** Gives the check once it has its verdict, or as it is when the time is up. */

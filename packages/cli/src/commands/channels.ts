@@ -1,13 +1,14 @@
 import type { ChannelView } from '@restoreproof/workflows/api';
 import { type DeliveryView, deliveryStatusSchema } from '@restoreproof/workflows/api';
 import { idSchema, nameSchema } from '@restoreproof/workflows/schemas';
+import { wordingOf } from '@restoreproof/workflows/wording';
 import { type Command, Option } from 'commander';
 import { serverOptions } from '../client/connect.ts';
 import { exitCodes } from '../exit.ts';
 import { limitOption, parsedBy } from '../options.ts';
 import { relativeTime, stateText } from '../output/phrases.ts';
 import { jsonOption } from '../output/print.ts';
-import { table } from '../output/table.ts';
+import { details, table } from '../output/table.ts';
 import type { Text } from '../output/text.ts';
 
 export function define(command: Command): void {
@@ -30,6 +31,21 @@ export function define(command: Command): void {
       show(delivery, () => [
         arrived ? `Channel ${name} took the test message.` : `The test did not arrive. ${cause}`,
       ]);
+      if (!arrived) process.exitCode = exitCodes.failed;
+    });
+
+  command
+    .command('digest')
+    .description('send a digest now; exits 1 when it does not arrive')
+    .argument('<name>', 'the channel', parsedBy(nameSchema))
+    .action(async (name: string) => {
+      const delivery = await client().post<DeliveryView>(`channels/${name}/digest`);
+      const { title, facts } = wordingOf(delivery.notification);
+      const arrived = delivery.status === 'delivered';
+      const outcome = arrived
+        ? `Channel ${name} took it.`
+        : `It has not arrived, and is tried again. ${delivery.lastError ?? ''}`;
+      show(delivery, () => [title, ...details(Object.fromEntries(facts)), '', outcome]);
       if (!arrived) process.exitCode = exitCodes.failed;
     });
 

@@ -31,8 +31,8 @@ const actions: Record<string, { summary: string; done(plan: PlanView): string }>
   resume: { summary: "start a plan's schedule again", done: ({ name }) => `Resumed plan ${name}.` },
   rebaseline: {
     summary: "accept the latest restore's counts as the baseline for shrinkage",
-    done: ({ name, baseline }) =>
-      baseline
+    done: ({ name, baseline, definition }) =>
+      baseline || definition.each
         ? `Plan ${name} now measures shrinkage against its latest restore. Run it again for a new verdict.`
         : `Plan ${name} has no restore to measure against yet. Its first pass sets the baseline.`,
   },
@@ -76,6 +76,16 @@ export function define(command: Command): void {
         show(items, () => items.map(done));
       });
   }
+
+  addSelection(command.command('retire'))
+    .description('retire members of a fleet: their alarms end, and their history stays')
+    .action(async (names: string[], options: SelectionOptions) => {
+      const plans = requiredSelectorOf(names, options);
+      const result = await client().post<{ retired: string[] }>('plans/retire', { plans });
+      show(result, ({ retired }) =>
+        retired.map((name) => `Retired ${name}. A new backup will make it a member again.`),
+      );
+    });
 
   onePlan('remove', 'remove a plan, and keep its checks').action(async (name: string) => {
     await client().delete(`plans/${name}`);

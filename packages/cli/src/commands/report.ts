@@ -4,6 +4,8 @@ import {
   awaitsFirstCheck,
   derivedNote,
   type Figures,
+  type FleetCoverage,
+  fleetColumns,
   provenPercent,
   type Report,
   type ReportFormat,
@@ -56,7 +58,12 @@ function formatOf(file: string): ReportFormat {
   throw new UsageError(`End the name ${file} with .html, .csv or .json, or give --format.`);
 }
 
-function summary({ from, to, derivedUntil, plans }: Report): Text[] {
+function summary({ from, to, derivedUntil, plans, fleets = [] }: Report): Text[] {
+  const figures = Object.entries(fleetColumns).map(([key, title]) => [
+    title,
+    (fleet: FleetCoverage) => String(fleet[key as keyof typeof fleetColumns]),
+  ]);
+  const fleetCells = { fleet: ({ fleet }: FleetCoverage) => fleet, ...Object.fromEntries(figures) };
   return [
     `From ${formatTime(from)} to ${formatTime(to)}`,
     '',
@@ -73,6 +80,7 @@ function summary({ from, to, derivedUntil, plans }: Report): Text[] {
       'No plan existed in this period.',
     ),
     '',
+    ...(fleets.length > 0 ? [...table(fleets, fleetCells, ''), ''] : []),
     ...(derivedUntil ? [derivedNote(formatTime(derivedUntil))] : []),
     toned('faint', 'For the whole report, add --output report.html, or .csv or .json.'),
   ];

@@ -11,7 +11,7 @@ import type { z } from 'zod';
 import { UsageError } from '../exit.ts';
 import { fileError } from '../file-error.ts';
 import { withDefaults } from './defaults.ts';
-import { resolveAssertion, resolveChannel, resolveSource } from './paths.ts';
+import { resolveAssertion, resolveChannel, resolveOverrides, resolveSource } from './paths.ts';
 import { problemList, readYamlDocuments, type YamlDocument } from './yaml-file.ts';
 
 const partSchema = withDefaults(configurationSchema.extend({ project: nameSchema.optional() }));
@@ -31,6 +31,7 @@ export async function readConfiguration(paths: string[], project?: string): Prom
         ...plan,
         source: resolveSource(folder, plan.source),
         ...(plan.logs && { logs: resolveSource(folder, plan.logs) }),
+        ...(plan.each?.overrides && { each: resolveOverrides(folder, plan.each) }),
         assert: plan.assert.map((assertion) => resolveAssertion(folder, assertion)),
       })),
     ),

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { descriptionOf, locationOf, routeOf } from '@restoreproof/workflows/catalogue';
 import { needsDirectory } from '@restoreproof/workflows/commands';
-import type { Assertion, Channel, Source } from '@restoreproof/workflows/schemas';
+import type { Assertion, Channel, Plan, Source } from '@restoreproof/workflows/schemas';
 
 /** `folder` is absolute. */
 export function resolvePath(folder: string, path: string): string {
@@ -27,6 +27,14 @@ export function resolveAssertion(folder: string, assertion: Assertion): Assertio
   const directory =
     command.directory ?? (!command.image && needsDirectory(command.run.map(String)) ? '.' : undefined);
   return directory ? { command: { ...command, directory: resolvePath(folder, directory) } } : assertion;
+}
+
+export function resolveOverrides(folder: string, each: NonNullable<Plan['each']>): Plan['each'] {
+  const overrides = Object.entries(each.overrides ?? {}).map(([glob, override]) => {
+    const assert = override.assert?.map((assertion) => resolveAssertion(folder, assertion));
+    return [glob, assert ? { ...override, assert } : override];
+  });
+  return { ...each, overrides: Object.fromEntries(overrides) };
 }
 
 /** Any of a channel's values may be given as `{ file: PATH }`. */

@@ -14,6 +14,10 @@ const headlines: Record<Evidence['verdict'], [word: string, meaning: string]> = 
 
 /** Evidence for people. The verdict comes last, where a terminal leaves the eye. */
 export function evidenceLines(evidence: Evidence): Text[] {
+  if (evidence.members) {
+    const found = `The source has ${counted(evidence.members.length, 'member')}. Each has a check of its own.`;
+    return [...section('Warnings', bullets(evidence.warnings)), [stateText('passed', 'LISTED'), '  ', found]];
+  }
   const [word, meaning] = headlines[evidence.verdict];
   return [
     ...overview(evidence),

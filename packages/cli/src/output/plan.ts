@@ -21,10 +21,21 @@ export function planTable(plans: PlanView[]): Text[] {
       ...(plans.some((plan) => plan.definition.labels) && {
         labels: (plan: PlanView) => formatLabels(plan.definition.labels ?? {}),
       }),
-      reason: (plan) => plan.reason?.code,
+      reason: (plan) =>
+        [plan.missingSince && 'missing', plan.reason?.code, membersText(plan)].filter(Boolean).join(', ') ||
+        null,
     },
     'No plans. Add them with "restoreproof apply -f FILE".',
   );
+}
+
+/** `200 members: 2 failing, 198 proven`. */
+function membersText({ members }: PlanView): string | undefined {
+  if (!members) return undefined;
+  const present = Object.entries(members).filter(([, count]) => count > 0);
+  const total = present.reduce((sum, [, count]) => sum + count, 0);
+  const parts = present.map(([health, count]) => `${count} ${health}`).join(', ');
+  return total > 0 ? `${counted(total, 'member')}: ${parts}` : 'no members yet';
 }
 
 export function planLines(plan: PlanView): Text[] {
@@ -40,7 +51,14 @@ export function planLines(plan: PlanView): Text[] {
     [`Plan ${plan.name}: `, stateText(plan.health)],
     ...details({
       Since: fullTime(plan.healthSince),
-      'Last pass': lastPass ? `${fullTime(lastPass.at)}, check ${lastPass.checkId}` : 'never',
+      Fleet: plan.fleet ?? membersText(plan),
+      Member: plan.member,
+      Missing:
+        plan.missingSince &&
+        `since ${fullTime(plan.missingSince)}. If it is gone for good: restoreproof plans retire ${plan.name}`,
+      'Last pass': lastPass
+        ? `${fullTime(lastPass.at)}, check ${lastPass.checkId}`
+        : !plan.members && 'never',
       'Proven backup': newestPassedBackupAt && `made ${fullTime(newestPassedBackupAt)}`,
       'Failed backup': failedBackup && describeBackup(failedBackup),
       'Last good backup': lastGoodBackup && describeBackup(lastGoodBackup),

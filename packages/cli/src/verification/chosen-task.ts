@@ -1,4 +1,5 @@
 // The backup that `verify` or `restore` is to work on: a source with options, or a plan of a file.
+
 import { resolve } from 'node:path';
 import { fleetSourceProblem, memberSource } from '@restoreproof/workflows/fleet';
 import { isRecoveryTarget, targetHelp } from '@restoreproof/workflows/recovery-target';
@@ -64,6 +65,8 @@ export async function chosenTask(command: Command): Promise<ChosenTask> {
   if (!plan && argument === undefined)
     throw new UsageError(`Name a backup (${sourceHelp}), or a plan with -f.`);
 
+  if (plan?.source.secret)
+    printNote([`Credentials come from the environment here, not from the secret ${plan.source.secret}.`]);
   const task = plan ? taskOf(plan) : taskFrom(argument ?? '', options);
   const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
   const scratch = plan?.resources?.scratch;
@@ -73,9 +76,15 @@ export async function chosenTask(command: Command): Promise<ChosenTask> {
     recoverTo: options.at ?? task.recoverTo,
     jobs: options.jobs ?? task.jobs,
   };
+  if (plan?.each && (command.name() !== 'verify' || backup)) {
+    throw new UsageError(
+      `Plan ${plan.name} is a fleet, and this takes one backup. Name a member: ${plan.name}.MEMBER.`,
+    );
+  }
+  const fleet = plan?.each ? await fleetOfPlan(plan, options) : undefined;
   return {
     task: chosen,
-    fleet: options.each === undefined ? undefined : fleetOf(chosen),
+    fleet: options.each === undefined ? fleet : fleetOf(chosen),
     scratchLimit: scratch === undefined ? undefined : sizeBytes(scratch),
   };
 }
@@ -89,8 +98,24 @@ function fleetOf(task: Task): Fleet {
     taskOf: (member) => ({
       ...task,
       source: memberSource(source, member),
-      logs: logs && (memberSource(logs, member) as typeof logs),
+      logs: logs && (memberSource(logs, member, { isGlob: false }) as typeof logs),
     }),
+  };
+}
+
+async function fleetOfPlan(plan: Plan, { at, jobs }: BackupOptions): Promise<Fleet> {
+  const { memberPlans } = await import('@restoreproof/workflows/records');
+  const planOf = memberPlans(plan);
+  const { exclude, expect, maxParallel } = plan.each ?? {};
+  return {
+    source: plan.source,
+    exclude,
+    expect,
+    maxParallel,
+    taskOf(member) {
+      const task = taskOf(planOf(member));
+      return { ...task, recoverTo: at ?? task.recoverTo, jobs: jobs ?? task.jobs };
+    },
   };
 }
 
@@ -100,6 +125,12 @@ async function planIn(files: string[], name: string | undefined): Promise<Plan> 
   const plan =
     name === undefined && plans.length === 1 ? plans[0] : plans.find((candidate) => candidate.name === name);
   if (plan) return plan;
+
+  const fleet = plans.find((candidate) => candidate.each && name?.startsWith(`${candidate.name}.`));
+  if (fleet && name) {
+    const { memberPlans } = await import('@restoreproof/workflows/records');
+    return memberPlans(fleet)(name.slice(fleet.name.length + 1));
+  }
 
   if (plans.length === 0) throw new UsageError(`There is no plan in ${files.join(', ')}.`);
   const choices = `Name one of: ${plans.map((candidate) => candidate.name).join(', ')}.`;
@@ -122,8 +153,6 @@ function taskOf(plan: Plan): Task {
     allowEmpty,
     assert,
   } = plan;
-  if (source.secret)
-    printNote([`Credentials come from the environment here, not from the secret ${source.secret}.`]);
   return {
     source,
     logs,

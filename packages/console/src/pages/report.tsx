@@ -1,6 +1,8 @@
 import {
   daysCovered,
   type Figures,
+  type FleetCoverage,
+  fleetColumns,
   type PlanReport,
   type Report,
   type ReportFormat,
@@ -72,8 +74,37 @@ export function ReportPage() {
           <Field label="To, included" name="to" type="date" defaultValue={to} required />
         </Form>
       </div>
-      <Loaded query={query}>{(report) => <Summary report={report} />}</Loaded>
+      <Loaded query={query}>
+        {(report) => (
+          <>
+            <Fleets report={report} />
+            <Summary report={report} />
+          </>
+        )}
+      </Loaded>
     </>
+  );
+}
+
+function Fleets({ report: { fleets } }: { report: Report }) {
+  if (fleets.length === 0) return null;
+  const figures = Object.entries(fleetColumns).map(([key, title]) => ({
+    title,
+    kind: 'number' as const,
+    cell: (fleet: FleetCoverage) => formatCount(fleet[key as keyof typeof fleetColumns]),
+  }));
+  return (
+    <Panel title="Coverage by fleet" aside="At the end of the period">
+      <Table
+        label="Coverage by fleet"
+        rows={fleets}
+        keyOf={({ fleet }) => fleet}
+        columns={[
+          { title: 'Fleet', kind: 'wide', cell: ({ fleet }) => <span className="name">{fleet}</span> },
+          ...figures,
+        ]}
+      />
+    </Panel>
   );
 }
 

@@ -49,3 +49,12 @@ export const keptChecks: Table<z.infer<typeof checkIdSchema>> = {
   schema: checkIdSchema,
   id: (check) => check.context.id,
 };
+
+const fleetLaneSchema = z.object({ fleet: nameSchema.optional() });
+
+/** The table of lanes, for a reader that asks only which fleets have checks that wait or run. */
+export const fleetLanes: Table<z.infer<typeof fleetLaneSchema>> = {
+  name: 'lanes',
+  schema: fleetLaneSchema,
+  id: (lane) => lane.fleet ?? '',
+};

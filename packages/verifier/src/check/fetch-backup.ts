@@ -2,7 +2,7 @@ import { mkdir, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Task } from '@restoreproof/workflows/schemas';
 import { deadline, unlessAborted } from '../deadline.ts';
-import { type Discovered, discover } from '../discover/discover.ts';
+import { type Discovered, discover, discoverMembers } from '../discover/discover.ts';
 import { engineNamed } from '../engines/registry.ts';
 import { type Findings, noFindings } from '../evidence.ts';
 import { fetch } from '../fetch/fetch.ts';
@@ -65,6 +65,10 @@ export async function fetchBackup(task: Task, options: FetchOptions): Promise<Ha
       notes: findings,
       signal,
     });
+    if (task.each) {
+      const found = await unlessAborted(discoverMembers(task.source, task.each.exclude, workspace), signal);
+      return { startedAt, findings: Object.assign(findings, found), failure: null };
+    }
     const discovered = await unlessAborted(discover(task, { workspace, findings, meter }), signal);
     const preview = previewOf(discovered, task, findings);
     if (preview) await options.onPreview?.(preview);

@@ -31,6 +31,9 @@ export const serverAdmin = { id: 'serveradmin', name: 'admin' } as const;
 /** Stands for the file of `up -f` in the record of changes. */
 export const startFile = { id: 'startfile', name: 'up -f' } as const;
 
+/** Stands for the scheduler, when it retires a member. */
+export const retirement = { id: 'retirement', name: '(retireAfter)' } as const;
+
 /** Who did something, for a record that people read. A project's token may have the name of either of those two. */
 export function actorName({ id, name }: { id: string; name: string }): string {
   const isLookalike = [serverAdmin, startFile].some(

@@ -5,6 +5,7 @@ import { idSchema, nameSchema } from '../schemas/names.ts';
 import { acceptedPlanSchema } from '../schemas/plan.ts';
 import { durationSchema, timestampSchema } from '../schemas/quantities.ts';
 import { backupNameSchema } from '../schemas/task.ts';
+import { pageSchema } from './page.ts';
 
 export const verdictSchema = z.enum(['passed', 'failed', 'infrastructure_error', 'cancelled']);
 
@@ -31,6 +32,7 @@ export const executionStateSchema = z.enum([
 export const triggerSchema = z.object({
   type: z.enum(['request', 'schedule']),
   by: z.string().optional().describe('The name of the token that asked.'),
+  discovery: idSchema.optional().describe("For a member's check: its fleet's check, which started it."),
 });
 
 /** The figures of a check's evidence that lists, charts and notifications need. */
@@ -93,6 +95,7 @@ export const checkSummarySchema = z.object({
   id: idSchema,
   project: nameSchema,
   plan: nameSchema,
+  fleet: nameSchema.optional().describe("The fleet of a member's check. For a discovery, the plan itself."),
   status: checkStatusSchema,
   reason: reasonSchema
     .nullable()
@@ -115,6 +118,14 @@ export const checkListItemSchema = checkSummarySchema.extend({
 });
 
 export type CheckListItem = z.infer<typeof checkListItemSchema>;
+
+export const memberChecksSchema = pageSchema(checkListItemSchema).extend({
+  total: z.int().describe('How many have been started so far.'),
+  unfinished: z.int(),
+  done: z.boolean().describe('Whether all have been started, and each has its verdict.'),
+});
+
+export type MemberChecks = z.infer<typeof memberChecksSchema>;
 
 export const checkViewSchema = checkListItemSchema.extend({
   executions: z.array(executionViewSchema),

@@ -17,9 +17,17 @@ export const planLossSchema = lostTableSchema.extend({
   checkId: idSchema.describe('The check that missed it.'),
 });
 
+export const healthCountsSchema = z.record(healthSchema, z.int());
+
+export type HealthCounts = z.infer<typeof healthCountsSchema>;
+
 export const planViewSchema = z.object({
   name: nameSchema,
-  health: healthSchema,
+  fleet: nameSchema.optional().describe('For a member: the plan that stands for it.'),
+  member: z.string().optional().describe('For a member: what `{each}` matched.'),
+  missingSince: timestampSchema.optional().describe("For a member: since when its fleet's source lacks it."),
+  members: healthCountsSchema.optional().describe('For a fleet: its members, by health.'),
+  health: healthSchema.describe("A fleet's is the worst of its members' and its own discovery's."),
   healthSince: timestampSchema,
   provenSince: timestampSchema.nullable().describe('Since when it has been proven without a break.'),
   reason: reasonSchema
@@ -70,7 +78,9 @@ const planListItemSchema = planViewSchema.extend({
 export type PlanListItem = z.infer<typeof planListItemSchema>;
 
 export const planPageSchema = pageSchema(planListItemSchema).extend({
-  totals: z.record(healthSchema, z.int()).describe('All plans of the project, by health.'),
+  totals: healthCountsSchema.describe(
+    'By health: all plans of the project, as far as `fleet` and `members` leave them.',
+  ),
 });
 
 export type PlanPage = z.infer<typeof planPageSchema>;

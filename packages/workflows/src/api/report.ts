@@ -64,6 +64,8 @@ const notesSchema = z.array(z.object({ text: z.string(), checks: z.int() }));
 
 const planReportSchema = z.object({
   plan: nameSchema,
+  fleet: nameSchema.optional(),
+  member: z.string().optional(),
   description: z.string().nullable(),
   removed: z.boolean(),
   from: timestampSchema.describe(
@@ -89,13 +91,30 @@ const planReportSchema = z.object({
 
 export type PlanReport = z.infer<typeof planReportSchema>;
 
+const fleetCoverageSchema = z.object({
+  fleet: nameSchema,
+  found: z.int().describe('Its members at the end of the period. The next four figures add up to this.'),
+  proven: z.int(),
+  failing: z.int(),
+  stale: z.int().describe('A check had judged them before, and they had no recent proof.'),
+  neverChecked: z.int().describe('No check had passed or failed.'),
+  retired: z.int().describe('Members that were retired, excluded or removed within the period.'),
+  discoveryGaps: z
+    .array(gapSchema)
+    .describe('When the members could not be listed, so that a new one may have been missed.'),
+  definitions: planReportSchema.shape.definitions,
+});
+
+export type FleetCoverage = z.infer<typeof fleetCoverageSchema>;
+
 export const reportSchema = z.object({
   project: nameSchema,
   from: timestampSchema.describe('No earlier than retention reaches.'),
   to: timestampSchema.describe('No later than now.'),
   createdAt: timestampSchema,
   derivedUntil: derivedUntilSchema,
-  plans: z.array(planReportSchema),
+  plans: z.array(planReportSchema).describe('With the members of fleets, and without the fleets themselves.'),
+  fleets: z.array(fleetCoverageSchema),
 });
 
 export type Report = z.infer<typeof reportSchema>;

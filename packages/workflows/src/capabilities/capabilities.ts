@@ -1,7 +1,9 @@
 // What a worker says that it can do, against what a plan needs. Both are read from the plan's schema, so a new key,
 // source, engine or assertion keeps its plans from older workers by itself. A wider form of an old value, such as a
 // new pattern for a text, has no term: give it a key of its own.
+
 import { acceptedPlanSchema, type Plan } from '../schemas/plan.ts';
+import { taskSchema } from '../schemas/task.ts';
 import { baseTerms } from './base-terms.ts';
 import { termsOfSchema, termsUsed } from './terms.ts';
 
@@ -23,7 +25,7 @@ export function planForWorker(plan: Plan): Plan {
 let terms: Set<string> | undefined;
 
 function knownTerms(): Set<string> {
-  terms ??= termsOfSchema(acceptedPlanSchema.omit(schedulerKeys));
+  terms ??= termsOfSchema(acceptedPlanSchema.omit(schedulerKeys).extend({ each: taskSchema.shape.each }));
   return terms;
 }
 

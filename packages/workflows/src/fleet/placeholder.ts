@@ -47,8 +47,9 @@ export function fleetSourceProblem(source: Source): string | undefined {
   return undefined;
 }
 
-/** The source that holds this member's backups, and no other's. */
-export function memberSource(source: Source, member: string): Source {
+/** The source that holds this member's backups, and no other's. A source of logs is a folder, and no glob. */
+export function memberSource(source: Source, member: string, { isGlob = true } = {}): Source {
+  if (!isGlob) return fill(source, () => member);
   const { eachKeys = {} } = descriptionOf(source);
   const filled = fill(source, (key) =>
     eachKeys[key] === 'glob' || key === 'inside' ? quoteGlob(member) : member,

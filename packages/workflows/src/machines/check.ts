@@ -40,7 +40,7 @@ export type CheckEvent = { at: number } & (
   | { type: 'STARTED' }
   | { type: 'REPORTED'; report: Report }
   | { type: 'RELEASED' }
-  | { type: 'DEADLINE'; waiting?: string | undefined }
+  | { type: 'DEADLINE'; waiting?: string | undefined; queueMovedAt?: number | undefined }
   | { type: 'CANCEL'; by: string }
   | { type: 'WORKER_REMOVED'; worker: string }
 );
@@ -107,6 +107,9 @@ const check = setup({
     due: ({ context, event }, status: CheckStatus) =>
       event.at >= (checkDeadline(status, context) ?? Infinity),
     backoffOver: ({ context, event }) => event.at >= (context.backoffUntil ?? Infinity),
+    // A member that waits behind the others of its fleet has not been forgotten, however long they take.
+    queueMoved: ({ context, event }) =>
+      event.type === 'DEADLINE' && (event.queueMovedAt ?? 0) > context.since,
     evidenceSays: ({ event }, verdict: 'passed' | 'failed') => {
       const report = reportOf(event);
       return report.type === 'evidence' && report.evidence.verdict === verdict;
@@ -139,6 +142,10 @@ const check = setup({
       since: event.at,
     })),
     endBackoff: assign(({ event }) => ({ backoffUntil: null, since: event.at })),
+    waitOn: assign(({ context, event }) => {
+      assertEvent(event, 'DEADLINE');
+      return { since: event.queueMovedAt ?? context.since };
+    }),
     end: assign(({ context, event }, status: CheckStatus) => ({
       reason: endingReason({ context, event }, status),
       retrying: false,
@@ -178,6 +185,7 @@ export const checkMachine = check.createMachine({
         RESERVED: { guard: 'ready', target: 'starting', actions: 'beginAttempt' },
         DEADLINE: [
           { guard: 'backoffOver', actions: 'endBackoff' },
+          { guard: 'queueMoved', actions: 'waitOn' },
           { guard: { type: 'due', params: 'queued' }, target: 'infrastructure_error', actions: endInQueue },
         ],
         CANCEL: { target: 'cancelled', actions: endInQueue },

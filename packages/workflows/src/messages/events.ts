@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { judgedBackupSchema } from '../api/backup.ts';
 import { bundleStatementSchema } from '../api/bundle.ts';
 import { checkSummarySchema } from '../api/check.ts';
+import { digestSchema } from '../api/digest.ts';
 import { healthSchema } from '../api/plan.ts';
 import { lostTableSchema, reasonSchema } from '../schemas/evidence.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
@@ -11,9 +12,17 @@ const notify = z.array(nameSchema).describe("The plan's channels.");
 
 const alarmKey = z.string().optional().describe("What the plan's alarms go by, where that is not its name.");
 
+const subject = {
+  plan: nameSchema,
+  fleet: nameSchema.optional().describe('Set for a member, and for a fleet itself.'),
+  member: z.string().optional(),
+};
+
+export const planRemovalSchema = z.object(subject);
+
 /** What whoever is on call needs to know of the plan. */
 const briefing = {
-  plan: nameSchema,
+  ...subject,
   description: z.string().optional(),
   runbook: z.string().optional(),
   lastGoodBackup: judgedBackupSchema.nullable().optional(),
@@ -87,7 +96,7 @@ const occurrenceSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('backup.failed'), notify, data: backupFailureSchema }),
   z.object({ type: z.literal('tables.lost'), notify, data: tablesLostSchema }),
-  z.object({ type: z.literal('plan.removed'), notify, alarmKey, data: z.object({ plan: nameSchema }) }),
+  z.object({ type: z.literal('plan.removed'), notify, alarmKey, data: planRemovalSchema }),
   z.object({
     type: z.literal(['worker.offline', 'worker.back', 'worker.duplicate', 'worker.removed']),
     data: workerChangeSchema,
@@ -102,6 +111,7 @@ const occurrenceSchema = z.discriminatedUnion('type', [
     type: z.literal('channel.test'),
     data: z.object({ channel: nameSchema, deliveryId: idSchema, by: z.string() }),
   }),
+  z.object({ type: z.literal('digest'), deliveryId: idSchema, data: digestSchema }),
   z.object({ type: z.literal('channel.ping'), data: z.object({ channel: nameSchema }) }),
   z.object({
     type: z.literal('delivery.repeat'),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { digestSchema } from '../api/digest.ts';
 import { nameSchema } from '../schemas/names.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
 import {
@@ -6,6 +7,7 @@ import {
   finishedCheckSchema,
   inconclusiveChangeSchema,
   planChangeSchema,
+  planRemovalSchema,
   slotChangeSchema,
   tablesLostSchema,
   workerChangeSchema,
@@ -17,20 +19,35 @@ function kind<const Type extends string, Data extends z.ZodObject>(types: Type[]
 
 const reminder = z.literal(true).optional().describe('The channel has been told of this problem before.');
 
+/** Where a message speaks for several members of a fleet. Its `plan` is then the fleet, and its `reason` the first member's. */
+const grouped = {
+  count: z.int().optional().describe('How many members.'),
+  members: z.array(z.string()).optional().describe('The first 20, with any that are new in front.'),
+  added: z.int().optional().describe('How many have joined since the channel was last told.'),
+  remaining: z
+    .int()
+    .optional()
+    .describe('In a recovery that does not end the alarm: how many still have the problem.'),
+};
+
 /** What a channel is told. */
 export const notificationSchema = z.discriminatedUnion('type', [
   kind(['check.finished'], finishedCheckSchema),
   kind(
     ['plan.failing', 'plan.stale', 'plan.recovered'],
     planChangeSchema.extend({
+      ...grouped,
       reminder,
       plans: z.array(nameSchema).optional().describe('When offline workers made several plans stale: all.'),
     }),
   ),
-  kind(['plan.inconclusive', 'plan.conclusive'], inconclusiveChangeSchema.extend({ reminder })),
-  kind(['backup.failed'], backupFailureSchema),
-  kind(['tables.lost'], tablesLostSchema),
-  kind(['plan.removed'], z.object({ plan: nameSchema })),
+  kind(['plan.inconclusive', 'plan.conclusive'], inconclusiveChangeSchema.extend({ ...grouped, reminder })),
+  kind(['backup.failed'], backupFailureSchema.extend(grouped)),
+  kind(['tables.lost'], tablesLostSchema.extend(grouped)),
+  kind(['plan.removed'], planRemovalSchema.extend(grouped)),
+  // Its members have gone on to another alarm. Only PagerDuty hears this, to resolve the incident.
+  kind(['alarm.superseded'], z.object({ plan: nameSchema })),
+  kind(['digest'], digestSchema),
   kind(
     ['worker.offline', 'worker.back', 'worker.removed', 'worker.duplicate'],
     workerChangeSchema.extend({ reminder }),
@@ -46,6 +63,7 @@ const endingTypes = [
   'plan.recovered',
   'plan.conclusive',
   'plan.removed',
+  'alarm.superseded',
   'worker.back',
   'worker.removed',
   'slot.released',

@@ -8,7 +8,7 @@ import { idSchema, nameSchema } from '../schemas/names.ts';
 import { timestampSchema } from '../schemas/quantities.ts';
 import { durationMs } from '../units.ts';
 
-const alarmsPerCoolDown = 3;
+export const alarmsPerCoolDown = 3;
 
 /** Lets the plans that go stale together into an outage's first message, and a late alarm's ending catch up. */
 const gatherMs = 3000;
@@ -24,6 +24,33 @@ const stalePlanSchema = z.object({
   newestPassedBackupAt: timestampSchema.nullable(),
 });
 
+const groupedPlanSchema = z.object({
+  key: z.string(),
+  plan: nameSchema,
+  /** Missing for the fleet itself. */
+  member: z.string().optional(),
+  told: z.literal(true).optional(),
+  /** Kept for the first few, of which a message gives details. */
+  news: notificationSchema.optional(),
+});
+
+/** The members of one fleet that have one problem for one cause. */
+const groupSchema = z.object({
+  fleet: nameSchema,
+  waiting: z.array(groupedPlanSchema),
+  /** The members that the channel believes in trouble, and that have left it since. */
+  recovered: z.array(z.string()),
+  removed: z.array(z.string()),
+  recovery: notificationSchema.optional(),
+  /** Since when there has been news to tell, and when the latest of it came. */
+  gathering: z.object({ since: z.number(), latest: z.number() }).optional(),
+  /** How many messages have named new members. */
+  raised: z.int(),
+  recoveryToldAt: z.number().optional(),
+});
+
+export type Group = z.infer<typeof groupSchema>;
+
 export const alarmSchema = z.object({
   channel: nameSchema,
   /** A plan, a worker, a slot, or an outage: the plans that went stale while their workers were offline. */
@@ -32,6 +59,7 @@ export const alarmSchema = z.object({
   news: notificationSchema,
   newsAt: z.number(),
   outage: z.object({ waiting: z.array(stalePlanSchema), recovered: z.array(nameSchema) }).optional(),
+  group: groupSchema.optional(),
   /** The problem that the channel believes in. */
   told: z.object({ type: z.string(), at: z.number() }).nullable(),
   /** The plan has stopped naming the channel, which now hears only the ending. */
@@ -134,20 +162,26 @@ export function silencedUntil(
   const matching = silences.filter(
     ({ channel, worker }) => (!channel || channel === alarm.channel) && (!worker || workers.includes(worker)),
   );
+  const fleet = 'fleet' in data ? data.fleet : undefined;
+  const covers = (silence: Silence, name: string | null) =>
+    coversPlan(silence, name) || (fleet !== undefined && coversPlan(silence, fleet));
   const endFor = (name: string | null) =>
     Math.max(
       0,
-      ...matching.filter((silence) => coversPlan(silence, name)).map(({ endsAt }) => Date.parse(endsAt)),
+      ...matching.filter((silence) => covers(silence, name)).map(({ endsAt }) => Date.parse(endsAt)),
     );
   // An outage is silent only while every plan in it is.
   return Math.min(...plans.map(endFor));
 }
 
-function reminderAt(toldAt: number, { remindEvery = '24h' }: Listener): number | null {
+export function reminderAt(toldAt: number, { remindEvery = '24h' }: Listener): number | null {
   return remindEvery === 'never' ? null : toldAt + durationMs(remindEvery);
 }
 
-function firstAlarmAt({ raisedAt, outage, news, newsAt }: Alarm, { coolDown = '1h' }: Listener): number {
+export function firstAlarmAt(
+  { raisedAt, outage, news, newsAt }: Alarm,
+  { coolDown = '1h' }: Listener,
+): number {
   const waits = outage || newsAt - Date.parse(news.timestamp) > lateMs;
   const oldest = raisedAt.at(-alarmsPerCoolDown);
   return Math.max(oldest === undefined ? 0 : oldest + durationMs(coolDown), waits ? newsAt + gatherMs : 0);
@@ -173,6 +207,6 @@ function endingOf({ news, outage }: Alarm): Notification {
   return { ...news, data: { ...news.data, plans: outage.recovered } };
 }
 
-function asReminder<Problem extends Notification>(problem: Problem): Problem {
+export function asReminder<Problem extends Notification>(problem: Problem): Problem {
   return { ...problem, data: { ...problem.data, reminder: true } };
 }

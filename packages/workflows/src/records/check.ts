@@ -23,6 +23,8 @@ export const checkRecordSchema = z.object({
   baseline: baselineSchema.optional(),
   lastPassCheckId: idSchema.optional(),
   knownBackups: z.array(z.string()).optional(),
+  /** For a member's check. */
+  fleet: nameSchema.optional(),
   /** What its plan is called now. */
   renamedTo: nameSchema.optional(),
   /** Present when there is evidence. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { healthSchema } from '../api/plan.ts';
 import { idSchema, nameSchema } from '../schemas/names.ts';
 import { acceptedPlanSchema } from '../schemas/plan.ts';
-import { defaultStaleAfterMs, type PlanRecord } from './plan.ts';
+import { defaultStaleAfterMs, membershipSchema, type PlanRecord } from './plan.ts';
 
 const span = {
   plan: nameSchema,
@@ -20,7 +20,12 @@ const healthSpanSchema = z.object({
   newUntil: z.number().optional(),
 });
 
-const definitionSpanSchema = z.object({ ...span, definition: acceptedPlanSchema, createdAt: z.number() });
+const definitionSpanSchema = z.object({
+  ...span,
+  definition: acceptedPlanSchema,
+  createdAt: z.number(),
+  membership: membershipSchema.optional(),
+});
 
 export type HealthSpan = z.infer<typeof healthSpanSchema>;
 export type DefinitionSpan = z.infer<typeof definitionSpanSchema>;
@@ -41,8 +46,16 @@ export function healthSpanOf({ value: health, context, definition }: PlanRecord,
   return { plan: definition.name, from, to, health, ...(isNew && { newUntil }) };
 }
 
-export function definitionSpanOf({ definition, updatedAt, context }: PlanRecord, to: number): DefinitionSpan {
-  return { plan: definition.name, from: updatedAt, to, definition, createdAt: context.createdAt };
+export function definitionSpanOf(plan: PlanRecord, to: number): DefinitionSpan {
+  const { definition, updatedAt, context, membership } = plan;
+  return {
+    plan: definition.name,
+    from: updatedAt,
+    to,
+    definition,
+    createdAt: context.createdAt,
+    ...(membership && { membership }),
+  };
 }
 
 /** What a step has ended. */

@@ -21,6 +21,8 @@ import { passSchema } from './passes.ts';
 
 export const defaultStaleAfterMs = durationMs('36h');
 
+export const membershipSchema = z.object({ fleet: nameSchema, member: z.string() });
+
 /** `value` and `context` are the health machine's. */
 export const planRecordSchema = z.object({
   value: healthSchema,
@@ -43,6 +45,9 @@ export const planRecordSchema = z.object({
   lostTables: z.array(planLossSchema).optional(),
   /** What its alarms go by, where that is not its name. It outlasts a renaming, and so an incident does. */
   alarmKey: z.string().optional(),
+  membership: membershipSchema.extend({ missingSince: z.number().optional() }).optional(),
+  /** For a fleet that has members. Its own health is that of its discovery. */
+  worstMember: z.object({ health: healthSchema, since: z.number() }).optional(),
 });
 
 export type PlanRecord = z.infer<typeof planRecordSchema>;

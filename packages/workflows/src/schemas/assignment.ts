@@ -42,6 +42,7 @@ export function taskOf({
     jobs,
     allowEmpty,
     assert,
+    each: plan.each,
     backup,
     baseline,
     knownBackups,

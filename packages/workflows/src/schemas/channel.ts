@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { type Schedule, scheduleProblem } from '../schedule.ts';
 import { durationMs } from '../units.ts';
 import { nameSchema } from './names.ts';
-import { durationSchema } from './quantities.ts';
+import { durationSchema, timeZoneSchema } from './quantities.ts';
 
 /** What a channel can ask to hear of. */
 export const notificationTypeSchema = z.enum([
@@ -97,10 +98,32 @@ function listening<Type extends z.ZodType<NotificationType>>(type: Type) {
   };
 }
 
+const cronSchema = z
+  .string()
+  .max(200)
+  .refine((schedule) => !scheduleProblem(schedule));
+
+/** PagerDuty has none: a digest is no incident. */
+const digest = z
+  .union(
+    [
+      z.boolean(),
+      z.literal('weekly'),
+      cronSchema,
+      z.strictObject({ schedule: cronSchema, timezone: timeZoneSchema.optional() }),
+    ],
+    { error: 'Expected weekly, or { schedule: "0 9 * * 1", timezone: Europe/Berlin }' },
+  )
+  .optional()
+  .describe(
+    'Sends a summary of what was proven, what was not and what nears a limit. `weekly` is Monday at 08:00 UTC.',
+  );
+
 export const channelSchema = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('webhook'),
     ...listening(notificationTypeSchema),
+    digest,
     url: secretValue(httpUrlSchema).describe('Where to post.'),
     secret: secretValue(webhookSecretSchema)
       .optional()
@@ -109,11 +132,13 @@ export const channelSchema = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('slack'),
     ...listening(notificationTypeSchema),
+    digest,
     url: secretValue(httpUrlSchema).describe('The URL of an incoming webhook.'),
   }),
   z.strictObject({
     type: z.literal('teams'),
     ...listening(notificationTypeSchema),
+    digest,
     url: secretValue(httpUrlSchema).describe(
       'The URL of a Teams workflow that posts what its webhook receives.',
     ),
@@ -121,17 +146,20 @@ export const channelSchema = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('discord'),
     ...listening(notificationTypeSchema),
+    digest,
     url: secretValue(httpUrlSchema).describe("The URL of a Discord channel's webhook."),
   }),
   z.strictObject({
     type: z.literal('ntfy'),
     ...listening(notificationTypeSchema),
+    digest,
     url: secretValue(ntfyUrlSchema).describe("The topic's URL, such as `https://ntfy.sh/TOPIC`."),
     token: secretValue(accessTokenSchema).optional().describe('An access token, for a protected topic.'),
   }),
   z.strictObject({
     type: z.literal('email'),
     ...listening(notificationTypeSchema),
+    digest,
     url: secretValue(smtpUrlSchema).describe('The mail server, `smtp://` or `smtps://`, with any password.'),
     from: addressSchema.describe("The sender's address."),
     to: z
@@ -168,4 +196,11 @@ export function eventsOf(channel: Channel): NotificationType[] {
 
 export function pingPeriodMs({ every = '1m' }: ChannelOf<'ping'>): number {
   return durationMs(every);
+}
+
+export function digestScheduleOf(channel: Channel): Schedule | undefined {
+  const wanted = 'digest' in channel && channel.digest;
+  if (!wanted) return undefined;
+  if (wanted === true || wanted === 'weekly') return { schedule: '0 8 * * 1' };
+  return typeof wanted === 'string' ? { schedule: wanted } : wanted;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { channelSchema } from './channel.ts';
 import { defaultProject, nameSchema } from './names.ts';
-import { planSchema } from './plan.ts';
+import { checkFleet, planSchema } from './plan.ts';
 
 function uniqueNames(items: { name: string }[], context: z.RefinementCtx): void {
   const seen = new Set<string>();
@@ -17,7 +17,11 @@ function uniqueNames(items: { name: string }[], context: z.RefinementCtx): void 
   }
 }
 
-export const plansSchema = z.array(planSchema).max(20_000).superRefine(uniqueNames).default([]);
+export const plansSchema = z
+  .array(planSchema.superRefine(checkFleet))
+  .max(20_000)
+  .superRefine(uniqueNames)
+  .default([]);
 export const channelsSchema = z.array(channelSchema).max(200).superRefine(uniqueNames).default([]);
 
 /** What tells one plan from another has no default. */

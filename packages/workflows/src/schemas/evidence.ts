@@ -59,7 +59,7 @@ const assertionResultSchema = z.object({
 export type AssertionResult = z.infer<typeof assertionResultSchema>;
 
 export const memberSchema = z
-  .string()
+  .string({ error: "Expected a member's name. Put a number in quotes" })
   .refine(isMemberName, `Expected a member's name, of up to ${maxMemberLength} characters`);
 
 const listedMemberSchema = z.object({

@@ -1,18 +1,11 @@
 import { z } from 'zod';
+import { fleetSourceProblem, maxMemberLength, maxMembers, memberMatcher } from '../fleet/index.ts';
 import { scheduleProblem } from '../schedule.ts';
+import { memberSchema } from './evidence.ts';
 import { keepSchema } from './hold.ts';
 import { labelsSchema, nameSchema } from './names.ts';
-import { durationSchema, sizeSchema } from './quantities.ts';
-import { verificationShape } from './task.ts';
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    new Intl.DateTimeFormat('en', { timeZone });
-    return true;
-  } catch {
-    return false;
-  }
-}
+import { durationSchema, sizeSchema, timeZoneSchema } from './quantities.ts';
+import { excludeSchema, verificationShape } from './task.ts';
 
 const scheduleSchema = z
   .string()
@@ -26,7 +19,7 @@ export const cpuSchema = z.union([z.number().positive(), z.string().regex(/^\d+(
   error: 'Expected a number of cores, such as 2 or 500m',
 });
 
-export const planSchema = z.strictObject({
+const singlePlanSchema = z.strictObject({
   name: nameSchema,
   labels: labelsSchema
     .optional()
@@ -56,11 +49,7 @@ export const planSchema = z.strictObject({
   schedule: scheduleSchema
     .optional()
     .describe('A cron expression. Without one, checks start only on request.'),
-  timezone: z
-    .string()
-    .refine(isTimeZone, 'Expected an IANA time zone, such as Europe/Berlin')
-    .optional()
-    .describe("The schedule's time zone. UTC by default."),
+  timezone: timeZoneSchema.optional().describe("The schedule's time zone. UTC by default."),
   workers: labelsSchema.default({}).describe('Labels that a worker must have. The data goes to no other.'),
   attempts: z.int().min(1).max(10).default(10).describe('How often to try. Two at most get past the start.'),
   backoff: durationSchema
@@ -77,10 +66,87 @@ export const planSchema = z.strictObject({
   notify: z.array(nameSchema).max(20).default([]).describe('The channels that hear of this plan.'),
 });
 
+/** The same keys, none of which is required or has a default. */
+function allOptional<Shape extends z.ZodRawShape>(shape: Shape) {
+  const bare = Object.entries(shape).map(([key, schema]) => [
+    key,
+    z.optional(schema instanceof z.ZodDefault ? schema.unwrap() : schema),
+  ]);
+  return Object.fromEntries(bare) as { [Key in keyof Shape]: z.ZodOptional<Shape[Key]> };
+}
+
+const overrideSchema = z.strictObject({
+  ...allOptional(singlePlanSchema.omit({ name: true, renamedFrom: true, source: true, logs: true }).shape),
+  source: z
+    .strictObject({ secret: nameSchema.optional(), inside: z.string().min(1).max(2048).optional() })
+    .optional(),
+});
+
+export type Override = z.infer<typeof overrideSchema>;
+
+const eachSchema = z.strictObject({
+  expect: z
+    .array(memberSchema)
+    .max(maxMembers)
+    .optional()
+    .describe('Members that must exist. One that the source lacks is failing, and is never retired.'),
+  exclude: excludeSchema.optional(),
+  overrides: z
+    .record(z.string().min(1).max(maxMemberLength), overrideSchema)
+    .refine((overrides) => Object.keys(overrides).length <= 1000, 'Expected 1000 overrides at most')
+    .optional()
+    .describe("By a member's name or a glob: the keys of the plan that differ for it."),
+  maxParallel: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('How many members are checked at once. No limit by default.'),
+  spread: z
+    .boolean()
+    .optional()
+    .describe("Spreads the members' checks over the time until the schedule's next tick."),
+  retireAfter: durationSchema
+    .optional()
+    .describe(
+      'Retires a member that has been gone, or without new backups, for this long. Never by default.',
+    ),
+});
+
+export const planSchema = singlePlanSchema.extend({
+  each: eachSchema
+    .optional()
+    .describe(
+      'Makes the plan a fleet, which stands for every match of `{each}` in its source. `{}` is enough.',
+    ),
+});
+
 export type Plan = z.infer<typeof planSchema>;
+
+/** What `each` asks of the rest of its plan. */
+export function checkFleet({ each, source, schedule }: Plan, context: z.RefinementCtx): void {
+  if (!each) return;
+  const refuse = (path: PropertyKey[], message: string) =>
+    context.addIssue({ code: 'custom', path, message });
+
+  const problem = fleetSourceProblem(source);
+  if (problem) refuse(['source'], problem);
+  if (each.spread && !schedule) refuse(['each', 'spread'], 'Expected a schedule to spread the checks over');
+
+  const isExcluded = memberMatcher(each.exclude);
+  for (const [position, member] of (each.expect ?? []).entries()) {
+    const path = ['each', 'expect', position];
+    if (isExcluded(member)) refuse(path, `"${member}" is both expected and excluded. Take out one`);
+    if (/[*?]/.test(member)) refuse(path, 'Expected the whole name of one member, and not a glob');
+  }
+}
 
 /** A plan that was accepted earlier. Reading it again skips the slow look at its schedule. */
 export const acceptedPlanSchema = planSchema.extend({
   schedule: z.string().optional(),
   timezone: z.string().optional(),
 });
+
+/** Every channel that a plan names, for itself or for some of its members. */
+export function channelsOf({ notify, each }: Plan): string[] {
+  return [...notify, ...Object.values(each?.overrides ?? {}).flatMap((override) => override.notify ?? [])];
+}

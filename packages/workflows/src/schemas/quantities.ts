@@ -28,3 +28,16 @@ export const percentageSchema = z
 
 /** Times are ISO 8601 text wherever users see them, and milliseconds since 1970 in stored state. */
 export const timestampSchema = z.iso.datetime({ offset: true });
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const timeZoneSchema = z
+  .string()
+  .refine(isTimeZone, 'Expected an IANA time zone, such as Europe/Berlin');

@@ -69,10 +69,19 @@ export type Baseline = z.infer<typeof baselineSchema>;
 
 export const backupNameSchema = z.string().min(1).max(2048);
 
+export const excludeSchema = z
+  .array(z.string({ error: "Expected a member's name or a glob. Put a number in quotes" }).min(1).max(255))
+  .max(1000)
+  .describe('Names or globs of matches that are no members, such as `test-*`.');
+
 /** Everything that the verifier is told. */
 export const taskSchema = z.object({
   ...verificationShape,
   backup: backupNameSchema.optional().describe('One backup of the source, named by the API call.'),
+  each: z
+    .object({ exclude: excludeSchema.optional() })
+    .optional()
+    .describe("Makes it a discovery, which lists a fleet's members and restores nothing."),
   baseline: baselineSchema.optional(),
   knownBackups: z.array(z.string()).optional().describe('Locations to look for in the listing.'),
   keep: keepSchema.optional().describe("The plan's own, as far as the worker allows it."),

@@ -144,13 +144,16 @@ export function resourcesFor(
   };
 }
 
+const discoveryResources = { cpu: '10m', memory: '512Mi' };
+
 /** Throws `StartRefused`. */
 export function admit(plan: Plan, settings: KubernetesSettings): Grant {
-  const image = imageFor(plan, settings);
+  // A fleet's discovery restores nothing.
+  const image = plan.each ? settings.image : imageFor(plan, settings);
   return {
     image,
     commands: commandsFor(plan, image, settings),
-    resources: resourcesFor(plan.resources, settings),
+    resources: resourcesFor(plan.each ? discoveryResources : plan.resources, settings),
     secret: secretFor(plan, settings),
     volume: volumeOf(plan.source, settings),
     logVolume: plan.logs && volumeOf(plan.logs, settings),

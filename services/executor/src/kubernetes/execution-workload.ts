@@ -238,7 +238,7 @@ export function executionWorkload(assignment: Assignment, context: Context): Wor
         ...['program', 'turns', 'fetch-tmp', 'restore-tmp'].map((name) => ({ name, emptyDir: {} })),
         { name: 'shared-memory', emptyDir: { medium: 'Memory' } },
         ...commandVolumes(grant),
-        scratchVolume(id, resources.scratch, context),
+        plan.each ? { name: 'scratch', emptyDir: {} } : scratchVolume(id, resources.scratch, context),
         // Optional, so that a missing one shows in the container's status at once, and not as a mount that hangs.
         ...(secret ? [{ name: 'secret', secret: { secretName: secret, optional: true } }] : []),
         ...sourceVolumes(grant).map(({ name, claim }) => ({

@@ -36,6 +36,8 @@ export class Observer {
     if (!pod) return this.#withoutPod(id, handle);
 
     const evidence = await this.#evidenceIn(id, pod);
+    if (plan.each && evidence?.verdict === 'passed' && !evidence.members)
+      return { state: 'lost', reason: listingLost };
     if (evidence && (evidence.verdict === 'passed' || !outOfMemory(pod))) {
       return { state: 'finished', handle: handleOf(pod), evidence };
     }
@@ -127,4 +129,10 @@ const podVanished = {
   code: 'workload_lost',
   message: 'The Pod was removed, finalizer and all, before its evidence was stored.',
   remedy: 'Find out what removed it from the job namespace, and run the plan again.',
+};
+
+const listingLost = {
+  code: 'workload_lost',
+  message: "The fleet's members were listed, and the Pod's log, which held the list, was gone or incomplete.",
+  remedy: "See that the executor may read Pods' logs, and run the plan again.",
 };

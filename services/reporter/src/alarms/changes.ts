@@ -1,6 +1,15 @@
 import { alarmId, alarms, subjects } from '@restoreproof/service-kit/state';
 import { isProblem, type Notification } from '@restoreproof/workflows/messages';
-import { type Alarm, hear, joinOutage, newAlarm } from '@restoreproof/workflows/records';
+import {
+  type Alarm,
+  groupSubjectOf,
+  hear,
+  isGroupAlarm,
+  joinGroup,
+  joinOutage,
+  leaveGroup,
+  newAlarm,
+} from '@restoreproof/workflows/records';
 import type { Listener } from '@restoreproof/workflows/schemas';
 import type { Audience } from '../audience.ts';
 import type { ReporterTransaction } from '../state/store.ts';
@@ -31,6 +40,17 @@ async function noteOnSubject(
   if (before && before.sequence >= sequence) return;
 
   const open = await tx.getMany(alarms, before?.alarmIds ?? []);
+  if ('fleet' in news.data && news.data.fleet) {
+    const joined = await regroup(tx, { news, listeners, key, open }, audience);
+    const lasting = isProblem(news);
+    return tx.put(subjects, {
+      name,
+      sequence,
+      alarmIds: lasting ? joined : [],
+      endedAt: lasting ? null : tx.now,
+    });
+  }
+
   const heard = new Map(open.map((alarm) => [alarmId(alarm), hear(alarm, news, key, tx.now)]));
 
   if (isProblem(news)) {
@@ -60,6 +80,26 @@ async function noteOnSubject(
   });
 }
 
+/** Moves a fleet's plan into the alarms of its present cause, and out of any other. Gives the ids of the former. */
+async function regroup(
+  tx: ReporterTransaction,
+  { news, listeners, key, open }: Pick<Change, 'news' | 'listeners'> & { key: string; open: Alarm[] },
+  audience: Audience,
+): Promise<string[]> {
+  const subject = groupSubjectOf(news);
+  const joined: string[] = [];
+  for (const { name: channel } of subject ? listeners : []) {
+    const fresh = newAlarm(channel, subject ?? '', news, tx.now);
+    const alarm = (await tx.get(alarms, alarmId(fresh))) ?? fresh;
+    await review(tx, joinGroup(alarm, news, key, tx.now), audience);
+    joined.push(alarmId(alarm));
+  }
+  for (const alarm of open.filter(isGroupAlarm)) {
+    if (!joined.includes(alarmId(alarm))) await review(tx, leaveGroup(alarm, news, key, tx.now), audience);
+  }
+  return joined;
+}
+
 /** An outage stands for its plans' staleness, and a failure needs an alarm of its own. */
 function covers(alarm: Alarm, news: Notification): boolean {
   return !alarm.outage || news.type === 'plan.stale';
@@ -69,6 +109,8 @@ function covers(alarm: Alarm, news: Notification): boolean {
 function subjectsOf({ type, data }: Notification, planKey: string): string[] {
   if ('executionId' in data) return [`slot/${data.executionId}`];
   if ('worker' in data) return [`worker/${data.worker}`];
+
+  if (type === 'backup.failed' || type === 'tables.lost') return [`${type}/${planKey}`];
 
   const [health, verdicts] = [`plan/${planKey}`, `verdicts/${planKey}`];
   if (type === 'plan.removed') return [health, verdicts];

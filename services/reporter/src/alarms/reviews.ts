@@ -6,7 +6,13 @@ import {
   reporterIndex,
   sortableTime,
 } from '@restoreproof/service-kit/state';
-import { type Alarm, newDelivery, reviewAlarm } from '@restoreproof/workflows/records';
+import {
+  type Alarm,
+  isGroupAlarm,
+  newDelivery,
+  reviewAlarm,
+  reviewGroup,
+} from '@restoreproof/workflows/records';
 import { type Audience, listenerNamed } from '../audience.ts';
 import { addInTurn } from '../delivery/queue.ts';
 import type { ReporterStore, ReporterTransaction } from '../state/store.ts';
@@ -18,7 +24,14 @@ export async function review(tx: ReporterTransaction, before: Alarm, audience: A
   const listener = listenerNamed(audience, before.channel);
   if (!listener) return tx.delete(alarms, alarmId(before));
 
-  const { alarm, say } = reviewAlarm(before, listener, audience.silences, tx.now);
+  const { silences, busyFleets = [] } = audience;
+  const { alarm, say } = isGroupAlarm(before)
+    ? reviewGroup(
+        before,
+        { channel: listener, silences, isBusy: busyFleets.includes(before.group.fleet) },
+        tx.now,
+      )
+    : reviewAlarm(before, listener, silences, tx.now);
   const previous = say && alarm.lastDeliveryId ? await tx.get(deliveries, alarm.lastDeliveryId) : undefined;
   // Reminders would pile up behind a channel that is down.
   if (!say || ('reminder' in say.data && previous?.status === 'pending')) return tx.put(alarms, alarm);

@@ -1,7 +1,9 @@
+import type { Rows } from '@restoreproof/service-kit/state';
 import type { Caller, Role, TokenView } from '@restoreproof/workflows/api';
 import { consoleHeader } from '@restoreproof/workflows/api';
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../engine/refusal.ts';
+import { plans } from '../state/tables.ts';
 import { callerWithBearer, callerWithCookie } from './callers.ts';
 import type { Api, ApiContext } from './context.ts';
 
@@ -92,8 +94,14 @@ export function requirePermission(caller: Caller, permission: Permission): void 
   }
 }
 
-export function requirePlanAccess({ plans }: TokenView, plan: string): void {
-  if (plans && !plans.includes(plan)) {
-    throw new Refusal('forbidden', `This token reaches only these plans: ${plans.join(', ')}.`);
-  }
+/** A token that reaches a fleet reaches its members. */
+export async function requirePlanAccess(
+  rows: Rows,
+  { plans: reach }: TokenView,
+  plan: string,
+): Promise<void> {
+  if (!reach || reach.includes(plan)) return;
+  const fleet = (await rows.get(plans, plan))?.membership?.fleet;
+  if (fleet && reach.includes(fleet)) return;
+  throw new Refusal('forbidden', `This token reaches only these plans: ${reach.join(', ')}.`);
 }

@@ -1,9 +1,11 @@
 // Which checks a list shows.
-import { entryId, type Rows, startingWith } from '@restoreproof/service-kit/state';
+import { entryId, type Reader, type Rows, startingWith } from '@restoreproof/service-kit/state';
 import {
   checkStatusSchema,
   hasCriteria,
+  isVerdict,
   type Page,
+  type PageQuery,
   pageQuerySchema,
   planSelectorQueryShape,
   sinceSchema,
@@ -14,7 +16,7 @@ import type { z } from 'zod';
 import { mustGet } from '../engine/lookup.ts';
 import { exactNames, matchingEntries } from '../engine/selection.ts';
 import { checks, index, plans } from '../state/tables.ts';
-import { timelinePage } from './paging.ts';
+import { indexPage, timelinePage } from './paging.ts';
 
 export const checkQuerySchema = pageQuerySchema.extend({
   plan: nameSchema.optional().describe('One plan, which need not exist.'),
@@ -51,4 +53,20 @@ async function plansOf(rows: Rows, query: CheckQuery): Promise<string[] | undefi
   const matching = (await matchingEntries(rows, query)).map(entryId);
   const names = new Set(query.labels || query.health ? matching : [...matching, ...named]);
   return [...names].filter((name) => name === (query.plan ?? name));
+}
+
+/** The reads are in the order of the writes, so that `done` is never said too early. */
+export async function memberCheckPage(rows: Reader, discovery: CheckRecord, query: PageQuery) {
+  const { id } = discovery.context;
+  const batches = await rows.range(index.memberBatches, { limit: Number.MAX_SAFE_INTEGER });
+  const isStarted = isVerdict(discovery.value) && !batches.some((entry) => entry.includes(` ${id} `));
+  const unfinished = await rows.count(index.checksByDiscovery, startingWith(`${id} open`));
+  const total = await rows.count(index.checksByDiscovery, startingWith(id));
+  const page = await indexPage(
+    rows,
+    checks,
+    { index: index.checksByDiscovery, ...startingWith(id), descending: true },
+    query,
+  );
+  return { ...page, total, unfinished, done: isStarted && unfinished === 0 };
 }

@@ -3,9 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { channels, entryId } from '@restoreproof/service-kit/state';
 import type { ApplyRequest, ApplyResult, Difference } from '@restoreproof/workflows/api';
 import { newPlan, type PlanRecord, redefinePlan } from '@restoreproof/workflows/records';
-import type { Plan } from '@restoreproof/workflows/schemas';
-import { index, plans } from '../state/tables.ts';
-import { removePlan, stepPlan } from './health.ts';
+import { channelsOf, type Plan } from '@restoreproof/workflows/schemas';
+import { fleetOfEntry, index, plans } from '../state/tables.ts';
+import { stepPlan } from './health.ts';
+import { followFleet, removeAnyPlan } from './members.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 import { Refusal } from './refusal.ts';
 import { checksPerMove, moveHistory, renamedPlans } from './renames.ts';
@@ -18,14 +19,18 @@ interface Owned {
 }
 
 /** What a channel hears of, and how often. Any other field may hold a secret. */
-const openChannelFields = ['type', 'events', 'remindEvery', 'coolDown', 'every', 'owner'];
+const openChannelFields = ['type', 'events', 'remindEvery', 'coolDown', 'digest', 'every', 'owner'];
 
 export async function apply(tx: SchedulerTransaction, request: ApplyRequest): Promise<ApplyResult> {
   const planEntries = await tx.range(index.plansByHealth, { limit: Number.MAX_SAFE_INTEGER });
-  const planNames = new Set([...planEntries.map(entryId), ...request.plans.map((plan) => plan.name)]);
+  const planNames = new Set([
+    ...planEntries.filter((entry) => !fleetOfEntry(entry)).map(entryId),
+    ...request.plans.map((plan) => plan.name),
+  ]);
   const storedPlans = byName(await tx.getMany(plans, [...planNames]));
   const storedChannels = byName(await tx.all(channels));
 
+  refuseMembers(storedPlans);
   const renamed = renamedPlans(request, storedPlans);
   for (const [name, plan] of renamed) {
     storedPlans.delete(plan.definition.name);
@@ -60,7 +65,7 @@ export async function apply(tx: SchedulerTransaction, request: ApplyRequest): Pr
     });
   }
   for (const name of removed('channel', differences)) tx.delete(channels, name);
-  for (const plan of await tx.getMany(plans, removed('plan', differences))) await removePlan(tx, plan);
+  for (const plan of await tx.getMany(plans, removed('plan', differences))) await removeAnyPlan(tx, plan);
   return result;
 }
 
@@ -76,12 +81,26 @@ async function writePlan(
   tx: SchedulerTransaction,
   { definition, owner, before, keysInUse }: Write,
 ): Promise<void> {
-  if (before) {
+  if (before && !before.definition.each === !definition.each) {
     await stepPlan(tx, before, (plan) => redefinePlan(plan, definition, owner, tx.now));
+    if (definition.each) await followFleet(tx, definition.name, before.definition.name);
     return;
   }
+  // A backup's pass says nothing of a fleet's discovery, nor the other way round.
+  if (before) await removeAnyPlan(tx, before);
+
   const alarmKey = keysInUse.has(definition.name) ? `${definition.name}/${tx.newId()}` : undefined;
   tx.put(plans, { ...newPlan(definition, owner, tx.now), alarmKey });
+}
+
+function refuseMembers(storedPlans: Map<string, PlanRecord>): void {
+  for (const [name, { membership }] of storedPlans) {
+    if (!membership) continue;
+    throw new Refusal(
+      'conflict',
+      `The name ${name} belongs to a member of fleet ${membership.fleet}. Choose another, or change the member with each.overrides.`,
+    );
+  }
 }
 
 function byName<Row extends Owned>(rows: Row[]): Map<string, Row> {
@@ -155,7 +174,9 @@ function requireChannels(
   const types = new Map([...storedChannels].map(([name, { definition }]) => [name, definition.type]));
   for (const { name, type } of request.channels) types.set(name, type);
 
-  for (const { name, notify } of planDefinitions.values()) {
+  for (const plan of planDefinitions.values()) {
+    const { name } = plan;
+    const notify = channelsOf(plan);
     const ping = notify.find((channel) => types.get(channel) === 'ping');
     if (ping) {
       throw new Refusal(

@@ -6,19 +6,14 @@ import {
   type CheckInput,
   type CheckRecord,
   type ExecutionRecord,
-  requirementsOf,
   wantsWorker,
 } from '@restoreproof/workflows/records';
 import { nextStepOf } from '@restoreproof/workflows/waiting';
-import { checks, laneOf, lanes } from '../state/tables.ts';
+import { checks } from '../state/tables.ts';
+import { openLane } from './lanes.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 import { reportVerdict } from './verdicts.ts';
 import { command, sendToWorker } from './workers.ts';
-
-export async function addCheck(tx: SchedulerTransaction, check: CheckRecord): Promise<void> {
-  tx.insert(checks, check);
-  await openLane(tx, check);
-}
 
 /** Runs one input through a check's machines, stores the result and carries out what they decided. */
 export async function sendToCheck(
@@ -32,11 +27,6 @@ export async function sendToCheck(
 
   for (const effect of effects) await carryOut(tx, check, effect);
   return check;
-}
-
-async function openLane(tx: SchedulerTransaction, check: CheckRecord): Promise<void> {
-  const lane = requirementsOf(check.context.plan);
-  if (!(await tx.get(lanes, laneOf(lane)))) tx.put(lanes, lane);
 }
 
 async function carryOut(tx: SchedulerTransaction, check: CheckRecord, effect: CheckEffect): Promise<void> {

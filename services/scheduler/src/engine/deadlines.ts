@@ -1,5 +1,13 @@
 import { entryId, evidenceRows, sortableTime, startingWith } from '@restoreproof/service-kit/state';
-import { lastGood, newCheck, planNameOf, takeTick, wantsWorker } from '@restoreproof/workflows/records';
+import { isVerdict } from '@restoreproof/workflows/api';
+import {
+  type CheckRecord,
+  lastGood,
+  newCheckOf,
+  planNameOf,
+  takeTick,
+  wantsWorker,
+} from '@restoreproof/workflows/records';
 import { waitingOf } from '@restoreproof/workflows/waiting';
 import type { SchedulerStore } from '../state/store.ts';
 import {
@@ -7,14 +15,18 @@ import {
   checks,
   idempotencyKeys,
   index,
+  laneFor,
+  laneOf,
+  lanes,
   planHistory,
   plans,
   questions,
   renames,
   workers,
 } from '../state/tables.ts';
-import { addCheck, sendToCheck } from './checks.ts';
+import { sendToCheck } from './checks.ts';
 import { bringUpToDate } from './health.ts';
+import { addCheck } from './lanes.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 import { continueRename } from './renames.ts';
 import { sendToWorker } from './workers.ts';
@@ -92,7 +104,19 @@ async function checkDeadline(tx: SchedulerTransaction, id: string): Promise<void
   if (!check) return;
 
   const waiting = wantsWorker(check) ? waitingOf(check, await tx.all(workers))?.message : undefined;
-  await sendToCheck(tx, check, { type: 'DEADLINE', at: tx.now, waiting });
+  const queueMovedAt = wantsWorker(check) ? await queueMovement(tx, check) : undefined;
+  await sendToCheck(tx, check, { type: 'DEADLINE', at: tx.now, waiting, queueMovedAt });
+}
+
+/** When the checks before a member's last got on: now, while a live worker runs one of them. */
+async function queueMovement(tx: SchedulerTransaction, check: CheckRecord): Promise<number | undefined> {
+  if (!check.fleet) return undefined;
+  const running = await tx.range(index.runningMembers, { ...startingWith(check.fleet), limit: 1 });
+  const [ahead] = await tx.getMany(checks, running.map(entryId));
+  const lane = laneOf(laneFor(check));
+  const isRunning =
+    ahead && !isVerdict(ahead.value) && waitingOf(check, await tx.all(workers))?.code === 'workers_busy';
+  return isRunning ? tx.now : (await tx.get(lanes, lane))?.servedAt;
 }
 
 async function planDeadline(tx: SchedulerTransaction, name: string, graceMs: number): Promise<void> {
@@ -102,16 +126,13 @@ async function planDeadline(tx: SchedulerTransaction, name: string, graceMs: num
   const { plan, due } = takeTick(before, tx.now);
   if (due) tx.put(plans, plan);
   await bringUpToDate(tx, plan);
-  if (!due) return;
+  if (!due || (plan.membership && (await tx.get(plans, plan.membership.fleet))?.paused)) return;
 
   const unfinished = await tx.range(index.unfinishedChecks, { ...startingWith(name), limit: 1 });
   if (unfinished.length > 0) return;
 
   const trigger = { type: 'schedule' } as const;
-  await addCheck(
-    tx,
-    newCheck({ id: tx.newId(), plan: plan.definition, backup: null, trigger, graceMs }, tx.now),
-  );
+  await addCheck(tx, newCheckOf(plan, { id: tx.newId(), backup: null, trigger, graceMs }, tx.now));
 }
 
 /** A plan's last pass is its proof, its failure is why it alarms, and its baseline has the counts to compare with. They stay, however old. */

@@ -7,12 +7,11 @@ import {
   meetsRequirements,
   planNameOf,
   type Requirements,
-  requirementsOf,
   slotOf,
   type WorkerRecord,
 } from '@restoreproof/workflows/records';
 import type { Evidence } from '@restoreproof/workflows/schemas';
-import { checks, index, laneOf, lanes, plans, workers } from '../state/tables.ts';
+import { checks, index, type Lane, laneOf, lanes, plans, workers } from '../state/tables.ts';
 import { sendToCheck } from './checks.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 import { sendToWorker } from './workers.ts';
@@ -22,6 +21,16 @@ interface Vacancy {
   slots: number;
 }
 
+interface Candidate {
+  check: CheckRecord;
+  lane: Lane;
+  /** The lower, the sooner. */
+  turn: number;
+}
+
+/** By fleet: how many more of its members may be checked now. */
+type Allowances = Map<string | undefined, number>;
+
 /** Gives free slots to the checks that have waited longest. */
 export async function dispatch(tx: SchedulerTransaction): Promise<void> {
   const openLanes = await tx.all(lanes);
@@ -30,37 +39,72 @@ export async function dispatch(tx: SchedulerTransaction): Promise<void> {
   const vacancies = (await tx.all(workers))
     .map((worker) => ({ worker, slots: freeSlots(worker) }))
     .filter(({ slots }) => slots > 0);
+  if (vacancies.length === 0) return;
 
-  const heads = await Promise.all(openLanes.map((lane) => headOfLane(tx, lane, vacancies)));
-  const waiting = await tx.getMany(checks, heads.flat());
-  waiting.sort((a, b) => a.context.createdAt - b.context.createdAt);
-  const theirPlans = await tx.getMany(plans, [...new Set(waiting.map(planNameOf))]);
+  const allowances = await allowancesOf(tx, openLanes);
+  const heads = await Promise.all(openLanes.map((lane) => headOfLane(tx, lane, vacancies, allowances)));
+  const waiting = heads.flat().sort((a, b) => a.turn - b.turn);
+  const theirPlans = await tx.getMany(plans, [...new Set(waiting.map(({ check }) => planNameOf(check)))]);
   const rows = await tx.getMany(evidenceRows, theirPlans.flatMap(baselineCheckOf));
   const baselineEvidence = new Map(rows.map(({ checkId, evidence }) => [checkId, evidence]));
 
-  for (const check of waiting) {
-    const vacancy = roomiest(vacancies, requirementsOf(check.context.plan));
-    if (!vacancy) continue;
+  for (const { check, lane } of waiting) {
+    const vacancy = roomiest(vacancies, lane);
+    const allowance = allowances.get(lane.fleet) ?? Infinity;
+    if (!vacancy || allowance <= 0) continue;
+
     vacancy.slots -= 1;
+    allowances.set(lane.fleet, allowance - 1);
+    if (lane.fleet) tx.put(lanes, { ...lane, servedAt: tx.now });
     await reserve(tx, check, vacancy.worker.context.name, baselineEvidence);
   }
+}
+
+async function allowancesOf(tx: SchedulerTransaction, openLanes: Lane[]): Promise<Allowances> {
+  const names = new Set(openLanes.flatMap(({ fleet }) => fleet ?? []));
+  const allowances: Allowances = new Map();
+  for (const { definition } of await tx.getMany(plans, [...names])) {
+    const limit = definition.each?.maxParallel;
+    if (limit) allowances.set(definition.name, limit - (await runningMembers(tx, definition.name, limit)));
+  }
+  return allowances;
+}
+
+async function runningMembers(tx: SchedulerTransaction, fleet: string, limit: number): Promise<number> {
+  return (await tx.range(index.runningMembers, { ...startingWith(fleet), limit })).length;
 }
 
 /** As many of a lane's checks as could start now. A lane that turns out to be empty is closed. */
 async function headOfLane(
   tx: SchedulerTransaction,
-  requirements: Requirements,
+  lane: Lane,
   vacancies: Vacancy[],
-): Promise<string[]> {
-  const room = vacancies
-    .filter(({ worker }) => meetsRequirements(worker, requirements))
+  allowances: Allowances,
+): Promise<Candidate[]> {
+  const slots = vacancies
+    .filter(({ worker }) => meetsRequirements(worker, lane))
     .reduce((sum, { slots }) => sum + slots, 0);
-  if (room === 0) return [];
+  const room = Math.min(slots, allowances.get(lane.fleet) ?? Infinity);
+  if (room <= 0) return [];
 
-  const lane = laneOf(requirements);
-  const entries = await tx.range(index.waitingChecks, { ...startingWith(lane), limit: room });
-  if (entries.length === 0) tx.delete(lanes, lane);
-  return entries.map(entryId);
+  const entries = await tx.range(index.waitingChecks, { ...startingWith(laneOf(lane)), limit: room });
+  // A fleet's stays open until its last check has ended, which tells the reporter to wait for more failures.
+  const isOver = entries.length === 0 && !(lane.fleet && (await runningMembers(tx, lane.fleet, 1)));
+  if (isOver) tx.delete(lanes, laneOf(lane));
+
+  const head = await tx.getMany(checks, entries.map(entryId));
+  return head.map((check, position) => ({ check, lane, turn: turnOf(check, lane, position, tx.now) }));
+}
+
+/** A fleet waits like one plan: each time that it has been given a slot, it goes to the back of the queue. */
+function turnOf(
+  { context }: CheckRecord,
+  { fleet, servedAt = 0 }: Lane,
+  position: number,
+  now: number,
+): number {
+  if (!fleet) return context.createdAt;
+  return position === 0 ? Math.max(context.createdAt, servedAt + 0.5) : now + position;
 }
 
 function roomiest(vacancies: Vacancy[], requirements: Requirements): Vacancy | undefined {

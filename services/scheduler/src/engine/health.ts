@@ -10,7 +10,7 @@ import {
   reviewPlan,
 } from '@restoreproof/workflows/records';
 import { planHistory, plans, workers } from '../state/tables.ts';
-import { briefingOf, failedBackupOf, troubleOf } from '../views/plan.ts';
+import { briefingOf, failedBackupOf, subjectOf, troubleOf } from '../views/plan.ts';
 import { optionalTimestamp } from '../views/time.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 
@@ -31,7 +31,7 @@ export async function removePlan(tx: SchedulerTransaction, stored: PlanRecord): 
   recordSpans(tx, openSpans(plan, tx.now));
   tx.delete(plans, name);
   const { alarmKey } = plan;
-  tx.emit({ type: 'event', occurrence: { type: 'plan.removed', notify, alarmKey, data: { plan: name } } });
+  tx.emit({ type: 'event', occurrence: { type: 'plan.removed', notify, alarmKey, data: subjectOf(plan) } });
 }
 
 function recordSpans(tx: SchedulerTransaction, spans: PlanSpan[]): void {
@@ -68,6 +68,12 @@ async function savePlan(
   return plan;
 }
 
+/** A member gets no checks while its fleet cannot be listed. */
+async function troubleOfFleet(tx: SchedulerTransaction, { membership }: PlanRecord) {
+  const fleet = membership && (await tx.get(plans, membership.fleet));
+  return fleet ? troubleOf(fleet) : null;
+}
+
 async function occurrenceOf(
   tx: SchedulerTransaction,
   effect: PlanStep['effects'][number],
@@ -80,7 +86,8 @@ async function occurrenceOf(
 
   switch (effect.type) {
     case 'announce': {
-      const trouble = effect.change === 'recovered' ? null : troubleOf(plan);
+      const trouble =
+        effect.change === 'recovered' ? null : (troubleOf(plan) ?? (await troubleOfFleet(tx, plan)));
       const data = {
         ...briefing,
         health,

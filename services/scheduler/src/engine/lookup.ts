@@ -1,4 +1,5 @@
 import type { Rows, Table } from '@restoreproof/service-kit/state';
+import type { PlanRecord } from '@restoreproof/workflows/records';
 import { Refusal } from './refusal.ts';
 
 /** The row that a request names. Every table that a request can name has a listing command of its own name. */
@@ -10,5 +11,14 @@ export async function mustGet<Row>(rows: Rows, table: Table<Row>, id: string): P
   throw new Refusal(
     'not-found',
     `Project ${rows.project} has no ${kind} "${id}". \`restoreproof ${table.name}\` lists those it has.`,
+  );
+}
+
+/** For what can be done only to one plan's backups. `action` completes "To ..., name one". */
+export function refuseFleet({ definition: { name, each } }: PlanRecord, action: string): void {
+  if (!each) return;
+  throw new Refusal(
+    'invalid',
+    `Plan ${name} is a fleet. To ${action}, name one of its members: \`restoreproof plans ${name}\` lists them.`,
   );
 }

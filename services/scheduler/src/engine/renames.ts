@@ -1,10 +1,11 @@
 // Files what a renamed plan left under its old name, under its new one.
+
+import type { Store } from '@restoreproof/service-kit/state';
 import { entryId, silences, sortableTime, startingWith } from '@restoreproof/service-kit/state';
 import { type ApplyRequest, coversPlan } from '@restoreproof/workflows/api';
 import type { PlanRecord } from '@restoreproof/workflows/records';
-import type { SchedulerStore } from '../state/store.ts';
 import { checks, index, planHistory, type Rename, renames } from '../state/tables.ts';
-import type { SchedulerTransaction } from './outbox.ts';
+import type { Effect, SchedulerTransaction } from './outbox.ts';
 import { Refusal } from './refusal.ts';
 
 const everything = Number.MAX_SAFE_INTEGER;
@@ -69,7 +70,7 @@ export async function continueRename(tx: SchedulerTransaction, id: string): Prom
 }
 
 /** For a reader that needs every check under its plan's present name. */
-export async function finishRenames(store: SchedulerStore, project: string): Promise<void> {
+export async function finishRenames(store: Store<Effect>, project: string): Promise<void> {
   for (;;) {
     const [rename] = await store.read(project).all(renames);
     if (!rename) return;

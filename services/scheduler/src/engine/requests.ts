@@ -2,11 +2,12 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type CheckRequest, isVerdict } from '@restoreproof/workflows/api';
-import { type CheckRecord, heldUntil, newCheck, planNameOf } from '@restoreproof/workflows/records';
+import { type CheckRecord, heldUntil, newCheckOf, planNameOf } from '@restoreproof/workflows/records';
 import { checks, idempotencyKeys, plans } from '../state/tables.ts';
 import { requireBackupOfSource } from './backup-name.ts';
-import { addCheck, sendToCheck } from './checks.ts';
-import { mustGet } from './lookup.ts';
+import { sendToCheck } from './checks.ts';
+import { addCheck } from './lanes.ts';
+import { mustGet, refuseFleet } from './lookup.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 import { Refusal } from './refusal.ts';
 
@@ -40,12 +41,13 @@ export async function requestCheck(tx: SchedulerTransaction, request: Request): 
     throw new Refusal('conflict', 'This Idempotency-Key was used for another request. Send a new key.');
   }
 
-  const { definition } = await mustGet(tx, plans, request.plan);
-  const plan = keep ? { ...definition, keep } : definition;
-  if (backup !== null) requireBackupOfSource(plan.source, backup);
+  const plan = await mustGet(tx, plans, request.plan);
+  if (backup !== null || keep)
+    refuseFleet(plan, backup === null ? 'keep its restored data' : 'check one backup');
+  if (backup !== null) requireBackupOfSource(plan.definition.source, backup);
 
   const id = tx.newId();
-  const check = newCheck({ id, plan, backup, trigger: { type: 'request', by }, graceMs }, tx.now);
+  const check = newCheckOf(plan, { id, backup, keep, trigger: { type: 'request', by }, graceMs }, tx.now);
   await addCheck(tx, check);
   if (sha256) tx.put(idempotencyKeys, { sha256, checkId: id, expiresAt: tx.now + idempotencyKeyLifeMs });
   return { check, replayed: false };

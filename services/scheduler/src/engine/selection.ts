@@ -2,7 +2,7 @@
 import { entryId, type Rows, startingWith } from '@restoreproof/service-kit/state';
 import { isGlob, nameMatcher, type PlanSelector } from '@restoreproof/workflows/api';
 import type { Labels } from '@restoreproof/workflows/schemas';
-import { healthKey, index, plans } from '../state/tables.ts';
+import { fleetOfEntry, healthKey, index, plans } from '../state/tables.ts';
 import { mustGet } from './lookup.ts';
 import { Refusal } from './refusal.ts';
 
@@ -12,7 +12,8 @@ export function exactNames({ names = [] }: PlanSelector): string[] {
   return names.filter((name) => !isGlob(name));
 }
 
-/** The selected plans' entries in the index by health, worst first. A name that no plan has selects nothing. */
+/** The selected plans' entries in the index by health, worst first. A name that no plan has selects nothing,
+ * and a fleet's name selects its members too. */
 export async function matchingEntries(rows: Rows, { names, labels = {}, health }: PlanSelector) {
   const keys = health && [...new Set(health.map((one) => healthKey[one]))].sort();
   const ranges = keys?.map(startingWith) ?? [{}];
@@ -22,7 +23,8 @@ export async function matchingEntries(rows: Rows, { names, labels = {}, health }
 
   const hasName = names ? nameMatcher(names) : () => true;
   const hasLabels = await labelMatcher(rows, labels);
-  return entries.flat().filter((entry) => hasName(entryId(entry)) && hasLabels(entryId(entry)));
+  const isNamed = (entry: string) => hasName(entryId(entry)) || names?.includes(fleetOfEntry(entry) ?? '');
+  return entries.flat().filter((entry) => isNamed(entry) && hasLabels(entryId(entry)));
 }
 
 async function labelMatcher(rows: Rows, labels: Labels): Promise<(name: string) => boolean> {
@@ -49,11 +51,25 @@ export async function selectPlans(
   reach: string[] | null = null,
 ): Promise<string[]> {
   await requireNamedPlans(rows, selector);
-  const matching = (await matchingEntries(rows, selector)).map(entryId);
-  const names = reach ? matching.filter((name) => reach.includes(name)) : matching;
+  const reached = (await matchingEntries(rows, selector)).filter(
+    (entry) => !reach || reach.includes(entryId(entry)) || reach.includes(fleetOfEntry(entry) ?? ''),
+  );
+  const names = await withoutOverlap(rows, reached, selector);
   if (names.length > 0) return names.sort();
   throw new Refusal(
     'not-found',
     `No plan of project ${rows.project} matches, so nothing was done. \`restoreproof plans\` lists those it has.`,
   );
+}
+
+/** What is done to a fleet reaches all its members. So a fleet stands for them, unless only their health selected it. */
+async function withoutOverlap(rows: Rows, entries: string[], { health }: PlanSelector): Promise<string[]> {
+  const names = new Set(entries.map(entryId));
+  const fleetNames = new Set(entries.flatMap((entry) => fleetOfEntry(entry) ?? []));
+  for (const { definition, value } of await rows.getMany(plans, [...fleetNames.intersection(names)])) {
+    if (health && !health.includes(value)) names.delete(definition.name);
+  }
+  return entries
+    .filter((entry) => names.has(entryId(entry)) && !names.has(fleetOfEntry(entry) ?? ''))
+    .map(entryId);
 }

@@ -9,6 +9,7 @@ import { plans } from '../state/tables.ts';
 import { checkSummary } from '../views/check.ts';
 import { optionalTimestamp } from '../views/time.ts';
 import { offlineWorkersOf, stepPlan } from './health.ts';
+import { takeDiscovery } from './members.ts';
 import type { SchedulerTransaction } from './outbox.ts';
 
 /** Tells the plan's health, and the reporter, of a check that has just got its verdict. */
@@ -19,8 +20,12 @@ export async function reportVerdict(
 ): Promise<void> {
   const stored = await tx.get(plans, planNameOf(check));
   // A plan that was removed and made again starts afresh.
-  const isOwn = stored && stored.context.createdAt <= check.context.createdAt;
+  const isOwn =
+    stored &&
+    stored.context.createdAt <= check.context.createdAt &&
+    !stored.definition.each === !check.context.plan.each;
   const plan = isOwn ? await judge(tx, stored, check, evidence) : undefined;
+  if (plan?.definition.each) await takeDiscovery(tx, plan, check, evidence);
 
   tx.emit({
     type: 'event',

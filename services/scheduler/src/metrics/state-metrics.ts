@@ -83,7 +83,7 @@ async function measurePlans(metrics: Metrics, rows: Reader, now: number): Promis
     )) {
       const labels = { project: rows.project, plan: definition.name };
       metrics.health.set({ ...labels, health: value }, 1);
-      if (!lastPass || context.newestPassedBackupAt === null) continue;
+      if (definition.each || !lastPass || context.newestPassedBackupAt === null) continue;
       metrics.lastPass.set(labels, lastPass.at / 1000);
       metrics.backupAge.set(labels, (now - context.newestPassedBackupAt) / 1000);
       metrics.restoreTime.set(labels, lastPass.measures.restoreMs / 1000);

@@ -45,6 +45,8 @@ const columns: Record<string, (plan: PlanReport) => string | number | null> = {
   assertions: (plan) => latest(plan, 'assert'),
   durable_restores: (plan) => durabilityOf(plan).durable,
   restores_without_syncs: (plan) => durabilityOf(plan).others,
+  fleet: (plan) => plan.fleet ?? null,
+  member: ({ member }) => (member === undefined ? null : harmless(member)),
 };
 
 /** One row for each plan. The byte order mark tells a spreadsheet that it is UTF-8. */

@@ -11,7 +11,8 @@ import type { SchedulerStore } from '../state/store.ts';
 import { index, plans } from '../state/tables.ts';
 import { coverageOf, timestamps } from './coverage.ts';
 import { deriveHistory } from './derive.ts';
-import { batches, checksCreatedIn, historyOf, type Period, planNames } from './history.ts';
+import { fleetCoverage, type Standing, standingOf } from './fleets.ts';
+import { batches, checksCreatedIn, type History, historyOf, type Period, planNames } from './history.ts';
 import { Tally } from './tally.ts';
 
 const dayMs = 86_400_000;
@@ -35,10 +36,23 @@ export async function gatherReport(
   if (query.plan && !names.includes(query.plan)) await mustGet(rows, plans, query.plan);
 
   const reports: PlanReport[] = [];
-  for (const name of query.plan ? [query.plan] : names) {
-    const report = await planReport(rows, name, period, now);
-    if (report) reports.push(report);
+  const fleets: PlanReport[] = [];
+  const standings: { fleet: string; standing: Standing }[] = [];
+  const isFleet = query.plan && (await rows.get(plans, query.plan))?.definition.each;
+  for (const name of query.plan && !isFleet ? [query.plan] : names) {
+    const history = await historyOf(rows, name, now);
+    const membership = history.definitions.at(-1)?.membership;
+    if (query.plan && name !== query.plan && membership?.fleet !== query.plan) continue;
+
+    const report = await planReport(rows, name, history, period);
+    if (!report) continue;
+    if (report.definitions.at(-1)?.definition.each) fleets.push(report);
+    else
+      reports.push({ ...report, ...(membership && { fleet: membership.fleet, member: membership.member }) });
+    if (membership)
+      standings.push({ fleet: membership.fleet, standing: standingOf(report, history, period.to) });
   }
+  const byFleet = Map.groupBy(standings, ({ fleet }) => fleet);
   return {
     project,
     ...timestamps(period),
@@ -49,6 +63,9 @@ export async function gatherReport(
         .sort()
         .at(-1) ?? null,
     plans: reports,
+    fleets: fleets.map((fleet) =>
+      fleetCoverage(fleet, byFleet.get(fleet.plan)?.map(({ standing }) => standing) ?? []),
+    ),
   };
 }
 
@@ -84,10 +101,9 @@ async function requireFewEnough(rows: Reader, { from, to }: Period, plan: string
 async function planReport(
   rows: Reader,
   name: string,
+  history: History,
   period: Period,
-  now: number,
 ): Promise<PlanReport | undefined> {
-  const history = await historyOf(rows, name, now);
   const coverage = coverageOf(history.health, period);
   if (!coverage) return undefined;
 
@@ -96,7 +112,7 @@ async function planReport(
   const tally = new Tally(latest);
   const longestMs = Math.max(0, ...begun.map(({ definition }) => longestCheckMs(definition)));
   const ended = (await checksCreatedIn(rows, name, { ...period, from: period.from - longestMs }))
-    .filter((check) => endsIn(check, period))
+    .filter((check) => endsIn(check, period) && !check.context.plan.each)
     .sort((a, b) => a.context.since - b.context.since);
   for await (const [check, evidence] of withEvidence(rows, ended)) {
     if (isVerdict(check.value)) tally.add(check, check.value, evidence);

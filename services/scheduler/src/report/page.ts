@@ -4,6 +4,8 @@ import {
   daysCovered,
   derivedNote,
   type Figures,
+  type FleetCoverage,
+  fleetColumns,
   type PlanReport,
   provenPercent,
   type Report,
@@ -63,6 +65,7 @@ export function reportPage(report: Report): string {
       ${waiting > 0 && `Not counted, since no first verdict was due yet: ${counted(waiting, 'new plan')}.`}
       ${counted(checks, 'check')} ran, and ${grouped(failed)} found a bad backup.</p>
     ${derivedUntil && html`<p>${derivedNote(formatTime(derivedUntil))}</p>`}
+    ${report.fleets.length > 0 && fleetTable(report.fleets)}
     ${plans.length > 0 && overview(report, worstFirst)}
     ${worstFirst.map(planSection)}
   </main>
@@ -78,6 +81,26 @@ export function reportPage(report: Report): string {
 </body>
 </html>
 `.text;
+}
+
+function fleetTable(fleets: FleetCoverage[]): Markup {
+  const columns = Object.entries(fleetColumns) as [keyof typeof fleetColumns, string][];
+  const row = (fleet: FleetCoverage) =>
+    html`<tr><th scope="row" class="text">${fleet.fleet}</th>${columns.map(([key]) => html`<td class="number">${grouped(fleet[key])}</td>`)}</tr>`;
+  const gaps = fleets.flatMap(({ fleet, discoveryGaps }) =>
+    discoveryGaps.map(
+      ({ from, to }) => html`<tr><td>${fleet}</td><td>${time(from)}</td><td>${time(to)}</td></tr>`,
+    ),
+  );
+
+  return html`<h2>Coverage by fleet</h2>
+  <p class="faint">A fleet stands for every backup that matches a pattern. These are its members at the end of the period, each of which counts as a plan below.</p>
+  <table>
+    <thead><tr><th>Fleet</th>${columns.map(([, title]) => html`<th class="number">${title}</th>`)}</tr></thead>
+    <tbody>${fleets.map(row)}</tbody>
+  </table>
+  ${listing('Times without a recent list of members', ['Fleet', 'From', 'To'], gaps)}
+  <h2>Plans</h2>`;
 }
 
 function overview(report: Report, plans: PlanReport[]): Markup {

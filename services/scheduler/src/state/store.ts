@@ -2,6 +2,7 @@ import type { Logger } from '@restoreproof/service-kit/log';
 import type { ClockAndIds, Storage } from '@restoreproof/service-kit/state';
 import { Store } from '@restoreproof/service-kit/state';
 import { dispatch } from '../engine/dispatch.ts';
+import { noteWorstMembers } from '../engine/fleet-health.ts';
 import { type Effect, fillOutbox } from '../engine/outbox.ts';
 import type { OutboxEntry } from './tables.ts';
 
@@ -22,6 +23,7 @@ export function createStore({ storage, log, clockAndIds, onOutboxEntry }: Option
     clockAndIds,
     async finish(transaction) {
       const { project } = transaction;
+      await noteWorstMembers(transaction);
       const dispatched = await transaction.attempt(dispatch);
       if (dispatched.status === 'rejected') {
         transaction.afterCommit(() =>

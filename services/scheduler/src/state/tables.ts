@@ -11,6 +11,7 @@ import { answerSchema, commandMessageSchema, eventMessageSchema } from '@restore
 import {
   type CheckRecord,
   checkRecordSchema,
+  discoverySchema,
   type HistoryRow,
   heldUntil,
   historyRowSchema,
@@ -18,8 +19,8 @@ import {
   planDeadline,
   planNameOf,
   planRecordSchema,
-  type Requirements,
   requirementsOf,
+  shownHealth,
   unreleasedExecution,
   type WorkerRecord,
   wantsWorker,
@@ -51,7 +52,17 @@ export const index = {
   waitingChecks: 'waiting-checks',
   /** Time of creation. Checks whose instance is kept up. */
   heldChecks: 'held-checks',
-  /** `healthKey`. */
+  /** Fleet. Members' checks whose workload may be running. */
+  runningMembers: 'running-members',
+  /** Discovery, `open` or `done`. Members' checks that a request for their fleet has started. */
+  checksByDiscovery: 'checks-by-discovery',
+  /** Fleet, `memberKey`. */
+  members: 'members',
+  /** Fleet. */
+  retiredMembers: 'retired-members',
+  /** Time, position, the discovery or `-`. */
+  memberBatches: 'member-batches',
+  /** `healthKey`, and a member's fleet. */
   plansByHealth: 'plans-by-health',
   /** `formatLabels`. Plans that have labels. */
   plansByLabels: 'plans-by-labels',
@@ -70,8 +81,19 @@ function timed(time: number | null | undefined, table: string): string | undefin
 }
 
 /** Checks that ask the same of a worker wait in one lane, so a lane that no worker can serve holds up no other. */
-export function laneOf({ labels, needs = [] }: Requirements): string {
-  return [formatLabels(labels) || '*', ...needs].join('+');
+export function laneOf({ labels, needs = [], fleet }: Lane): string {
+  return [formatLabels(labels) || '*', ...needs, ...(fleet ? [`/${fleet}`] : [])].join('+');
+}
+
+/** A fleet has lanes of its own, so that it can take turns with the other plans. */
+export function laneFor({ context, fleet }: CheckRecord): Lane {
+  return { ...requirementsOf(context.plan), ...(fleet && { fleet }) };
+}
+
+/** Someone who asks for one member does not wait for the whole fleet. */
+function placeInLane({ context: { trigger, createdAt }, fleet }: CheckRecord): string {
+  const isAlone = fleet && trigger.type === 'request' && !trigger.discovery;
+  return `${isAlone ? '!' : ''}${sortableTime(createdAt)}`;
 }
 
 function isSettled(check: CheckRecord): boolean {
@@ -84,6 +106,7 @@ export const checks: Table<CheckRecord> = {
   id: (check) => check.context.id,
   indexes(check) {
     const { value: status, context } = check;
+    const { trigger } = context;
     const plan = planNameOf(check);
     const created = sortableTime(context.createdAt);
     const execution = unreleasedExecution(check);
@@ -97,8 +120,13 @@ export const checks: Table<CheckRecord> = {
       [index.checksByPlanAndStatus]: `${plan} ${status} ${created}`,
       [index.unfinishedChecks]: isVerdict(status) ? undefined : plan,
       [index.waitingChecks]: wantsWorker(check)
-        ? `${laneOf(requirementsOf(context.plan))} ${created}`
+        ? `${laneOf(laneFor(check))} ${placeInLane(check)}`
         : undefined,
+      [index.runningMembers]: execution && execution.value !== 'held' ? check.fleet : undefined,
+      [index.checksByDiscovery]:
+        trigger.type === 'request' && trigger.discovery
+          ? `${trigger.discovery} ${isVerdict(status) ? 'done' : 'open'}`
+          : undefined,
       [index.heldChecks]: execution?.value === 'held' ? created : undefined,
       [index.deadlines]: timed(execution ? heldUntil(check) : deadline, 'checks'),
       [index.overdue]: execution && silence < Infinity ? timed(silence, 'checks') : undefined,
@@ -108,9 +136,17 @@ export const checks: Table<CheckRecord> = {
   isAtRest: isSettled,
 };
 
-const laneSchema = z.object({ labels: labelsSchema, needs: z.array(z.string()).optional() });
+const laneSchema = z.object({
+  labels: labelsSchema,
+  needs: z.array(z.string()).optional(),
+  fleet: nameSchema.optional(),
+  /** When a fleet's lane was last given a slot. */
+  servedAt: z.number().optional(),
+});
 
-export const lanes: Table<z.infer<typeof laneSchema>> = {
+export type Lane = z.infer<typeof laneSchema>;
+
+export const lanes: Table<Lane> = {
   name: 'lanes',
   schema: laneSchema,
   id: laneOf,
@@ -119,15 +155,80 @@ export const lanes: Table<z.infer<typeof laneSchema>> = {
 /** Sorts worst first. */
 export const healthKey = { failing: '1', stale: '2', unproven: '3', proven: '4' } as const;
 
+/** A member's name may hold spaces, which no part of an index entry may. */
+export const memberKey = encodeURIComponent;
+
+/** Takes an entry of `plansByHealth`. Undefined for a plan that is no member. */
+export function fleetOfEntry(entry: string): string | undefined {
+  const [, fleet, name] = entry.split(' ');
+  return name === undefined ? undefined : fleet;
+}
+
 export const plans: Table<PlanRecord> = {
   name: 'plans',
   schema: planRecordSchema,
   id: (plan) => plan.definition.name,
   indexes: (plan) => ({
-    [index.plansByHealth]: healthKey[plan.value],
+    [index.plansByHealth]: [healthKey[shownHealth(plan).health], plan.membership?.fleet ?? []]
+      .flat()
+      .join(' '),
+    [index.members]: plan.membership && `${plan.membership.fleet} ${memberKey(plan.membership.member)}`,
     [index.plansByLabels]: formatLabels(plan.definition.labels ?? {}) || undefined,
     [index.deadlines]: timed(planDeadline(plan), 'plans'),
   }),
+};
+
+const retiredMemberSchema = z.object({ fleet: nameSchema, member: z.string(), at: z.number() });
+
+export function retiredMemberId({ fleet, member }: { fleet: string; member: string }): string {
+  return `${fleet}/${memberKey(member)}`;
+}
+
+/** Keeps a retired member's old backups from making it a member again. */
+export const retiredMembers: Table<z.infer<typeof retiredMemberSchema>> = {
+  name: 'retired-members',
+  schema: retiredMemberSchema,
+  id: retiredMemberId,
+  indexes: ({ fleet }) => ({ [index.retiredMembers]: fleet }),
+};
+
+const memberBatchSchema = z.object({
+  id: idSchema,
+  at: z.number(),
+  position: z.int(),
+  fleet: nameSchema,
+  /** The name that the members are still filed under. */
+  renamedFrom: nameSchema.optional(),
+  discovery: discoverySchema.optional(),
+  members: z.array(
+    z.object({ member: z.string(), listed: z.object({ storedAt: z.number().optional() }).optional() }),
+  ),
+});
+
+export type MemberBatch = z.infer<typeof memberBatchSchema>;
+
+/** Members that have yet to follow a discovery, or a change of their fleet. One transaction takes one batch. */
+export const memberBatches: Table<MemberBatch> = {
+  name: 'member-batches',
+  schema: memberBatchSchema,
+  id: (batch) => batch.id,
+  indexes: ({ at, position, discovery }) => ({
+    [index.memberBatches]: `${sortableTime(at)} ${sortableTime(position)} ${discovery?.trigger.discovery ?? '-'}`,
+  }),
+};
+
+const digestTimeSchema = z.object({
+  channel: nameSchema,
+  /** The schedule that `nextAt` comes from, as JSON. */
+  schedule: z.string(),
+  nextAt: z.number().nullable(),
+  lastAt: z.number().optional(),
+});
+
+export const digestTimes: Table<z.infer<typeof digestTimeSchema>> = {
+  name: 'digest-times',
+  schema: digestTimeSchema,
+  id: (time) => time.channel,
 };
 
 export const planHistory: Table<HistoryRow> = {

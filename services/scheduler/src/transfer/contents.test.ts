@@ -8,11 +8,12 @@ test('an export holds every table but those of work in flight', () => {
   const exported = [...serverContents, ...projectContents].map(({ table }) => table.name);
 
   const leftOut = tables.map(({ name }) => name).filter((name) => !exported.includes(name));
-  expect(leftOut.sort()).toEqual([
+  expect([...new Set(leftOut)].sort()).toEqual([
     'channel-variables',
     'idempotency-keys',
     'lanes',
     'markers',
+    'member-batches',
     'outbox',
     'questions',
     'sign-ins',

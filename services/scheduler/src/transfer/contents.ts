@@ -20,11 +20,13 @@ import type { SchedulerTransaction } from '../engine/outbox.ts';
 import {
   changes,
   checks,
+  digestTimes,
   index,
   lastApply,
   planHistory,
   plans,
   renames,
+  retiredMembers,
   startDefinitions,
   tokens,
   workers,
@@ -72,6 +74,8 @@ export const projectContents = [
   content('reporter', alarms),
   content('reporter', subjects),
   content('scheduler', plans, { revive: revivePlan }),
+  content('scheduler', retiredMembers),
+  content('scheduler', digestTimes),
   content('scheduler', planHistory, { index: index.planHistory }),
   // An unfinished check may get its verdict after the export, and must not get a second one after an import.
   content('scheduler', checks, {

@@ -4,6 +4,7 @@ import type { WorkerRecord } from '@restoreproof/workflows/records';
 import {
   advanceCheck,
   type CheckRecord,
+  fleetOf,
   type PlanRecord,
   redefinePlan,
   unreleasedExecution,
@@ -29,7 +30,12 @@ export async function revivePlan(tx: SchedulerTransaction, plan: PlanRecord): Pr
     tx.put(plans, plan);
     return true;
   }
-  if (present.recent.length > 0 || present.context.createdAt <= plan.context.createdAt) return false;
+  if (
+    fleetOf(present) !== fleetOf(plan) ||
+    present.recent.length > 0 ||
+    present.context.createdAt <= plan.context.createdAt
+  )
+    return false;
 
   tx.put(plans, plan);
   await stepPlan(tx, plan, (revived) => redefinePlan(revived, present.definition, present.owner, tx.now));

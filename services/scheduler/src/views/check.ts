@@ -15,11 +15,13 @@ import { nextStepOf, waitingOf } from '@restoreproof/workflows/waiting';
 import { optionalTimestamp } from './time.ts';
 
 export function checkSummary(project: string, check: CheckRecord): CheckSummary {
-  const { id, reason, attempts, trigger, backup, createdAt, startedAt } = check.context;
+  const { id, reason, attempts, trigger, backup, createdAt, startedAt, plan } = check.context;
+  const fleet = plan.each ? planNameOf(check) : check.fleet;
   return {
     id,
     project,
     plan: planNameOf(check),
+    ...(fleet && { fleet }),
     status: check.value,
     reason,
     attempts,

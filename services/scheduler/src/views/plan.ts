@@ -1,6 +1,6 @@
 import type { JudgedBackup, PlanView } from '@restoreproof/workflows/api';
 import { type FailedBackup, staleAt } from '@restoreproof/workflows/machines';
-import { lastGood, type PlanRecord } from '@restoreproof/workflows/records';
+import { fleetOf, lastGood, type PlanRecord, shownHealth } from '@restoreproof/workflows/records';
 import { timestamp } from '@restoreproof/workflows/units';
 import { optionalTimestamp } from './time.ts';
 
@@ -26,31 +26,51 @@ function lastGoodBackupOf(plan: PlanRecord): JudgedBackup | null {
   return { location, createdAt: backupCreatedAt, checkId: pass.checkId, missing: pass.missing };
 }
 
+export function subjectOf(plan: PlanRecord) {
+  const fleet = fleetOf(plan);
+  return { plan: plan.definition.name, ...(fleet && { fleet, member: plan.membership?.member }) };
+}
+
 /** What every alarm says of its plan. */
 export function briefingOf(plan: PlanRecord) {
-  const { name, description, runbook } = plan.definition;
-  return { plan: name, description, runbook, lastGoodBackup: lastGoodBackupOf(plan) };
+  const { description, runbook, each } = plan.definition;
+  return {
+    ...subjectOf(plan),
+    description,
+    runbook,
+    lastGoodBackup: each ? undefined : lastGoodBackupOf(plan),
+  };
 }
 
 export function planView(plan: PlanRecord): PlanView {
-  const { value: health, context, definition, lastPass, olderFailure, inconclusive, baseline } = plan;
+  const { health, since } = shownHealth(plan);
+  const { membership, context, definition, lastPass, olderFailure, inconclusive, baseline } = plan;
   const olderBackup = failedBackupOf(olderFailure);
   return {
     name: definition.name,
+    ...(membership && {
+      fleet: membership.fleet,
+      member: membership.member,
+      missingSince: optionalTimestamp(membership.missingSince) ?? undefined,
+    }),
     health,
-    healthSince: timestamp(context.since),
-    provenSince: health === 'proven' ? timestamp(context.since) : null,
+    healthSince: timestamp(since),
+    provenSince: health === 'proven' ? timestamp(since) : null,
     reason: troubleOf(plan)?.reason ?? null,
-    lastPass: lastPass && {
-      checkId: lastPass.checkId,
-      at: timestamp(lastPass.at),
-      measures: lastPass.measures,
-    },
+    // A fleet's own pass is a listing, which proves no backup.
+    lastPass:
+      lastPass && !definition.each
+        ? {
+            checkId: lastPass.checkId,
+            at: timestamp(lastPass.at),
+            measures: lastPass.measures,
+          }
+        : null,
     failedBackup: failedBackupOf(context.failure),
     lastGoodBackup: lastGoodBackupOf(plan),
     olderFailure: olderFailure && olderBackup ? { ...olderBackup, reason: olderFailure.reason } : null,
     inconclusive: inconclusive ? { checks: inconclusive.checks, since: timestamp(inconclusive.since) } : null,
-    newestPassedBackupAt: optionalTimestamp(context.newestPassedBackupAt),
+    newestPassedBackupAt: definition.each ? null : optionalTimestamp(context.newestPassedBackupAt),
     staleAt: optionalTimestamp(staleAt(context)),
     nextRunAt: optionalTimestamp(plan.nextTickAt),
     paused: plan.paused,

@@ -10,10 +10,12 @@ import { Table } from '../../ui/table.tsx';
 import { Due } from '../../ui/time.tsx';
 
 /** The silences that hold back some or all of one plan's alarms, or else all of the project's. */
-export function Silences({ plan }: { plan?: string }) {
+export function Silences({ plan, fleet }: { plan?: string; fleet?: string | undefined }) {
   const project = useProject();
   const { data = [] } = useLiveList<Silence>(project.api('silences'));
-  const silences = plan ? data.filter((silence) => coversPlan(silence, plan)) : data;
+  const silences = plan
+    ? data.filter((silence) => coversPlan(silence, plan) || coversPlan(silence, fleet ?? plan))
+    : data;
   if (silences.length === 0) return null;
 
   const end = (id: string) => request(project.api('silences', id), { method: 'DELETE' });

@@ -63,7 +63,7 @@ function Check({ check }: { check: CheckView }) {
           <Attempts check={check} />
         </div>
         <div className="stack">
-          {evidence && <BackupFacts evidence={evidence} />}
+          {evidence && !check.definition.each && <BackupFacts evidence={evidence} />}
           <Timeline check={check} />
         </div>
       </div>

@@ -23,12 +23,20 @@ const meanings: Record<CheckStatus, string> = {
   cancelled: 'this says nothing about the backup',
 };
 
+const discoveryMeanings: Partial<Record<CheckStatus, string>> = {
+  starting: 'a worker is about to list the members',
+  running: 'listing the members',
+  passed: 'the members were listed',
+  failed: 'the source holds no usable backup',
+};
+
 export function Verdict({ check }: { check: CheckView }) {
   const { status, reason, evidence, waiting, progress, finishedAt } = check;
   const look = checkLooks[status];
+  const meaning = (check.definition.each && discoveryMeanings[status]) || meanings[status];
 
   return (
-    <Banner {...look} label={`${look.label}: ${meanings[status]}`}>
+    <Banner {...look} label={`${look.label}: ${meaning}`}>
       {finishedAt && reason && <ReasonAndRemedy reason={reason} />}
       {status === 'passed' && evidence && <p>{whatWasProved(evidence)}</p>}
       {!finishedAt && progress && <ProgressBar progress={progress} />}
@@ -47,7 +55,9 @@ export function Verdict({ check }: { check: CheckView }) {
   );
 }
 
-function whatWasProved({ facts, assertions, repairs, timings }: Evidence): string {
+function whatWasProved({ facts, assertions, repairs, timings, members }: Evidence): string {
+  if (members)
+    return `The source has ${plural(members.length, 'member')}. Each has a check of its own: open the plan to see them.`;
   const { tables, totalRows, files } = facts;
   const ofTables = [
     totalRows !== undefined && plural(totalRows, 'row'),

@@ -15,6 +15,7 @@ import { RunCheck } from '../check/run-check.tsx';
 import { CheckList } from '../checks.tsx';
 import { Backups } from './backups.tsx';
 import { Chart } from './chart.tsx';
+import { Fleet, Membership, Missing, Retire } from './fleet.tsx';
 import { LastProof, NextRun } from './plan-facts.tsx';
 import { LostTables } from './rebaseline.tsx';
 import { seriesOf } from './series.ts';
@@ -36,24 +37,10 @@ export function PlanPage({ name }: { name: string }) {
             status={<Status {...healthLooks[plan.health]} />}
             actions={project.mayOperate && <PlanActions plan={plan} />}
           >
+            <Membership plan={plan} />
             {plan.definition.description ?? locationOf(plan.definition.source)}
           </PageHeading>
-          <Trouble plan={plan} />
-          <Figures
-            figures={{
-              [`${healthLooks[plan.health].label} for`]: <Age since={plan.healthSince} />,
-              'Last proof': <LastProof plan={plan} />,
-              'Backup age': plan.newestPassedBackupAt && <Age since={plan.newestPassedBackupAt} />,
-              ...staleness(plan),
-              'Next run': <NextRun plan={plan} />,
-            }}
-          />
-          <LostTables plan={plan} />
-          <OlderFailure plan={plan} />
-          <Silences plan={plan.name} />
-          <Charts plan={plan} />
-          <Backups key={plan.name} plan={plan.name} />
-          <CheckList title="History" plan={plan.name} pageSize={10} />
+          {plan.members ? <Fleet plan={plan} /> : <Proof plan={plan} />}
           <Panel
             title="Definition"
             aside={
@@ -70,6 +57,30 @@ export function PlanPage({ name }: { name: string }) {
   );
 }
 
+function Proof({ plan }: { plan: PlanView }) {
+  return (
+    <>
+      <Missing plan={plan} />
+      <Trouble plan={plan} />
+      <Figures
+        figures={{
+          [`${healthLooks[plan.health].label} for`]: <Age since={plan.healthSince} />,
+          'Last proof': <LastProof plan={plan} />,
+          'Backup age': plan.newestPassedBackupAt && <Age since={plan.newestPassedBackupAt} />,
+          ...staleness(plan),
+          'Next run': <NextRun plan={plan} />,
+        }}
+      />
+      <LostTables plan={plan} />
+      <OlderFailure plan={plan} />
+      <Silences plan={plan.name} fleet={plan.fleet} />
+      <Charts plan={plan} />
+      <Backups key={plan.name} plan={plan.name} />
+      <CheckList title="History" plan={plan.name} pageSize={10} />
+    </>
+  );
+}
+
 function staleness({ health, staleAt }: PlanView) {
   if (health === 'stale') return {};
   if (!staleAt) return { 'Goes stale': 'Never' };
@@ -83,11 +94,12 @@ function PlanActions({ plan }: { plan: PlanView }) {
   const toggle = plan.paused ? 'resume' : 'pause';
   return (
     <>
-      {(plan.definition.schedule || plan.paused) && (
+      {(plan.definition.schedule || plan.fleet || plan.paused) && (
         <Action run={() => post(project.api('plans', plan.name, toggle))}>
           {plan.paused ? 'Resume' : 'Pause'}
         </Action>
       )}
+      <Retire plan={plan} />
       <SilencePlan plan={plan.name} />
       <RunCheck request={{ plan: plan.name }}>Run now</RunCheck>
     </>

@@ -13,7 +13,7 @@ import {
   workerState,
 } from '@restoreproof/workflows/records';
 import type { Plan } from '@restoreproof/workflows/schemas';
-import { mustGet } from '../../engine/lookup.ts';
+import { mustGet, refuseFleet } from '../../engine/lookup.ts';
 import { Refusal } from '../../engine/refusal.ts';
 import type { SchedulerStore } from '../../state/store.ts';
 import { plans, workers } from '../../state/tables.ts';
@@ -39,8 +39,8 @@ export function backupRoutes(api: Api, { store }: ApiContext): void {
         response: { 200: backupListSchema },
       },
     },
-    ({ params: { project, name }, caller }) => {
-      requirePlanAccess(caller, name);
+    async ({ params: { project, name }, caller }) => {
+      await requirePlanAccess(store.read(project), caller, name);
       const key = `${project} ${name}`;
       const listing =
         underWay.get(key) ?? listBackups(store, project, name).finally(() => underWay.delete(key));
@@ -53,6 +53,7 @@ export function backupRoutes(api: Api, { store }: ApiContext): void {
 async function listBackups(store: SchedulerStore, project: string, name: string): Promise<BackupList> {
   const rows = store.read(project);
   const plan = await mustGet(rows, plans, name);
+  refuseFleet(plan, 'list backups');
   const worker = chooseWorker(await rows.all(workers), plan.definition);
   const listing = await askWorker(store, {
     project,

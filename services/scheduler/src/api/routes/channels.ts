@@ -6,7 +6,9 @@ import {
   pageQuerySchema,
   pageSchema,
 } from '@restoreproof/workflows/api';
+import { digestUntilNow, sendDigest } from '../../digest/send.ts';
 import { mustGet } from '../../engine/lookup.ts';
+import { Refusal } from '../../engine/refusal.ts';
 import { channelView } from '../../views/channel.ts';
 import { awaitDelivery } from '../await-delivery.ts';
 import { readChannelWarnings } from '../channel-warnings.ts';
@@ -71,6 +73,32 @@ export function channelRoutes(api: Api, { store, reporterStorage }: ApiContext):
         return data.deliveryId;
       });
       return awaitDelivery(reporterRows(project), { id, round: 1 }, ({ status }) => status !== 'pending');
+    },
+  );
+
+  api.post(
+    `${inProject}/channels/:name/digest`,
+    {
+      config: { permission: 'operate' },
+      schema: {
+        summary: 'Send a digest now, and wait for its first attempt',
+        params: namedParams,
+        response: { 200: deliveryViewSchema },
+      },
+    },
+    async ({ params: { project, name }, caller }) => {
+      const { type } = (await mustGet(store.read(project), channels, name)).definition;
+      if (type === 'ping' || type === 'pagerduty') {
+        throw new Refusal('invalid', `A ${type} channel takes no digest. Name one that people read.`);
+      }
+      const digest = await digestUntilNow(store, project, name);
+      const id = await store.transact(project, async (tx) => {
+        recordChange(tx, caller, 'channel.digest', name);
+        return sendDigest(tx, digest);
+      });
+      const wasTried = ({ status, lastError }: { status: string; lastError: string | null }) =>
+        status !== 'pending' || lastError !== null;
+      return awaitDelivery(reporterRows(project), { id, round: 1 }, wasTried);
     },
   );
 }

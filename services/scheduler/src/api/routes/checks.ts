@@ -7,6 +7,8 @@ import {
   checkRequestSchema,
   checkViewSchema,
   isVerdict,
+  memberChecksSchema,
+  pageQuerySchema,
   pageSchema,
   requestedCheckSchema,
   requiredPlanSelectorSchema,
@@ -23,7 +25,7 @@ import { exactNames, selectPlans } from '../../engine/selection.ts';
 import { checks, workers } from '../../state/tables.ts';
 import { checkListItem, checkView } from '../../views/check.ts';
 import { requirePlanAccess } from '../access.ts';
-import { checkPage, checkQuerySchema } from '../check-listing.ts';
+import { checkPage, checkQuerySchema, memberCheckPage } from '../check-listing.ts';
 import { type Api, type ApiContext, idParams, inProject, projectParams } from '../context.ts';
 import { recordChange } from '../record-change.ts';
 
@@ -63,7 +65,7 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
       },
     },
     async ({ params: { project }, query, headers, body, caller, socket }, reply) => {
-      requirePlanAccess(caller, body.plan);
+      await requirePlanAccess(store.read(project), caller, body.plan);
       const request = { ...body, by: actorName(caller), graceMs, idempotencyKey: headers['idempotency-key'] };
       const { check, replayed, allWorkers } = await store.transact(project, async (tx) => ({
         ...(await requestCheck(tx, request)),
@@ -95,7 +97,7 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
       },
     },
     async ({ params: { project }, headers, body: { plans: selector, ...shared }, caller }, reply) => {
-      for (const plan of exactNames(selector)) requirePlanAccess(caller, plan);
+      for (const plan of exactNames(selector)) await requirePlanAccess(store.read(project), caller, plan);
       const key = headers['idempotency-key'];
 
       const { requested, allWorkers } = await store.transact(project, async (tx) => {
@@ -153,8 +155,30 @@ export function checkRoutes(api: Api, { store, verdicts, settings }: ApiContext)
     async ({ params, query, caller, socket }) => {
       const rows = store.read(params.project);
       const check = await mustGet(rows, checks, params.id);
-      requirePlanAccess(caller, check.context.plan.name);
+      await requirePlanAccess(rows, caller, check.context.plan.name);
       return waitFor(rows, check, query.wait, () => socket.destroyed);
+    },
+  );
+
+  api.get(
+    `${inProject}/checks/:id/members`,
+    {
+      config: { permission: 'follow' },
+      schema: {
+        summary: "List the members' checks that a request for their fleet has started",
+        params: idParams,
+        querystring: pageQuerySchema,
+        response: { 200: memberChecksSchema },
+      },
+    },
+    async ({ params: { project, id }, query, caller }) => {
+      const rows = store.read(project);
+      const discovery = await mustGet(rows, checks, id);
+      await requirePlanAccess(rows, caller, discovery.context.plan.name);
+
+      const page = await memberCheckPage(rows, discovery, query);
+      const concerned = await workersConcerned(rows, page.items);
+      return { ...page, items: page.items.map((check) => checkListItem(project, check, concerned)) };
     },
   );
 

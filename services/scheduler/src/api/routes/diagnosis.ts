@@ -1,4 +1,5 @@
 // What `doctor` and `support-bundle` cannot see from outside.
+
 import { version } from '@restoreproof/service-kit/version';
 import {
   type Diagnosis,
@@ -9,6 +10,7 @@ import {
   serverDiagnosisSchema,
 } from '@restoreproof/workflows/api';
 import { planForWorker } from '@restoreproof/workflows/capabilities';
+import { sourceOfAll } from '@restoreproof/workflows/fleet';
 import { hasLabels, type WorkerRecord } from '@restoreproof/workflows/records';
 import type { Plan } from '@restoreproof/workflows/schemas';
 import { durationMs } from '@restoreproof/workflows/units';
@@ -50,7 +52,10 @@ export function diagnosisRoutes(api: Api, { store, diagnoseServer }: ApiContext)
       const worker = await mustGet(rows, workers, name);
       // A worker learns nothing of a plan that could never run on it.
       const definitions = (await rows.getMany(plans, body.plans))
-        .map((plan) => plan.definition)
+        // Any member's backup shows whether a fleet's source can be read.
+        .map(({ definition: { each, ...plan } }) =>
+          each ? { ...plan, source: sourceOfAll(plan.source), logs: undefined } : plan,
+        )
         .filter((plan) => hasLabels(worker, plan.workers));
       const readable = definitions.filter((plan) => !tooOldFor(worker, plan)).map(planForWorker);
 

@@ -26,7 +26,7 @@ export function envelopeRoutes(api: Api, { store, reporterStorage }: ApiContext)
     },
     async ({ params: { project, id }, caller }) => {
       const check = await mustGet(store.read(project), checks, id);
-      requirePlanAccess(caller, check.context.plan.name);
+      await requirePlanAccess(store.read(project), caller, check.context.plan.name);
       if (!isVerdict(check.value))
         throw new Refusal('conflict', `Check ${id} is signed once it has its verdict.`);
 

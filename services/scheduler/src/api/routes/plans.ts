@@ -1,8 +1,10 @@
 import type { Reader } from '@restoreproof/service-kit/state';
 import { entryId, startingWith } from '@restoreproof/service-kit/state';
 import {
-  type Health,
+  type HealthCounts,
+  hasCriteria,
   type PlanListItem,
+  type PlanView,
   pageQuerySchema,
   planPageSchema,
   planSelectorQueryShape,
@@ -11,12 +13,15 @@ import {
   type TokenView,
 } from '@restoreproof/workflows/api';
 import { type PlanRecord, pausePlan, rebaselinePlan } from '@restoreproof/workflows/records';
+import { nameSchema } from '@restoreproof/workflows/schemas';
 import { z } from 'zod';
-import { removePlan } from '../../engine/health.ts';
 import { mustGet } from '../../engine/lookup.ts';
+import { removeAnyPlan } from '../../engine/members.ts';
 import type { SchedulerTransaction } from '../../engine/outbox.ts';
+import { Refusal } from '../../engine/refusal.ts';
 import { matchingEntries, requireNamedPlans, selectPlans } from '../../engine/selection.ts';
-import { checks, healthKey, index, plans } from '../../state/tables.ts';
+import { checks, fleetOfEntry, healthKey, index, plans } from '../../state/tables.ts';
+import { countByHealth, planViews } from '../../views/fleet.ts';
 import { planView } from '../../views/plan.ts';
 import type { Permission } from '../access.ts';
 import { type Api, type ApiContext, inProject, namedParams, noContent, projectParams } from '../context.ts';
@@ -30,6 +35,8 @@ interface Action {
   summary: string;
   permission: Permission;
   act(plan: PlanRecord, at: number): PlanRecord;
+  /** Done to a fleet, it is done to each member. */
+  reachesMembers?: true;
 }
 
 const actions: Record<string, Action> = {
@@ -47,6 +54,7 @@ const actions: Record<string, Action> = {
     summary: "Accept the latest restore's counts as the baseline for shrinkage",
     permission: 'configure',
     act: rebaselinePlan,
+    reachesMembers: true,
   },
 };
 
@@ -61,19 +69,38 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
         querystring: pageQuerySchema.extend({
           ...planSelectorQueryShape,
           search: z.string().max(100).optional().describe('Part of a name.'),
+          fleet: nameSchema.optional().describe("Only this fleet's members."),
+          members: z
+            .enum(['true', 'false'])
+            .optional()
+            .describe('`false` leaves the members of fleets out, unless `search` finds them.'),
         }),
         response: { 200: planPageSchema },
       },
     },
     async ({ params, query }) => {
       const rows = store.read(params.project);
-      const search = query.search?.trim().toLowerCase() ?? '';
+      const { fleet, search } = query;
       await requireNamedPlans(rows, query);
-      const entries = (await matchingEntries(rows, query)).filter((entry) =>
-        entryId(entry).toLowerCase().includes(search),
+      const isFolded = query.members === 'false';
+      const isNoMember = (entry: string) => !fleetOfEntry(entry);
+
+      const matching = await matchingEntries(rows, query);
+      const inScope = fleet ? matching.filter((entry) => fleetOfEntry(entry) === fleet) : matching;
+      const entries = await searched(
+        rows,
+        isFolded && !search ? inScope.filter(isNoMember) : inScope,
+        search,
+        fleet,
       );
-      const [page, totals] = await Promise.all([entryPage(rows, plans, entries, query), countPlans(rows)]);
-      return { ...page, items: await Promise.all(page.items.map((plan) => listItemOf(rows, plan))), totals };
+      const [page, totals] = await Promise.all([
+        entryPage(rows, plans, entries, query),
+        isFolded
+          ? countEntries((hasCriteria(query) ? await matchingEntries(rows, {}) : matching).filter(isNoMember))
+          : countByHealth(rows, fleet),
+      ]);
+      const views = await planViews(rows, page.items);
+      return { ...page, items: await Promise.all(views.map((view) => listItemOf(rows, view))), totals };
     },
   );
 
@@ -83,7 +110,11 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
       config: { permission: 'read' },
       schema: { summary: 'Read a plan', params: namedParams, response: { 200: planViewSchema } },
     },
-    async ({ params }) => planView(await mustGet(store.read(params.project), plans, params.name)),
+    async ({ params }) => {
+      const rows = store.read(params.project);
+      const [view] = await planViews(rows, [await mustGet(rows, plans, params.name)]);
+      return view as PlanView;
+    },
   );
 
   api.delete(
@@ -94,15 +125,47 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
     },
     async ({ params: { project, name }, caller }, reply) => {
       await store.transact(project, async (tx) => {
-        await removePlan(tx, await mustGet(tx, plans, name));
-        recordChange(tx, caller, 'plan.remove', name);
+        const plan = await mustGet(tx, plans, name);
+        await removeAnyPlan(tx, plan);
+        recordChange(tx, caller, plan.membership ? 'plan.retire' : 'plan.remove', name);
       });
       reply.status(204);
     },
   );
 
-  for (const [action, { summary, permission, act }] of Object.entries(actions)) {
-    const actOn = (tx: SchedulerTransaction, caller: TokenView, before: PlanRecord) => {
+  api.post(
+    `${inProject}/plans/retire`,
+    {
+      config: { permission: 'configure' },
+      schema: {
+        summary: 'Retire the selected members of fleets. One comes back when it gets a new backup',
+        params: projectParams,
+        body: z.strictObject({ plans: requiredPlanSelectorSchema }),
+        response: { 200: z.object({ retired: z.array(nameSchema) }) },
+      },
+    },
+    ({ params: { project }, body, caller }) =>
+      store.transact(project, async (tx) => {
+        const retired = await selectPlans(tx, body.plans);
+        for (const plan of await tx.getMany(plans, retired)) {
+          const { name } = plan.definition;
+          if (!plan.membership) {
+            throw new Refusal(
+              'invalid',
+              `Plan ${name} is no member of a fleet, so nothing was retired. Name only members.`,
+            );
+          }
+          await removeAnyPlan(tx, plan);
+          recordChange(tx, caller, 'plan.retire', name);
+        }
+        return { retired };
+      }),
+  );
+
+  for (const [action, { summary, permission, act, reachesMembers }] of Object.entries(actions)) {
+    const actOn = async (tx: SchedulerTransaction, caller: TokenView, before: PlanRecord) => {
+      for (const member of reachesMembers ? await membersOf(tx, before) : [])
+        tx.put(plans, act(member, tx.now));
       const plan = act(before, tx.now);
       tx.put(plans, plan);
       recordChange(tx, caller, `plan.${action}`, plan.definition.name);
@@ -130,27 +193,53 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
       ({ params: { project }, body, caller }) =>
         store.transact(project, async (tx) => {
           const selected = await tx.getMany(plans, await selectPlans(tx, body.plans));
-          return { items: selected.map((plan) => actOn(tx, caller, plan)) };
+          return { items: await Promise.all(selected.map((plan) => actOn(tx, caller, plan))) };
         }),
     );
   }
 }
 
-async function listItemOf(rows: Reader, plan: PlanRecord): Promise<PlanListItem> {
-  const range = { ...startingWith(plan.definition.name), limit: unfinishedRead };
+async function listItemOf(rows: Reader, view: PlanView): Promise<PlanListItem> {
+  const range = { ...startingWith(view.name), limit: unfinishedRead };
   const ids = (await rows.range(index.unfinishedChecks, range)).map(entryId);
   const unfinished = ids.length > 0 ? await rows.getMany(checks, ids) : [];
   const check = unfinished.find(({ value }) => value !== 'queued') ?? unfinished[0];
-  return { ...planView(plan), unfinishedCheck: check ? { id: check.context.id, status: check.value } : null };
+  return { ...view, unfinishedCheck: check ? { id: check.context.id, status: check.value } : null };
 }
 
-async function countPlans(rows: Reader): Promise<Record<Health, number>> {
-  const count = (health: Health) => rows.count(index.plansByHealth, startingWith(healthKey[health]));
-  const [failing, stale, unproven, proven] = await Promise.all([
-    count('failing'),
-    count('stale'),
-    count('unproven'),
-    count('proven'),
+/** From the index alone: a member is also found by what `{each}` matched, where its name could not keep that. */
+async function searched(rows: Reader, entries: string[], text = '', fleet?: string): Promise<string[]> {
+  const search = text.trim().toLowerCase();
+  if (!search) return entries;
+
+  const members = await rows.range(index.members, {
+    ...(fleet && startingWith(fleet)),
+    limit: Number.MAX_SAFE_INTEGER,
+  });
+  const found = members.filter((entry) =>
+    decodeURIComponent(entry.split(' ')[1] ?? '')
+      .toLowerCase()
+      .includes(search),
+  );
+  const names = new Set(found.map(entryId));
+  return entries.filter(
+    (entry) => names.has(entryId(entry)) || entryId(entry).toLowerCase().includes(search),
+  );
+}
+
+function countEntries(entries: string[]): HealthCounts {
+  const counts = Object.entries(healthKey).map(([health, key]) => [
+    health,
+    entries.filter((entry) => entry.startsWith(key)).length,
   ]);
-  return { failing, stale, unproven, proven };
+  return Object.fromEntries(counts);
+}
+
+async function membersOf(tx: SchedulerTransaction, { definition }: PlanRecord): Promise<PlanRecord[]> {
+  if (!definition.each) return [];
+  const entries = await tx.range(index.members, {
+    ...startingWith(definition.name),
+    limit: Number.MAX_SAFE_INTEGER,
+  });
+  return tx.getMany(plans, entries.map(entryId));
 }

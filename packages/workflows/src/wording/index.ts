@@ -1,30 +1,27 @@
 // What a notification says to people, in plain text. Each channel sets it in its own form.
-import type { JudgedBackup } from './api/backup.ts';
-import type { Notification } from './messages/notification.ts';
-import type { Reason } from './schemas/evidence.ts';
-import { describeLostTable } from './table-loss.ts';
-import { formatDuration } from './units.ts';
 
-export interface Wording {
-  title: string;
-  tone: 'bad' | 'warning' | 'good' | 'neutral';
-  facts: [label: string, text: string][];
-  /** The console's page, below the project's. */
-  page: string;
-}
+import type { JudgedBackup } from '../api/backup.ts';
+import type { Notification } from '../messages/notification.ts';
+import { describeLostTable } from '../table-loss.ts';
+import { formatDuration } from '../units.ts';
+import { digestWording } from './digest.ts';
+import { fleetWording } from './fleet.ts';
+import {
+  type DataOf,
+  formatTime,
+  listOf,
+  outageFacts,
+  planFacts,
+  reasonFacts,
+  type Wording,
+} from './parts.ts';
 
-type DataOf<Type, Each = Notification> = Each extends { type: infer Types; data: infer Data }
-  ? Type extends Types
-    ? Data
-    : never
-  : never;
+export { formatTime, type Wording };
 
 type Briefing = Pick<DataOf<'plan.failing'>, 'plan' | 'description' | 'runbook' | 'lastGoodBackup'>;
 
-const namesShown = 20;
-
 export function wordingOf(notification: Notification): Wording {
-  const wording = newsOf(notification);
+  const wording = fleetWording(notification) ?? newsOf(notification);
   return 'reminder' in notification.data ? { ...wording, title: `Reminder: ${wording.title}` } : wording;
 }
 
@@ -87,6 +84,15 @@ function newsOf({ type, data }: Notification): Wording {
       };
     case 'plan.removed':
       return { title: `Plan ${data.plan} was removed`, tone: 'neutral', facts: [], page: '' };
+    case 'alarm.superseded':
+      return {
+        title: `An alarm of fleet ${data.plan} has given way to another`,
+        tone: 'neutral',
+        facts: [],
+        page: '',
+      };
+    case 'digest':
+      return digestWording(data);
     case 'worker.offline':
       return {
         title: `Worker ${data.worker} is offline`,
@@ -146,6 +152,9 @@ function newsOf({ type, data }: Notification): Wording {
 
 function finishedCheck(check: DataOf<'check.finished'>): Wording {
   const page = `/checks/${check.id}`;
+  if (check.status === 'passed' && check.fleet === check.plan) {
+    return { title: `The members of fleet ${check.plan} were listed`, tone: 'neutral', facts: [], page };
+  }
   if (check.status === 'passed') {
     const facts: Wording['facts'] = [['Restore time', formatDuration(check.measures?.restoreMs ?? 0)]];
     return { title: `A check of plan ${check.plan} passed`, tone: 'good', facts, page };
@@ -203,13 +212,6 @@ function stalePlans(plans: string[], workers: string[]): Wording {
   };
 }
 
-function outageFacts(workers: string[]): Wording['facts'] {
-  return [
-    ['Cause', `Every worker that could run the checks went offline: ${listOf(workers)}.`],
-    ['Remedy', 'Bring a worker back, and run the checks. Other plans that it leaves stale join this alarm.'],
-  ];
-}
-
 function recovery(change: DataOf<'plan.recovered'>): Wording {
   const { plan, plans, health } = change;
   if (plans) {
@@ -224,14 +226,6 @@ function recovery(change: DataOf<'plan.recovered'>): Wording {
   const title =
     health === 'proven' ? `Plan ${plan} has recovered` : `Plan ${plan} is unproven, but no longer stale`;
   return { title, tone: 'good', facts: [lastPassed(change)], page: planPage(change) };
-}
-
-function reasonFacts(reason: Reason | null): Wording['facts'] {
-  if (!reason) return [];
-  return [
-    ['Problem', reason.message],
-    ['Remedy', reason.remedy],
-  ];
 }
 
 /** `/backups/shop.dump, made 2026-03-01 05:00 UTC`. */
@@ -249,25 +243,10 @@ function lastGoodFact({ plan, lastGoodBackup }: Briefing): Wording['facts'] {
   return [['Last good backup', `None is known. To look for one: restoreproof run ${plan} --find-good`]];
 }
 
-function planFacts({ description, runbook }: Briefing): Wording['facts'] {
-  return Object.entries({ Description: description, Runbook: runbook }).filter(
-    (fact): fact is [string, string] => Boolean(fact[1]),
-  );
-}
-
 function lastPassed({ lastPassedAt }: { lastPassedAt: string | null }): [string, string] {
   return ['Last passed', formatTime(lastPassedAt)];
 }
 
 function planPage({ plan, checkId }: { plan: string; checkId: string | null }): string {
   return checkId ? `/checks/${checkId}` : `/plans/${plan}`;
-}
-
-function listOf(names: string[]): string {
-  const shown = names.slice(0, namesShown).join(', ');
-  return names.length > namesShown ? `${shown} and ${names.length - namesShown} more` : shown;
-}
-
-export function formatTime(time: string | null): string {
-  return time ? `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC` : 'never';
 }

@@ -1,0 +1,118 @@
+// A fleet is a plan whose checks are discoveries. Each member is a plan of its own, made from the fleet's.
+import { type Health, healthSchema } from '../api/plan.ts';
+import { memberMatcher, memberSource, placeholder } from '../fleet/index.ts';
+import { longestPeriod } from '../schedule.ts';
+import { nameSchema } from '../schemas/names.ts';
+import type { Override, Plan } from '../schemas/plan.ts';
+import { type CheckRecord, newCheck } from './check.ts';
+import { type PlanRecord, staleAfterMs } from './plan.ts';
+
+const maxNameLength = 63;
+
+/** FNV-1a, with a last mix so that names which differ in one digit lie far apart. */
+export function hashOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (const character of text) hash = Math.imul(hash ^ (character.codePointAt(0) ?? 0), 0x01000193);
+  hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
+  return (hash ^ (hash >>> 13)) >>> 0;
+}
+
+/** `FLEET.MEMBER`. Where that is no name, or `attempt`s before this one found theirs taken, it ends in a hash. */
+export function memberPlanName(fleet: string, member: string, attempt = 0): string {
+  const plain = `${fleet}.${member}`;
+  if (attempt === 0 && nameSchema.safeParse(plain).success) return plain;
+
+  const hash = hashOf(`${plain} ${attempt}`).toString(16).padStart(8, '0');
+  const readable = plain
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .replace(/[^\w.-]+/g, '-');
+  return `${readable.slice(0, maxNameLength - hash.length - 1).replace(/-+$/, '')}-${hash}`;
+}
+
+/** Gives the plan of any member. It has a schedule only where an override gives it its own. */
+export function memberPlans(fleet: Plan): (member: string, name?: string) => Plan {
+  const { each = {}, renamedFrom: _renamedFrom, schedule, ...shared } = fleet;
+  const overrides = Object.entries(each.overrides ?? {}).map(([glob, override]) => ({
+    glob,
+    override,
+    matches: memberMatcher([glob]),
+  }));
+  const staleAfter = fleet.staleAfter ?? (schedule && memberStaleAfter(fleet, schedule));
+
+  return (member, name = memberPlanName(fleet.name, member)) => {
+    const logs = shared.logs && (memberSource(shared.logs, member, { isGlob: false }) as Plan['logs']);
+    const base = { ...shared, name, source: memberSource(shared.source, member), ...(logs && { logs }) };
+    const plan = overrides
+      .filter(({ matches }) => matches(member))
+      .sort((one, other) => Number(one.glob === member) - Number(other.glob === member))
+      .reduce((result, { override }) => withOverride(result, override, member), base as Plan);
+    return plan.staleAfter || plan.schedule || !staleAfter ? plan : { ...plan, staleAfter };
+  };
+}
+
+/** A spread check may come almost a period after its backup was made, which is then so much older. */
+function memberStaleAfter(fleet: Plan, schedule: string): string {
+  const limitMs = (staleAfterMs(fleet) ?? 0) + (fleet.each?.spread ? longestPeriod(schedule) : 0);
+  return `${limitMs / 3_600_000}h`;
+}
+
+function withOverride(plan: Plan, { source, labels, ...keys }: Override, member: string): Plan {
+  const inside = source?.inside?.replaceAll(placeholder, () => member);
+  return {
+    ...plan,
+    ...Object.fromEntries(Object.entries(keys).filter(([, value]) => value !== undefined)),
+    ...(labels && { labels: { ...plan.labels, ...labels } }),
+    source: { ...plan.source, ...source, ...(inside && { inside }) },
+  };
+}
+
+/** Only what listing the members takes, so that it asks no more of a worker than that. */
+export function discoveryPlan(fleet: Plan): Plan {
+  const { name, source, timeout, workers, attempts, backoff, startTimeout, queueTimeout, notify } = fleet;
+  const limits = { timeout, attempts, backoff, startTimeout, queueTimeout };
+  const exclude = fleet.each?.exclude;
+  return {
+    name,
+    source,
+    workers,
+    notify,
+    ...limits,
+    allowEmpty: false,
+    assert: [],
+    each: exclude ? { exclude } : {},
+  };
+}
+
+/** A new check of any plan: a fleet's is a discovery, and a member's waits in its fleet's lane. */
+export function newCheckOf(
+  { definition, membership }: PlanRecord,
+  request: Pick<CheckRecord['context'], 'id' | 'backup' | 'trigger' | 'graceMs'> & Pick<Plan, 'keep'>,
+  at: number,
+): CheckRecord {
+  const { keep, ...rest } = request;
+  const own = keep ? { ...definition, keep } : definition;
+  const check = newCheck({ ...rest, plan: definition.each ? discoveryPlan(definition) : own }, at);
+  return membership ? { ...check, fleet: membership.fleet } : check;
+}
+
+/** The fleet that a plan is, or belongs to. */
+export function fleetOf({ definition, membership }: PlanRecord): string | undefined {
+  return definition.each ? definition.name : membership?.fleet;
+}
+
+/** A fleet is proven only while it has members, all of them are proven, and it can list them. */
+export function shownHealth({ value, context, definition, worstMember }: PlanRecord): {
+  health: Health;
+  since: number;
+} {
+  const own = { health: value, since: context.since };
+  if (!definition.each) return own;
+
+  const members = worstMember ?? { ...own, health: 'unproven' };
+  const rank = (health: Health) => healthSchema.options.indexOf(health);
+  if (members.health === value) {
+    return value === 'proven' && members.since > own.since ? members : own;
+  }
+  return rank(members.health) < rank(value) ? members : own;
+}

@@ -1,0 +1,105 @@
+// What a discovery, or a change of its fleet, means for one member.
+import { z } from 'zod';
+import { triggerSchema } from '../api/check.ts';
+import { memberMatcher } from '../fleet/index.ts';
+import type { Plan } from '../schemas/plan.ts';
+import { durationMs } from '../units.ts';
+import { hashOf } from './fleet.ts';
+import { defaultStaleAfterMs, type PlanRecord } from './plan.ts';
+
+/** What holds for all members of one discovery. */
+export const discoverySchema = z.object({
+  trigger: triggerSchema,
+  graceMs: z.number(),
+  /** It found nothing at all, which says more about the source than about any member. */
+  isEmpty: z.boolean(),
+  /** When the source received the newest backup of any member. */
+  newestAt: z.number(),
+  /** The time over which to spread the checks. */
+  spreadMs: z.number().optional(),
+});
+
+export type Discovery = z.infer<typeof discoverySchema>;
+
+export interface MemberFacts {
+  member: string;
+  /** Undefined unless the discovery found it. */
+  listed?: { storedAt?: number | undefined } | undefined;
+  stored: PlanRecord | undefined;
+  retiredAt: number | undefined;
+}
+
+export type MemberFate =
+  /** It is no member, and nothing is remembered of it. */
+  | { type: 'forget' }
+  /** It is no member, though the source has its old backups. */
+  | { type: 'leave' }
+  | { type: 'retire' }
+  | { type: 'keep'; missingSince: number | undefined };
+
+/** Without a fleet, the plan has been removed. Without a discovery, it has only been changed. */
+export function memberFates(
+  fleet: Plan | undefined,
+  discovery: Discovery | undefined,
+  at: number,
+): (facts: MemberFacts) => MemberFate {
+  const each = fleet?.each;
+  if (!each) return () => ({ type: 'forget' });
+  const isExcluded = memberMatcher(each.exclude);
+  const expected = new Set(each.expect);
+  const retireAfterMs = each.retireAfter ? durationMs(each.retireAfter) : Infinity;
+
+  return ({ member, listed, stored, retiredAt }) => {
+    if (isExcluded(member)) return { type: 'forget' };
+
+    const missingBefore = stored?.membership?.missingSince;
+    if (!discovery || discovery.isEmpty) {
+      const isMember = stored || (discovery && expected.has(member));
+      return isMember ? { type: 'keep', missingSince: missingBefore } : { type: 'leave' };
+    }
+
+    const missingSince = listed ? undefined : (missingBefore ?? at);
+    if (expected.has(member)) return { type: 'keep', missingSince };
+    if (!stored && !listed) return { type: 'forget' };
+    if (!stored) {
+      const isBack = retiredAt === undefined || (listed?.storedAt ?? 0) > retiredAt;
+      return isBack ? { type: 'keep', missingSince } : { type: 'leave' };
+    }
+
+    const troubleSince = missingSince ?? withoutBackupsSince(stored, listed?.storedAt, discovery) ?? at;
+    return at > troubleSince && at - troubleSince >= retireAfterMs
+      ? { type: 'retire' }
+      : { type: 'keep', missingSince };
+  };
+}
+
+/**
+ * Since when a member has been an alarm for want of new backups. Only while others still get theirs: a backup job
+ * that has stopped for everyone retires nobody.
+ */
+function withoutBackupsSince(
+  { value, context }: PlanRecord,
+  storedAt: number | undefined,
+  { newestAt }: Discovery,
+): number | undefined {
+  if (storedAt === undefined || (value !== 'stale' && value !== 'failing')) return undefined;
+  const overdueAt = storedAt + (context.staleAfterMs ?? defaultStaleAfterMs);
+  return overdueAt < newestAt ? Math.max(overdueAt, context.since) : undefined;
+}
+
+/** When a discovery has a member checked. Null if it does not. */
+export function memberCheckAt(
+  plan: PlanRecord,
+  { trigger, isEmpty, spreadMs }: Discovery,
+  at: number,
+): number | null {
+  if (plan.paused) return null;
+  const isNews = isEmpty || plan.membership?.missingSince === at;
+  if (trigger.type === 'request' || isNews) return at;
+  if (plan.definition.schedule) return plan.recent.length === 0 ? at : null;
+  if (!spreadMs) return at;
+
+  // Each member keeps its place in the period, so that its checks are one period apart.
+  const place = hashOf(plan.membership?.member ?? '') / 2 ** 32;
+  return Math.min(plan.nextTickAt ?? Infinity, at + Math.floor(place * spreadMs));
+}

@@ -1,0 +1,55 @@
+import type { Notification } from '../messages/notification.ts';
+import type { Reason } from '../schemas/evidence.ts';
+
+export interface Wording {
+  title: string;
+  tone: 'bad' | 'warning' | 'good' | 'neutral';
+  facts: [label: string, text: string][];
+  /** The console's page, below the project's. */
+  page: string;
+}
+
+export type DataOf<Type, Each = Notification> = Each extends { type: infer Types; data: infer Data }
+  ? Type extends Types
+    ? Data
+    : never
+  : never;
+
+const namesShown = 20;
+
+export function reasonFacts(reason: Reason | null): Wording['facts'] {
+  if (!reason) return [];
+  return [
+    ['Problem', reason.message],
+    ['Remedy', reason.remedy],
+  ];
+}
+
+export function planFacts({
+  description,
+  runbook,
+}: {
+  description?: string | undefined;
+  runbook?: string | undefined;
+}): Wording['facts'] {
+  return Object.entries({ Description: description, Runbook: runbook }).filter(
+    (fact): fact is [string, string] => Boolean(fact[1]),
+  );
+}
+
+export function outageFacts(workers: string[]): Wording['facts'] {
+  return [
+    ['Cause', `Every worker that could run the checks went offline: ${listOf(workers)}.`],
+    ['Remedy', 'Bring a worker back, and run the checks. Other plans that it leaves stale join this alarm.'],
+  ];
+}
+
+/** `total` is for a list that has been cut already. */
+export function listOf(names: string[], total = names.length): string {
+  const shown = names.slice(0, namesShown);
+  return shown.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
+}
+
+export function formatTime(time: string | null): string {
+  return time ? `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC` : 'never';
+}

@@ -1,0 +1,249 @@
+// Keeps a fleet's members in step with its plan and its discoveries, a batch at a time.
+import { isDeepStrictEqual } from 'node:util';
+import type { Store } from '@restoreproof/service-kit/state';
+import { entryId, startingWith } from '@restoreproof/service-kit/state';
+import { retirement } from '@restoreproof/workflows/api';
+import {
+  type CheckRecord,
+  type Discovery,
+  memberCheckAt,
+  memberFates,
+  memberPlanName,
+  memberPlans,
+  newCheckOf,
+  newPlan,
+  type PlanRecord,
+  redefinePlan,
+} from '@restoreproof/workflows/records';
+import type { Evidence } from '@restoreproof/workflows/schemas';
+import { recordChange } from '../api/record-change.ts';
+import {
+  index,
+  type MemberBatch,
+  memberBatches,
+  memberKey,
+  plans,
+  retiredMemberId,
+  retiredMembers,
+} from '../state/tables.ts';
+import { removePlan, stepPlan } from './health.ts';
+import { addCheck } from './lanes.ts';
+import type { Effect, SchedulerTransaction } from './outbox.ts';
+import { Refusal } from './refusal.ts';
+import { moveHistory } from './renames.ts';
+
+const everything = { limit: Number.MAX_SAFE_INTEGER };
+
+/** Keeps a transaction short enough for other requests not to notice it. */
+const batchSize = 250;
+
+/** The rest of a renamed member's checks follow in later transactions. */
+const checksMovedAtOnce = 10;
+
+/** A discovery with no verdict says nothing of the members, and leaves them as they are. */
+export async function takeDiscovery(
+  tx: SchedulerTransaction,
+  fleet: PlanRecord,
+  { context, value: verdict }: CheckRecord,
+  evidence: Evidence | undefined,
+): Promise<void> {
+  if (verdict !== 'passed' && verdict !== 'failed') return;
+  const { name, each } = fleet.definition;
+  const listed = new Map(
+    evidence?.members?.map(({ name, storedAt }) => [
+      name,
+      { storedAt: storedAt ? Date.parse(storedAt) : undefined },
+    ]),
+  );
+  const isSpread = each?.spread && context.trigger.type === 'schedule' && fleet.nextTickAt !== null;
+  const discovery: Discovery = {
+    trigger: { ...context.trigger, discovery: context.id },
+    graceMs: context.graceMs,
+    isEmpty: listed.size === 0,
+    newestAt: Math.max(0, ...[...listed.values()].map(({ storedAt = 0 }) => storedAt)),
+    spreadMs: isSpread ? Math.max(0, (fleet.nextTickAt ?? 0) - tx.now) : undefined,
+  };
+
+  // Those that are missing come first, so that their alarm does not wait for the others' checks.
+  const known = [...(await knownMembers(tx, name)), ...(each?.expect ?? [])];
+  const all = new Set([...known.filter((member) => !listed.has(member)), ...listed.keys()]);
+  const members = [...all].map((member) => ({ member, listed: listed.get(member) }));
+  await addBatches(tx, { fleet: name, discovery, members });
+}
+
+/** Call this once a fleet has been changed, renamed or removed. */
+export async function followFleet(
+  tx: SchedulerTransaction,
+  fleet: string,
+  formerName = fleet,
+): Promise<void> {
+  const members = (await knownMembers(tx, formerName)).map((member) => ({ member }));
+  await addBatches(tx, { fleet, renamedFrom: formerName === fleet ? undefined : formerName, members });
+}
+
+/** Removes a plan of any kind: a fleet with its members, and a member so that its old backups do not bring it back. */
+export async function removeAnyPlan(tx: SchedulerTransaction, plan: PlanRecord): Promise<void> {
+  const { definition, membership } = plan;
+  if (membership) {
+    const { fleet, member } = membership;
+    if ((await tx.get(plans, fleet))?.definition.each?.expect?.includes(member)) {
+      throw new Refusal('conflict', `Fleet ${fleet} expects ${member}. Take it out of each.expect first.`);
+    }
+    await tx.get(retiredMembers, retiredMemberId(membership));
+    tx.put(retiredMembers, { fleet, member, at: tx.now });
+  }
+  await removePlan(tx, plan);
+  if (definition.each) await followFleet(tx, definition.name);
+}
+
+export async function takeMemberBatches(store: Store<Effect>, project: string): Promise<void> {
+  for (;;) {
+    const [entry] = await store.read(project).range(index.memberBatches, { limit: 1 });
+    if (!entry) return;
+    await store.transact(project, async (tx) => {
+      const batch = await tx.get(memberBatches, entryId(entry));
+      if (!batch) return;
+      tx.delete(memberBatches, batch.id);
+      await takeBatch(tx, batch);
+    });
+  }
+}
+
+/** With those that were retired. */
+async function knownMembers(tx: SchedulerTransaction, fleet: string): Promise<string[]> {
+  const range = { ...startingWith(fleet), ...everything };
+  const present = (await tx.range(index.members, range)).map((entry) => entry.split(' ')[1] ?? '');
+  const retired = (await tx.range(index.retiredMembers, range)).map((entry) =>
+    entryId(entry).slice(fleet.length + 1),
+  );
+  return [...new Set([...present, ...retired])].map(decodeURIComponent);
+}
+
+/** The first is taken at once unless others wait, so a small fleet changes in one step. */
+async function addBatches(
+  tx: SchedulerTransaction,
+  { members, ...shared }: Omit<MemberBatch, 'id' | 'at' | 'position'>,
+): Promise<void> {
+  const mustWait = (await tx.range(index.memberBatches, { limit: 1 })).length > 0;
+  for (let position = 0; position < members.length; position += batchSize) {
+    const batch = {
+      ...shared,
+      id: tx.newId(),
+      at: tx.now,
+      position,
+      members: members.slice(position, position + batchSize),
+    };
+    if (position === 0 && !mustWait) await takeBatch(tx, batch);
+    else tx.insert(memberBatches, batch);
+  }
+}
+
+/** It goes by the fleet as it is now, so batches that were overtaken do no harm. */
+async function takeBatch(tx: SchedulerTransaction, batch: MemberBatch): Promise<void> {
+  const { fleet: name, discovery } = batch;
+  const fleet = await tx.get(plans, name);
+  const fateOf = memberFates(fleet?.definition, discovery, tx.now);
+  const planOf = fleet && memberPlans(fleet.definition);
+
+  for (const facts of await readMembers(tx, batch)) {
+    const { member, stored, retiredAt, isBusy } = facts;
+    const fate = fateOf(facts);
+
+    if (retiredAt !== undefined)
+      tx.delete(retiredMembers, retiredMemberId({ fleet: batch.renamedFrom ?? name, member }));
+    const retiredSince = fate.type === 'retire' ? tx.now : fate.type === 'leave' ? retiredAt : undefined;
+    if (retiredSince !== undefined) tx.put(retiredMembers, { fleet: name, member, at: retiredSince });
+
+    if (fate.type !== 'keep' || !fleet || !planOf) {
+      if (stored) await removePlan(tx, stored);
+      if (stored && fate.type === 'retire')
+        recordChange(tx, retirement, 'plan.retire', stored.definition.name);
+      continue;
+    }
+
+    const keepsName = stored?.membership?.fleet === name;
+    const definition = planOf(member, keepsName ? stored.definition.name : await freeName(tx, name, member));
+    const membership = { fleet: name, member, ...(fate.missingSince && { missingSince: fate.missingSince }) };
+    const plan = await writeMember(tx, stored, { definition, owner: fleet.owner, membership });
+    if (discovery) await checkMember(tx, plan, discovery, isBusy);
+  }
+}
+
+/** All at once, since one read after another would take a round trip for each member. */
+async function readMembers(tx: SchedulerTransaction, { fleet, renamedFrom = fleet, members }: MemberBatch) {
+  const firstId = async (name: string, key: string) =>
+    (await tx.range(name, { ...startingWith(key), limit: 1 })).map(entryId)[0];
+  const nameOf = async (member: string) =>
+    (await firstId(index.members, `${renamedFrom} ${memberKey(member)}`)) ?? memberPlanName(fleet, member);
+
+  const named = await Promise.all(members.map(async (one) => ({ ...one, name: await nameOf(one.member) })));
+  const retiredIds = members.flatMap(({ member }) =>
+    [...new Set([fleet, renamedFrom])].map((name) => retiredMemberId({ fleet: name, member })),
+  );
+  await Promise.all([
+    tx.getMany(
+      plans,
+      named.map(({ name }) => name),
+    ),
+    tx.getMany(retiredMembers, retiredIds),
+  ]);
+
+  return Promise.all(
+    named.map(async ({ member, listed, name }) => {
+      const plan = await tx.get(plans, name);
+      const isOwn =
+        plan?.membership?.member === member && [fleet, renamedFrom].includes(plan.membership.fleet);
+      const retired = await tx.get(retiredMembers, retiredMemberId({ fleet: renamedFrom, member }));
+      const isBusy = isOwn && (await firstId(index.unfinishedChecks, name)) !== undefined;
+      return { member, listed, stored: isOwn ? plan : undefined, retiredAt: retired?.at, isBusy };
+    }),
+  );
+}
+
+async function freeName(tx: SchedulerTransaction, fleet: string, member: string): Promise<string> {
+  for (let attempt = 0; ; attempt += 1) {
+    const name = memberPlanName(fleet, member, attempt);
+    if (!(await tx.get(plans, name))) return name;
+  }
+}
+
+async function writeMember(
+  tx: SchedulerTransaction,
+  stored: PlanRecord | undefined,
+  { definition, owner, membership }: Pick<PlanRecord, 'definition' | 'owner' | 'membership'>,
+): Promise<PlanRecord> {
+  if (!stored) {
+    // Its name may be one that a member of a renamed fleet has taken along for its alarms.
+    const plan = {
+      ...newPlan(definition, owner, tx.now),
+      membership,
+      alarmKey: `${definition.name}/${tx.newId()}`,
+    };
+    tx.put(plans, plan);
+    return plan;
+  }
+
+  const isSame = isDeepStrictEqual([stored.definition, stored.owner], [definition, owner]);
+  if (isSame && isDeepStrictEqual(stored.membership, membership)) return stored;
+  if (stored.definition.name !== definition.name) {
+    await moveHistory(tx, { from: stored.definition.name, to: definition.name }, checksMovedAtOnce);
+  }
+  return stepPlan(tx, stored, (plan) => {
+    const filed = { ...plan, membership };
+    return isSame ? { state: filed, effects: [] } : redefinePlan(filed, definition, owner, tx.now);
+  });
+}
+
+async function checkMember(
+  tx: SchedulerTransaction,
+  plan: PlanRecord,
+  discovery: Discovery,
+  isBusy: boolean,
+): Promise<void> {
+  const { trigger, graceMs } = discovery;
+  const at = memberCheckAt(plan, discovery, tx.now);
+  if (at === null) return;
+  if (at > tx.now) return tx.put(plans, { ...plan, nextTickAt: at });
+  if (isBusy && trigger.type === 'schedule') return;
+  await addCheck(tx, newCheckOf(plan, { id: tx.newId(), backup: null, trigger, graceMs }, tx.now));
+}

@@ -1,0 +1,32 @@
+import { type Reader, startingWith } from '@restoreproof/service-kit/state';
+import { type HealthCounts, healthSchema, type PlanView } from '@restoreproof/workflows/api';
+import type { PlanRecord } from '@restoreproof/workflows/records';
+import { healthKey, index, plans } from '../state/tables.ts';
+import { planView } from './plan.ts';
+import { optionalTimestamp } from './time.ts';
+
+/** All plans, or the members of one fleet. */
+export async function countByHealth(rows: Reader, fleet?: string): Promise<HealthCounts> {
+  const counts = healthSchema.options.map(async (health) => {
+    const key = fleet ? `${healthKey[health]} ${fleet}` : healthKey[health];
+    return [health, await rows.count(index.plansByHealth, startingWith(key))];
+  });
+  return Object.fromEntries(await Promise.all(counts));
+}
+
+/** With what one plan's row does not hold: a fleet's count of members, and a member's next run with its fleet. */
+export async function planViews(rows: Reader, shown: PlanRecord[]): Promise<PlanView[]> {
+  const names = [...new Set(shown.flatMap(({ membership }) => membership?.fleet ?? []))];
+  const fleets = names.length > 0 ? await rows.getMany(plans, names) : [];
+  const fleetTicks = new Map(fleets.map(({ definition, nextTickAt }) => [definition.name, nextTickAt]));
+
+  return Promise.all(
+    shown.map(async (plan) => {
+      const { definition, membership, paused, nextTickAt } = plan;
+      const view = planView(plan);
+      if (definition.each) return { ...view, members: await countByHealth(rows, definition.name) };
+      if (!membership || paused || nextTickAt !== null) return view;
+      return { ...view, nextRunAt: optionalTimestamp(fleetTicks.get(membership.fleet)) };
+    }),
+  );
+}
