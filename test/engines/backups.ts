@@ -21,6 +21,8 @@ const makers = {
   'generated-postgres': { script: 'generated.sh', programs: ['initdb'] },
   'generated-mysql': { script: 'generated.sh', programs: ['mysqld', 'mysqldump'] },
   'generated-mariadb': { script: 'generated.sh', programs: ['mariadbd', 'mariadb-dump'] },
+  'mysql-logs': { script: 'binary-logs.sh', programs: ['mysqld', 'mysqldump'] },
+  'mariadb-logs': { script: 'binary-logs.sh', programs: ['mariadbd', 'mariadb-backup', 'mydumper'] },
   sqlite: { script: 'sqlite.sh', programs: ['sqlite3'] },
   redis: { script: 'redis.sh', programs: ['redis-server'] },
   'redis-module': { script: 'redis-module.sh', programs: ['redis-server', 'cc'] },

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -102,6 +102,21 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
         });
       },
     );
+
+    test('a dump of MySQL and its binary logs, in an image without mysqlbinlog', async () => {
+      const made = (name) => backup('mysql-logs', name, system.directory);
+      await upload('ledger/dump.sql', await readFile(await made('gtid.sql')));
+      for (const name of await readdir(await made('logs')))
+        await upload(`ledger/logs/${name}`, await readFile(await made(`logs/${name}`)));
+      const [source, logs] = [inBucket('s3', 'ledger/dump.sql'), inBucket('s3', 'ledger/logs/')];
+
+      expect(
+        await run({ name: 'ledger', source, logs, engine: 'mysql', image: 'localhost/mysql:test' }),
+      ).toMatchObject({
+        reason: null,
+        evidence: { facts: { rows: { 'shop.ledger': 60 } }, recovery: { logs: 5 } },
+      });
+    });
 
     test('a listing of backups, longer than a termination message', async () => {
       await Promise.all(Array.from({ length: 150 }, (_, day) => upload(`many/day-${day}.dump`, 'x')));

@@ -5,7 +5,7 @@ create_server
 start_server
 
 physical() { mariadb-backup "${connection[@]}" --backup "$@"; }
-logical() { mydumper --socket=/dev/shm/socket --user=root "$@"; }
+logical() { mydumper --socket=$socket --user=root "$@"; }
 
 sql --execute='CREATE DATABASE shop'
 shop | sql shop

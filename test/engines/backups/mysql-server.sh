@@ -1,11 +1,15 @@
 # Sourced: a server of the flavour in $flavour, and its client.
-server=(--no-defaults --datadir=/dev/shm/data --socket=/dev/shm/socket --skip-networking --performance-schema=OFF)
-connection=(--no-defaults --socket=/dev/shm/socket --user=root)
+use_server() {
+  data=/dev/shm/$1 socket=/dev/shm/$1.sock
+  server=(--no-defaults --datadir=$data --socket=$socket --skip-networking --performance-schema=OFF)
+  connection=(--no-defaults --socket=$socket --user=root)
+}
+use_server first
 
 sql() { "$flavour" "${connection[@]}" --default-character-set=utf8mb4 --skip-column-names "$@"; }
 
 create_server() {
-  rm -rf /dev/shm/data
+  rm -rf "$data"
   if [ "$flavour" = mysql ]; then
     mysqld "${server[@]}" --initialize-insecure --auto-generate-certs=OFF
   else

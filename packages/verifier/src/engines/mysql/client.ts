@@ -44,7 +44,16 @@ export class Client {
   }
 
   async query(script: string, database?: string, maxOutput?: number): Promise<Value[][]> {
-    const args = database === undefined ? [] : [`--database=${database}`];
+    return this.#rows(script, database === undefined ? [] : [`--database=${database}`], maxOutput);
+  }
+
+  /** The first row, by its columns' names. */
+  async record(query: string): Promise<Record<string, Value | undefined>> {
+    const [names = [], values = []] = await this.#rows(query, ['--column-names']);
+    return Object.fromEntries(names.map((name, index) => [name, values[index]]));
+  }
+
+  async #rows(script: string, args: string[], maxOutput?: number): Promise<Value[][]> {
     const { ok, stdout, stderr } = await this.client(args, { input: script, maxOutput });
     if (!ok) {
       const error = clientError(stderr);

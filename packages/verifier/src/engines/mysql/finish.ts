@@ -16,7 +16,7 @@ export const defaultDatabase = 'restored';
 const withoutPassword = `
   SELECT user, host FROM mysql.user WHERE coalesce(authentication_string, '') = '' AND plugin LIKE '%password'`;
 
-const userDatabases = `
+export const userDatabases = `
   SELECT schema_name FROM information_schema.schemata
   WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')`;
 

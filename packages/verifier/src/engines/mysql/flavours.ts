@@ -16,6 +16,8 @@ export interface Flavour {
   serverOptions: string[];
   /** For data that does not outlive the check. */
   withoutSyncs: string[];
+  /** For one that replays binary logs. */
+  replicaOptions: string[];
   /** For the server that the user starts on finished data. */
   startOptions: string[];
   /** Signs in by the account that runs the client. */
@@ -37,6 +39,15 @@ export const flavours: Record<Flavour['name'], Flavour> = {
     zoneConverters: ['mysql_tzinfo_to_sql'],
     serverOptions: ['--loose-mysqlx=OFF', '--loose-auto-generate-certs=OFF'],
     withoutSyncs: ['--innodb-flush-method=nosync'],
+    replicaOptions: [
+      '--loose-skip-replica-start',
+      '--loose-skip-slave-start',
+      // Takes transactions with and without GTIDs.
+      '--gtid-mode=OFF_PERMISSIVE',
+      '--enforce-gtid-consistency=OFF',
+      '--loose-replica-parallel-workers=1',
+      '--loose-replica-checkpoint-period=20',
+    ],
     startOptions: ['--loose-mysqlx=OFF'],
     socketPlugin: { name: 'auth_socket', library: 'auth_socket.so' },
     initialise: (server, options) => [server, [...options, '--initialize-insecure']],
@@ -49,6 +60,7 @@ export const flavours: Record<Flavour['name'], Flavour> = {
     zoneConverters: ['mariadb-tzinfo-to-sql', 'mysql_tzinfo_to_sql'],
     serverOptions: ['--loose-skip-ssl'],
     withoutSyncs: ['--loose-debug-no-sync'],
+    replicaOptions: ['--skip-slave-start'],
     startOptions: [],
     socketPlugin: { name: 'unix_socket', library: 'auth_socket.so' },
     initialise(server, options) {

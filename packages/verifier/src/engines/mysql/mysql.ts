@@ -1,4 +1,5 @@
 import type { Engine } from '../engine.ts';
+import { logFormat } from './binlog/log-format.ts';
 import { type Flavour, flavours } from './flavours.ts';
 import { readOrigin } from './header.ts';
 import * as mydumper from './mydumper/formats.ts';
@@ -23,6 +24,7 @@ function engineFor(flavour: Flavour): Engine {
       if (format === 'mariadb-backup-chain') await physical.unwrapStreams(folder);
       if (format.endsWith('-mydumper')) await mydumper.unwrapFiles(folder);
     },
+    logFormat,
     scriptFormat: `${flavour.name}-script`,
     seekableFormats: ['mysql-dump', 'mariadb-dump', `${flavour.name}-script`],
     initialise: async (job, format) => (await import('./recover.ts')).initialise(flavour, job, format),

@@ -1,5 +1,7 @@
 import type { RecoveryJob, ServerJob } from '../engine.ts';
 import type { Recovered } from '../instance.ts';
+import { positionOfDump, requirePosition } from './binlog/position.ts';
+import { replay } from './binlog/replay.ts';
 import { otherVersions } from './blame.ts';
 import { count } from './count.ts';
 import { readDump } from './dump.ts';
@@ -14,6 +16,7 @@ import { standInsFor } from './stand-ins.ts';
 
 export async function recover(flavour: Flavour, job: RecoveryJob): Promise<Recovered> {
   const restored = await restore(flavour, job);
+  if (job.archive) await replay(restored, job.archive, job);
   const { server } = restored;
   const paths = (await server.query(listTables)).map((row) => row.map((name) => name ?? 'NULL'));
   const database = paths[0]?.[0];
@@ -61,6 +64,8 @@ async function restoreDump(flavour: Flavour, job: RecoveryJob): Promise<Restored
   const dump = await reading;
   if (dump.madeAt) job.madeAt(dump.madeAt, { zoneUnknown: true });
   const server = await starting;
+  const replays = job.archive && job.archive.target !== 'backup';
+  const position = replays ? requirePosition(await positionOfDump(job.path)) : undefined;
 
   const versions = otherVersions(dump, flavour, server.programs[0].version);
   await load(dump, server, job, versions);
@@ -70,7 +75,7 @@ async function restoreDump(flavour: Flavour, job: RecoveryJob): Promise<Restored
     );
   }
   if (dump.hasSystemTables) await server.restartWithoutAccounts();
-  return { server, standIns: standInsFor(dump), accounts: dump.hasSystemTables ? 'own' : 'new' };
+  return { server, standIns: standInsFor(dump), accounts: dump.hasSystemTables ? 'own' : 'new', position };
 }
 
 const listTables = `

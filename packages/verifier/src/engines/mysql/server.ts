@@ -88,12 +88,23 @@ export class Server extends Client {
   async start(...more: string[]): Promise<void> {
     await this.#makeFolders();
     const server = startChild(this.#server.path, [...this.#options, `--socket=${this.#socket}`, ...more]);
-    const isReady = async () => existsSync(this.#socket) && (await this.client([], { input: 'DO 1' })).ok;
-    const exit = await exitBeforeReady(server, isReady);
+    const exit = await exitBeforeReady(server, async () => existsSync(this.#socket) && this.#answers());
     this.#running = server;
     if (!exit) return;
     blameMachine(this.#server.path, exit);
     throw this.#notStarted(exit.stderr);
+  }
+
+  /** A server with the backup's own accounts may refuse root, which is an answer too. */
+  async #answers(): Promise<boolean> {
+    const { ok, stderr } = await this.client([], { input: 'DO 1' });
+    return ok || /^ERROR (1045|1130|1524|1698|1820|1862|3118|4151)\b/m.test(stderr);
+  }
+
+  clientAs(user: string, password: string): Client {
+    return new Client(this.#client.path, [`--socket=${this.#socket}`, `--user=${user}`], {
+      MYSQL_PWD: password,
+    });
   }
 
   /** For a dump that has replaced the server's accounts, and with them our way in. */

@@ -4,6 +4,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../../../problem.ts';
 import { versionIn } from '../../versions.ts';
+import { type Position, positionIn } from '../binlog/position.ts';
 import { ownFile } from './formats.ts';
 
 export interface Backup {
@@ -20,8 +21,8 @@ export interface Backup {
   /** Without a zone. */
   endedAt: number;
   serverVersion: string;
-  /** As `filename 'log.000002', position '342', GTID of the last change '0-1-7'`, or empty. */
-  binlogPosition: string;
+  /** In the binary log, if the server keeps one. */
+  position: Position | undefined;
   /** Those in `backup-my.cnf`. */
   settings: Record<string, string>;
 }
@@ -55,7 +56,7 @@ export async function readBackup(folder: string, name: string): Promise<Backup> 
     to: BigInt(to),
     endedAt: Date.parse(`${info.end_time?.replace(' ', 'T')}Z`) || 0,
     serverVersion,
-    binlogPosition: info.binlog_pos ?? '',
+    position: positionIn(`binlog_pos = ${info.binlog_pos}`),
     settings,
   };
 }

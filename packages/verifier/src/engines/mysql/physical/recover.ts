@@ -56,7 +56,7 @@ export async function restorePhysical(flavour: Flavour, job: RecoveryJob): Promi
   notes.notProved.push("Passwords and grants, and the server's configuration: the check uses none of them.");
   if ((await server.query(usesMyisam)).length > 0)
     notes.notProved.push('That the values in MyISAM tables are unchanged: their files have no checksums.');
-  return { server, standIns: [], accounts: hasAccounts ? 'own' : 'none' };
+  return { server, standIns: [], accounts: hasAccounts ? 'own' : 'none', position: newest.position };
 }
 
 const usesMyisam = `

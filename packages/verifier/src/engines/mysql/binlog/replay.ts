@@ -1,0 +1,70 @@
+// Replays an archive of binary logs on a restored backup.
+import { join } from 'node:path';
+import { listed } from '../../../evidence.ts';
+import { logGap } from '../../../log-problems.ts';
+import { Problem } from '../../../problem.ts';
+import type { LogArchive, RecoveryJob } from '../../engine.ts';
+import { userDatabases } from '../finish.ts';
+import type { Restored } from '../restored.ts';
+import { Applier } from './applier.ts';
+import { Follower, Hole } from './follow.ts';
+import { requirePosition } from './position.ts';
+
+export async function replay(restored: Restored, archive: LogArchive, job: RecoveryJob): Promise<void> {
+  if (archive.target === 'backup')
+    return archive.replayed({ reached: undefined, logs: [], isWhole: true, replayMs: 0 });
+
+  const { notes, workFolder } = job;
+  const { server } = restored;
+  const startedAt = performance.now();
+  const position = requirePosition(restored.position);
+  const applier = new Applier(restored, join(workFolder, 'relay'));
+  const databases = await databasesToFollow(restored);
+  await applier.start(databases);
+
+  const follower = new Follower({
+    archive,
+    position,
+    flavour: server.flavour.name,
+    file: join(workFolder, 'binlog'),
+    notes,
+    take: (passage) => applier.take(passage),
+  });
+  const hole = await follower.follow().catch((error) => {
+    if (error instanceof Hole) return error;
+    throw error;
+  });
+  await applier.flush();
+  await applier.end();
+
+  const { reached, used: logs } = follower;
+  await archive.replayed({ reached, logs, isWhole: !hole, replayMs: performance.now() - startedAt });
+  if (hole) throw logGap(hole.message, reached ?? archive.base.endedAt);
+
+  if (databases)
+    notes.notProved.push(`What the logs hold of accounts, and of databases other than ${listed(databases)}.`);
+  if (applier.skipped > 0) {
+    notes.repairs.push(
+      `Skipped the logs' statements about routines, events and triggers that the backup does not hold: ${applier.skipped}.`,
+    );
+  }
+  const events = (await server.query(disabledEvents)).map((path) => path.join('.'));
+  if (events.length > 0)
+    notes.warnings.push(
+      `These events are disabled, as on a replica, until ALTER EVENT enables them: ${listed(events)}.`,
+    );
+}
+
+const disabledEvents = `
+  SELECT event_schema, event_name FROM information_schema.events WHERE status LIKE '%SIDE_DISABLED'`;
+
+/** Undefined for a backup of the whole server, which all of the log concerns. */
+async function databasesToFollow({ server, accounts }: Restored): Promise<string[] | undefined> {
+  if (accounts === 'own') return undefined;
+  if (accounts === 'new') return (await server.query(userDatabases)).flat().map(String);
+  throw new Problem(
+    'format_unsupported',
+    'A server cannot replay logs without the mysql database, which this partial backup leaves out.',
+    'Back up the whole server.',
+  );
+}
