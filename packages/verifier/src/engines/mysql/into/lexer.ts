@@ -59,22 +59,26 @@ class Lexer {
   }
 
   takeDelimiter(): boolean {
-    const [, delimiter] = this.#ahead(/^delimiter[ \t]+([^\s'"`\\]+)[ \t]*\r?\n/i) ?? [];
+    const [, delimiter] = this.#ahead(/^delimiter[ \t]+([^\s'"`\\]+)[ \t]*(\r?\n|$)/i) ?? [];
     if (!delimiter) return false;
     this.#delimiter = delimiter;
-    return this.#cursor.skipPast('\n');
+    this.#cursor.skipPast('\n');
+    return true;
   }
 
   statement(): Statement {
     const cursor = this.#cursor;
     const { position: start, line } = cursor;
     const tokens: Token[] = [];
+    let isCompound = false;
     while (cursor.peek() !== -1 && !this.#isAtDelimiter()) {
       if (this.skipBlank() || this.#skipCommentMark()) continue;
       const from = cursor.position;
       const first = this.#skipToken();
+      // Under another delimiter, what follows a semicolon is a statement of its own.
+      isCompound ||= first === semicolon;
       const isRows = tokens.length >= maxInsertTokens && /^(insert|replace)$/.test(tokens[0]?.text ?? '');
-      if (!isRows || first === semicolon)
+      if (!isRows || isCompound)
         tokens.push({ text: this.#textFrom(from, first), start: from, end: cursor.position });
     }
     if (cursor.peek() !== -1) cursor.position += this.#delimiter.length;
