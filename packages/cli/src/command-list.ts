@@ -14,6 +14,7 @@ export const commandList: Record<string, Record<string, Entry>> = {
     verify: ['restore one backup here, and check what came back', () => import('./commands/verify.ts')],
     restore: ['restore one backup for real, to a folder or into a server', () => import('./commands/restore.ts')],
     init: ['verify one backup, and write a plan from what it holds', () => import('./commands/init.ts')],
+    scan: ['find the backups in a folder or a bucket, and say which have no plan', () => import('./commands/scan.ts')],
     validate: ['check configuration files', () => import('./commands/validate.ts')],
   },
   'With a server:': {
