@@ -134,7 +134,8 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
 
     test("a fleet's members, more than a termination message holds, and then one member's backup", async () => {
       const names = Array.from({ length: 150 }, (_, number) => `tenant-${number}`);
-      await Promise.all([...names, 'test-1'].map((name) => upload(`fleet/${name}/shop.dump`, dump)));
+      for (const name of [...names, 'test-1'])
+        await upload(`fleet/${name}/shop.dump`, name === 'tenant-7' ? dump : 'x');
       // The members wait for a worker that is not there, but for one.
       const overrides = { '*': { workers: { site: 'none' } }, 'tenant-7': { workers: {} } };
       const source = inBucket('s3', 'fleet/{each}/*.dump');

@@ -110,7 +110,7 @@ const digest = z
       z.boolean(),
       z.literal('weekly'),
       cronSchema,
-      z.strictObject({ schedule: cronSchema, timezone: timeZoneSchema.optional() }),
+      z.strictObject({ schedule: cronSchema.optional(), timezone: timeZoneSchema.optional() }),
     ],
     { error: 'Expected weekly, or { schedule: "0 9 * * 1", timezone: Europe/Berlin }' },
   )
@@ -201,6 +201,9 @@ export function pingPeriodMs({ every = '1m' }: ChannelOf<'ping'>): number {
 export function digestScheduleOf(channel: Channel): Schedule | undefined {
   const wanted = 'digest' in channel && channel.digest;
   if (!wanted) return undefined;
-  if (wanted === true || wanted === 'weekly') return { schedule: '0 8 * * 1' };
-  return typeof wanted === 'string' ? { schedule: wanted } : wanted;
+  const weekly = '0 8 * * 1';
+  if (wanted === true || wanted === 'weekly') return { schedule: weekly };
+  return typeof wanted === 'string'
+    ? { schedule: wanted }
+    : { ...wanted, schedule: wanted.schedule ?? weekly };
 }

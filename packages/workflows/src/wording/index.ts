@@ -36,6 +36,7 @@ function newsOf({ type, data }: Notification): Wording {
         facts: [
           ...backupFact('Failed backup', data.failedBackup),
           ...reasonFacts(data.reason),
+          ...(data.reason?.code === 'no_backup' ? retireFact(data) : []),
           ...lastGoodFact(data),
           lastPassed(data),
           ...planFacts(data),
@@ -182,7 +183,13 @@ function stalePlan(change: DataOf<'plan.stale'>): Wording {
   return {
     title: `Plan ${plan} is stale`,
     tone: 'bad',
-    facts: [...facts, ...lastGoodFact(change), lastPassed(change), ...planFacts(change)],
+    facts: [
+      ...facts,
+      ...retireFact(change),
+      ...lastGoodFact(change),
+      lastPassed(change),
+      ...planFacts(change),
+    ],
     page: planPage(change),
   };
 }
@@ -241,6 +248,10 @@ function backupFact(label: string, backup: JudgedBackup | null | undefined): Wor
 function lastGoodFact({ plan, lastGoodBackup }: Briefing): Wording['facts'] {
   if (lastGoodBackup !== null) return backupFact('Last good backup', lastGoodBackup);
   return [['Last good backup', `None is known. To look for one: restoreproof run ${plan} --find-good`]];
+}
+
+function retireFact({ plan, member }: DataOf<'plan.failing'>): Wording['facts'] {
+  return member === undefined ? [] : [['If it is gone for good', `restoreproof plans retire ${plan}`]];
 }
 
 function lastPassed({ lastPassedAt }: { lastPassedAt: string | null }): [string, string] {
