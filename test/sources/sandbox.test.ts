@@ -110,7 +110,8 @@ describe.skipIf(lacksPrograms('bwrap', 'setpriv', 'sqlite3'))('the sandbox', () 
       ['kill', (pid) => process.kill(pid, 'SIGTERM'), 143],
       ['kill -9', (pid) => process.kill(pid, 'SIGKILL'), null],
     ])('%s', async (_, end, code) => {
-      expect(await expectNothingLeft(await startProbe(options), end)).toMatchObject({ code, stdout: '' });
+      const stdout = code ? expect.stringMatching(/^{\s+"error": .*Stopped before there was a verdict/s) : '';
+      expect(await expectNothingLeft(await startProbe(options), end)).toMatchObject({ code, stdout });
     });
   });
 

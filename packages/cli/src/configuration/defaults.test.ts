@@ -41,6 +41,10 @@ test.for([
   [`defaults: { timeout: 5 }\n${plans}`, /^plans.yaml:2: defaults.timeout: [^\n]*$/],
   [`defaults: { name: shop }\n${plans}`, /^plans.yaml:2: defaults.name: Unknown key/],
   [`default: { timeout: 5m }\n${plans}`, /^plans.yaml:2: default: .* Did you mean "defaults"\?$/],
+  [
+    'plans: [{ name: x, source: { type: file, path: /{each}/a } }]',
+    /:2: A value with \{each\} must be in quotes/,
+  ],
   ['defaults: { timeout: 5m }\n', /^plans.yaml:2: defaults: .* only for the plans of their own file/],
   [`defaults: { timeout: 5m }\n${plans}  - { name: x, x-a: 1 }`, /plans.yaml:6: plans\[2\].x-a: Unknown key/],
 ])('a mistake is reported once, on its own line: %s', async ([document, message]) => {

@@ -31,6 +31,7 @@ const lineHints: [RegExp, string][] = [
   [/^ *\t/, 'This line is indented with a tab. Use spaces'],
   [/: +[“‘„]/, curlyQuotes],
   [/: +\*/, leadingStar],
+  [/: +[^\s"']*\{each\}/, 'A value with {each} must be in quotes'],
 ];
 
 const codeHints: Partial<Record<YAMLError['code'], string>> = {

@@ -1,14 +1,12 @@
 // The backup that `verify` or `restore` is to work on: a source with options, or a plan of a file.
-
 import { resolve } from 'node:path';
 import { fleetSourceProblem, memberSource } from '@restoreproof/workflows/fleet';
 import { isRecoveryTarget, targetHelp } from '@restoreproof/workflows/recovery-target';
-import type { Plan, Source, Task } from '@restoreproof/workflows/schemas';
+import type { Source, Task } from '@restoreproof/workflows/schemas';
 import { sizeBytes } from '@restoreproof/workflows/units';
 import type { Command } from 'commander';
 import { UsageError } from '../exit.ts';
 import { filesOption, wholeNumber } from '../options.ts';
-import { printNote } from '../output/print.ts';
 import { type SourceOptions, sourceHelp, sourceOptions, taskFrom } from './source-argument.ts';
 
 export interface BackupOptions extends SourceOptions {
@@ -61,31 +59,36 @@ export async function chosenTask(command: Command): Promise<ChosenTask> {
   }
   if (options.at !== undefined && !isRecoveryTarget(options.at))
     throw new UsageError(`--at takes ${targetHelp}.`);
-  const plan = options.file && (await planIn(options.file, argument));
-  if (!plan && argument === undefined)
-    throw new UsageError(`Name a backup (${sourceHelp}), or a plan with -f.`);
+  if (options.file) return fromPlan(options.file, argument, command);
+  if (argument === undefined) throw new UsageError(`Name a backup (${sourceHelp}), or a plan with -f.`);
 
-  if (plan?.source.secret)
-    printNote([`Credentials come from the environment here, not from the secret ${plan.source.secret}.`]);
-  const task = plan ? taskOf(plan) : taskFrom(argument ?? '', options);
-  const backup = options.backup && task.source.type === 'file' ? resolve(options.backup) : options.backup;
-  const scratch = plan?.resources?.scratch;
-  const chosen = {
+  const task = withOptions(taskFrom(argument, options), options);
+  return { task, fleet: options.each === undefined ? undefined : fleetOf(task) };
+}
+
+function withOptions(task: Task, { backup, at, jobs }: BackupOptions): Task {
+  return {
     ...task,
-    backup,
-    recoverTo: options.at ?? task.recoverTo,
-    jobs: options.jobs ?? task.jobs,
+    backup: backup && task.source.type === 'file' ? resolve(backup) : backup,
+    recoverTo: at ?? task.recoverTo,
+    jobs: jobs ?? task.jobs,
   };
-  if (plan?.each && (command.name() !== 'verify' || backup)) {
+}
+
+async function fromPlan(files: string[], name: string | undefined, command: Command): Promise<ChosenTask> {
+  const options = command.opts<BackupOptions>();
+  const { chosenPlan } = await import('./chosen-plan.ts');
+  const { plan, task, taskOfMember } = await chosenPlan(files, name);
+  const { source, each, resources } = plan;
+  if (each && (command.name() !== 'verify' || options.backup)) {
     throw new UsageError(
       `Plan ${plan.name} is a fleet, and this takes one backup. Name a member: ${plan.name}.MEMBER.`,
     );
   }
-  const fleet = plan?.each ? await fleetOfPlan(plan, options) : undefined;
   return {
-    task: chosen,
-    fleet: options.each === undefined ? fleet : fleetOf(chosen),
-    scratchLimit: scratch === undefined ? undefined : sizeBytes(scratch),
+    task: withOptions(task, options),
+    fleet: each && { ...each, source, taskOf: (member) => withOptions(taskOfMember(member), options) },
+    scratchLimit: resources?.scratch === undefined ? undefined : sizeBytes(resources.scratch),
   };
 }
 
@@ -100,70 +103,5 @@ function fleetOf(task: Task): Fleet {
       source: memberSource(source, member),
       logs: logs && (memberSource(logs, member, { isGlob: false }) as typeof logs),
     }),
-  };
-}
-
-async function fleetOfPlan(plan: Plan, { at, jobs }: BackupOptions): Promise<Fleet> {
-  const { memberPlans } = await import('@restoreproof/workflows/records');
-  const planOf = memberPlans(plan);
-  const { exclude, expect, maxParallel } = plan.each ?? {};
-  return {
-    source: plan.source,
-    exclude,
-    expect,
-    maxParallel,
-    taskOf(member) {
-      const task = taskOf(planOf(member));
-      return { ...task, recoverTo: at ?? task.recoverTo, jobs: jobs ?? task.jobs };
-    },
-  };
-}
-
-async function planIn(files: string[], name: string | undefined): Promise<Plan> {
-  const { readConfiguration } = await import('../configuration/configuration.ts');
-  const { plans } = await readConfiguration(files);
-  const plan =
-    name === undefined && plans.length === 1 ? plans[0] : plans.find((candidate) => candidate.name === name);
-  if (plan) return plan;
-
-  const fleet = plans.find((candidate) => candidate.each && name?.startsWith(`${candidate.name}.`));
-  if (fleet && name) {
-    const { memberPlans } = await import('@restoreproof/workflows/records');
-    return memberPlans(fleet)(name.slice(fleet.name.length + 1));
-  }
-
-  if (plans.length === 0) throw new UsageError(`There is no plan in ${files.join(', ')}.`);
-  const choices = `Name one of: ${plans.map((candidate) => candidate.name).join(', ')}.`;
-  throw new UsageError(
-    name === undefined ? `There are several plans. ${choices}` : `There is no plan ${name}. ${choices}`,
-  );
-}
-
-function taskOf(plan: Plan): Task {
-  const {
-    source,
-    logs,
-    recoverTo,
-    atomicSnapshot,
-    engine,
-    engineVersion,
-    timeout,
-    durable,
-    jobs,
-    allowEmpty,
-    assert,
-  } = plan;
-  return {
-    source,
-    logs,
-    recoverTo,
-    atomicSnapshot,
-    engine,
-    engineVersion,
-    timeout,
-    durable,
-    jobs,
-    allowEmpty,
-    assert,
   };
 }

@@ -13,8 +13,10 @@ export interface Loaded extends Restored {
 /** Where a dump goes that names no database. */
 export const defaultDatabase = 'restored';
 
+/** MariaDB names no plugin for an account that has never had a password. */
 const withoutPassword = `
-  SELECT user, host FROM mysql.user WHERE coalesce(authentication_string, '') = '' AND plugin LIKE '%password'`;
+  SELECT user, host FROM mysql.user
+  WHERE coalesce(authentication_string, '') = '' AND (plugin LIKE '%password' OR plugin = '')`;
 
 export const userDatabases = `
   SELECT schema_name FROM information_schema.schemata
