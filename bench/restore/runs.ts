@@ -54,10 +54,11 @@ function notePeaks(pid, peaks) {
 }
 
 /** The memory is the sum of both processes' peaks, so the pages of Node itself count twice. */
-export async function verify(path) {
+export async function verify(path, ...flags) {
   const peaks = {};
-  const command = [process.execPath, program, 'verify', path, '--json'];
+  const command = [process.execPath, program, 'verify', path, ...flags, '--json'];
   const { stdout, ...figures } = await timedRun(command, { watch: (pid) => notePeaks(pid, peaks) });
   const megabytes = Object.values(peaks).reduce((sum, peak) => sum + peak, 0);
-  return { ...figures, rows: JSON.parse(stdout).facts.totalRows, megabytes };
+  const evidence = JSON.parse(stdout);
+  return { ...figures, rows: evidence.facts.totalRows, megabytes, evidence };
 }

@@ -136,3 +136,36 @@ tests:
             exp_annotations:
               summary: No scheduler reports, so no backup is being checked
               remedy: See that a scheduler runs, and that it reaches Redis.
+
+  - name: a recovery point or time that nears its limit warns
+    interval: 1m
+    input_series:
+      - { series: 'restoreproof_plan_recovery_point_seconds{project="shop",plan="orders"}', values: 855+0x5 }
+      - {
+          series: 'restoreproof_plan_recovery_point_limit_seconds{project="shop",plan="orders"}',
+          values: 900+0x5,
+        }
+      - { series: 'restoreproof_plan_recovery_point_seconds{project="shop",plan="users"}', values: 60+0x5 }
+      - {
+          series: 'restoreproof_plan_recovery_point_limit_seconds{project="shop",plan="users"}',
+          values: 900+0x5,
+        }
+      - { series: 'restoreproof_plan_restore_seconds{project="shop",plan="orders"}', values: 60+0x5 }
+      - { series: 'restoreproof_plan_restore_limit_seconds{project="shop",plan="orders"}', values: 600+0x5 }
+      - { series: 'restoreproof_plan_restore_seconds{project="shop",plan="users"}', values: 570+0x5 }
+      - { series: 'restoreproof_plan_restore_limit_seconds{project="shop",plan="users"}', values: 600+0x5 }
+    alert_rule_test:
+      - alertname: RestoreproofRecoveryPointNearLimit
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { severity: warning, project: shop, plan: orders }
+            exp_annotations:
+              summary: The recovery point of plan orders is at 95% of its limit
+              remedy: restoreproof plans show orders --project shop
+      - alertname: RestoreproofRecoveryTimeNearLimit
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { severity: warning, project: shop, plan: users }
+            exp_annotations:
+              summary: The recovery time of plan users is at 95% of its limit
+              remedy: restoreproof plans show users --project shop

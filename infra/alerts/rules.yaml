@@ -16,6 +16,21 @@ groups:
           summary: "Plan {{ $labels.plan }} has no recent backup that passed"
           remedy: "restoreproof plans show {{ $labels.plan }} --project {{ $labels.project }}"
 
+      # Past a limit, the plan is failing.
+      - alert: RestoreproofRecoveryPointNearLimit
+        expr: max by (project, plan) (restoreproof_plan_recovery_point_seconds / restoreproof_plan_recovery_point_limit_seconds) > 0.9
+        labels: { severity: warning }
+        annotations:
+          summary: "The recovery point of plan {{ $labels.plan }} is at {{ $value | humanizePercentage }} of its limit"
+          remedy: "restoreproof plans show {{ $labels.plan }} --project {{ $labels.project }}"
+
+      - alert: RestoreproofRecoveryTimeNearLimit
+        expr: max by (project, plan) (restoreproof_plan_restore_seconds / restoreproof_plan_restore_limit_seconds) > 0.9
+        labels: { severity: warning }
+        annotations:
+          summary: "The recovery time of plan {{ $labels.plan }} is at {{ $value | humanizePercentage }} of its limit"
+          remedy: "restoreproof plans show {{ $labels.plan }} --project {{ $labels.project }}"
+
       - alert: RestoreproofWorkerUnavailable
         expr: max by (project, worker) (restoreproof_worker_state{state=~"offline|blocked|resyncing"}) == 1
         for: 15m

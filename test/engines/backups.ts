@@ -15,6 +15,11 @@ const makers = {
   postgres: { script: 'postgres.sh', programs: ['initdb'] },
   'postgres-partial': { script: 'postgres-partial.sh', programs: ['initdb'] },
   'postgres-cron': { script: 'postgres-cron.sh', programs: [] },
+  'postgres-wal': { script: 'postgres-wal.sh', programs: ['initdb', 'pg_combinebackup'] },
+  'postgres-repositories': {
+    script: 'postgres-repositories.sh',
+    programs: ['pgbackrest', 'barman-cloud-backup', 'weed'],
+  },
   mysql: { script: 'mysql.sh', programs: ['mysqld', 'mysqldump'] },
   mariadb: { script: 'mysql.sh', programs: ['mariadbd', 'mariadb-dump', 'php'] },
   'mariadb-backup': { script: 'mariadb-backup.sh', programs: ['mariadbd', 'mariadb-backup', 'mydumper'] },

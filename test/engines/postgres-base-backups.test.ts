@@ -66,12 +66,14 @@ describe.skipIf(lacksEngine('postgres'))('a PostgreSQL base backup', () => {
     expect(await fails(path)).toMatch(/^backup_truncated/);
   });
 
-  test('fails without its WAL', async () => {
-    expect(await fails(await made('base-without-wal'))).toMatch(/^restore_failed.*--wal-method=stream/);
+  test('gets no verdict without its WAL', async () => {
+    expect(await cannotTell(await made('base-without-wal'))).toMatch(/^dependency_missing.*--logs/);
   });
 
-  test('gets no verdict if it is incremental', async () => {
-    expect(await cannotTell(await made('base-incremental'))).toMatch(/^format_unsupported.*pg_combinebackup/);
+  test('gets no verdict if it is incremental, and alone', async () => {
+    expect(await cannotTell(copyOf(await made('base-incremental')))).toMatch(
+      /^dependency_missing.*pg_combinebackup/,
+    );
   });
 
   test('asks for the version that made it', async () => {

@@ -20,7 +20,8 @@ export async function verify(path, plan = undefined, { flags = [], ...options } 
   expect(stdout, stderr).not.toBe('');
   expect(stdout + stderr).not.toMatch(new RegExp(marker, 'i'));
   const evidence = evidenceSchema.parse(JSON.parse(stdout));
-  expect(code).toBe(exitCodes[evidence.verdict]);
+  const isMistake = /^(target_out_of_range|source_ambiguous)$/.test(evidence.reason?.code);
+  expect(code).toBe(isMistake ? 2 : exitCodes[evidence.verdict]);
   expect(readdirSync(scratch)).toEqual([]);
   return evidence;
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
+import { upload as uploadFolder } from '../engines/archives.ts';
 import { backup } from '../engines/backups.ts';
 import { startBucket } from '../support/bucket.ts';
 import { images } from '../support/cluster.ts';
@@ -117,6 +118,35 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
         evidence: { facts: { rows: { 'shop.ledger': 60 } }, recovery: { logs: 5 } },
       });
     });
+
+    test.for([
+      ['pgbackrest', 'plain', (url) => ({ repository: url })],
+      ['barman', 'barman', (url) => ({ url: `${url}/cnpg`, server: 'shop' })],
+    ])(
+      'a %s repository in S3, and replays its WAL in an image that has no such tool',
+      async ([type, folder, keysFor]) => {
+        const made = await backup('postgres-repositories', `failover/${folder}`, system.directory);
+        await uploadFolder(bucket.client, 'backups', type, made);
+        const source = { type, ...keysFor(`s3://backups/${type}`), endpoint: bucket.endpoint, secret: 's3' };
+        const assert = [{ recoveryPoint: { max: '1h' } }];
+
+        const check = await run({
+          name: type,
+          source,
+          engine: 'postgres',
+          image: images['postgres-15'],
+          assert,
+        });
+
+        expect(check).toMatchObject({
+          status: 'passed',
+          reason: null,
+          evidence: { facts: { totalRows: 110 } },
+        });
+        const plan = await system.api.get(`plans/${type}`);
+        expect(plan.newestPassedBackupAt).toBe(check.evidence.recovery.point);
+      },
+    );
 
     test('a listing of backups, longer than a termination message', async () => {
       await Promise.all(Array.from({ length: 150 }, (_, day) => upload(`many/day-${day}.dump`, 'x')));

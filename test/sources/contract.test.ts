@@ -1,11 +1,12 @@
 // What every source must do. A new one needs a file in stores/, which fills a real store and can break it.
-import { sourceSchema } from '@restoreproof/workflows/schemas';
+import { sourceCatalogue } from '@restoreproof/workflows/catalogue';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { lacksPrograms } from '../support/requirements.ts';
 import { shop } from './backups.ts';
 import { expectOrders, verify } from './command.ts';
 
-for (const type of sourceSchema.options.map(({ shape }) => shape.type.value)) {
+// Those that hold logs cannot be filled with dumps. test/engines has their contract.
+for (const [type] of Object.entries(sourceCatalogue).filter(([, { holdsLogs }]) => !holdsLogs)) {
   const { needs, holding } = await import(`./stores/${type}.ts`);
 
   describe.skipIf(lacksPrograms(...needs))(type, () => {

@@ -15,6 +15,7 @@ export const images = {
   restoreproof: 'localhost/restoreproof:test',
   base: 'localhost/restoreproof-base:test',
   postgres: 'localhost/postgres:17',
+  'postgres-15': 'localhost/postgres:15',
   redis: 'localhost/redis:8',
   django: 'localhost/django:test',
   busybox: 'localhost/busybox:1',

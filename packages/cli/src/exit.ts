@@ -7,9 +7,10 @@ export function exitCodeOf(verdict: Verdict): number {
   return verdict === 'passed' || verdict === 'failed' ? exitCodes[verdict] : exitCodes.noVerdict;
 }
 
-/** For a check that ran here, where a time that the logs do not cover is a mistake in the command or its file. */
+/** For a check that ran here, where these reasons are mistakes in the command or its file. */
 export function exitCodeOfEvidence({ verdict, reason }: Evidence): number {
-  return reason?.code === 'target_out_of_range' ? exitCodes.usage : exitCodeOf(verdict);
+  const isMistake = reason?.code === 'target_out_of_range' || reason?.code === 'source_ambiguous';
+  return isMistake ? exitCodes.usage : exitCodeOf(verdict);
 }
 
 /** A backup that is known to be bad outweighs one that nothing is known about. */

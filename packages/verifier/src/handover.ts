@@ -14,7 +14,9 @@ export interface Fetched {
   /** The parts of its log, in order. */
   logs: string[];
   /** For an incremental base, those that it builds on, the full one first. */
-  ancestors?: string[];
+  ancestors?: string[] | undefined;
+  /** The program that fetched it has compared every file with its checksum. */
+  isVerified?: boolean | undefined;
   /** Set where there is an archive of logs. They are not in the scratch folder, and come as they are asked for. */
   replay?: Replay | undefined;
   /** For files, the databases among them. The one that is nearest the top comes first. */

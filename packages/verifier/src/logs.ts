@@ -22,6 +22,7 @@ export interface LogReader {
 
 /** Where a base lies in the log. */
 export interface BaseSpan {
+  /** It is not consistent before this time, which may be cut to the second. */
   startedAt: number;
   /** It is consistent by this time at the latest. */
   endedAt: number;

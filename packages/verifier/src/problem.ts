@@ -20,6 +20,7 @@ const usualRemedies: Record<ReasonCode, string> = {
   assertion_failed: 'Find out why the backup differs. If the change is intended, update the assertion.',
   assertion_invalid: 'Correct the assertion in the plan.',
   backup_not_found: 'Correct the name. `restoreproof backups PLAN` lists those that the source holds.',
+  source_ambiguous: 'Name one of them.',
   source_unreachable: "Check the source's address, and the network between here and there.",
   source_denied: 'Give the check credentials that may list and read the source.',
   source_changed: 'Verify after the backup job has ended, or have it write to NAME.partial and then rename.',

@@ -1,7 +1,7 @@
 import type { Source } from '@restoreproof/workflows/schemas';
 import { nameSchema } from '@restoreproof/workflows/schemas';
 import type { Command } from 'commander';
-import { CommandError, exitCodeOf, UsageError } from '../exit.ts';
+import { CommandError, exitCodeOfEvidence, UsageError } from '../exit.ts';
 import { parsedBy } from '../options.ts';
 import { evidenceLines } from '../output/evidence.ts';
 import { jsonOption } from '../output/print.ts';
@@ -38,7 +38,7 @@ export function define(command: Command): void {
       show({ file: null, plan: null, evidence }, () => evidenceLines(evidence));
       throw new CommandError(
         'No plan was written: it takes a backup that passes.',
-        exitCodeOf(evidence.verdict),
+        exitCodeOfEvidence(evidence),
       );
     }
 

@@ -6,6 +6,7 @@ import {
   type Figures,
   type FleetCoverage,
   fleetColumns,
+  type PlanReport,
   provenPercent,
   type Report,
   type ReportFormat,
@@ -76,6 +77,9 @@ function summary({ from, to, derivedUntil, plans, fleets = [] }: Report): Text[]
         passed: (plan) => `${plan.verdicts.passed} of ${plan.checks.length}`,
         'slowest restore': (plan) => worst(plan.restoreTime),
         'oldest backup': (plan) => worst(plan.backupAge),
+        ...(plans.some((plan) => plan.recoveryPoint) && {
+          'worst recovery point': ({ recoveryPoint }: PlanReport) => recoveryPoint && worst(recoveryPoint),
+        }),
       },
       'No plan existed in this period.',
     ),

@@ -1,7 +1,7 @@
 import type { PlanView } from '@restoreproof/workflows/api';
 import { describeLostTable } from '@restoreproof/workflows/table-loss';
 import { formatLabels } from '@restoreproof/workflows/waiting';
-import { describeBackup } from '@restoreproof/workflows/wording';
+import { describeBackup, recoveryFacts } from '@restoreproof/workflows/wording';
 import { stringify } from 'yaml';
 import { reasonLines } from './evidence.ts';
 import { counted, fullTime, relativeTime, stateText } from './phrases.ts';
@@ -16,7 +16,8 @@ export function planTable(plans: PlanView[]): Text[] {
       health: (plan) => stateText(plan.health),
       'last pass': (plan) => plan.lastPass && relativeTime(plan.lastPass.at),
       'proven backup': (plan) =>
-        plan.newestPassedBackupAt && `made ${relativeTime(plan.newestPassedBackupAt)}`,
+        plan.newestPassedBackupAt &&
+        `${plan.lastPass?.measures.recoveryPoint ? 'up to' : 'made'} ${relativeTime(plan.newestPassedBackupAt)}`,
       'next run': (plan) => (plan.paused ? 'paused' : plan.nextRunAt && relativeTime(plan.nextRunAt)),
       ...(plans.some((plan) => plan.definition.labels) && {
         labels: (plan: PlanView) => formatLabels(plan.definition.labels ?? {}),
@@ -59,7 +60,8 @@ export function planLines(plan: PlanView): Text[] {
       'Last pass': lastPass
         ? `${fullTime(lastPass.at)}, check ${lastPass.checkId}`
         : !plan.members && 'never',
-      'Proven backup': newestPassedBackupAt && `made ${fullTime(newestPassedBackupAt)}`,
+      ...Object.fromEntries(recoveryFacts(lastGoodBackup)),
+      'Proven backup': !lastPass?.measures.recoveryPoint && newestPassedBackupAt && `made ${fullTime(newestPassedBackupAt)}`,
       'Failed backup': failedBackup && describeBackup(failedBackup),
       'Last good backup': lastGoodBackup && describeBackup(lastGoodBackup),
       'No verdict':

@@ -1,7 +1,7 @@
 // The plan that `init` writes: loose enough for the next backup to pass, and tight enough to notice a loss.
 import { fixedStart, isGlob } from '@restoreproof/verifier/names';
 import { descriptionOf, locationOf } from '@restoreproof/workflows/catalogue';
-import type { Assertion, Evidence, Facts, Source, Task } from '@restoreproof/workflows/schemas';
+import type { Assertion, Evidence, Facts, Recovery, Source, Task } from '@restoreproof/workflows/schemas';
 import { formatDuration, formatSize, millisecondsIn } from '@restoreproof/workflows/units';
 import { counted } from '../output/phrases.ts';
 import { flowYaml } from './flow-yaml.ts';
@@ -17,12 +17,18 @@ interface Findings {
 
 const tablesAsserted = 5;
 const maxAgeHours = 36;
+const maxLossMinutes = 15;
 const maxTableNameLength = 512;
 
 export function firstPlan({ name, task, evidence, run, now }: Findings): string {
-  const { source, engineVersion, allowEmpty } = task;
+  const { source, logs, atomicSnapshot, engineVersion, allowEmpty } = task;
   const settings = [
     ...sourceLines(source),
+    ...(logs ? [`logs: ${flowYaml(logs)}`] : []),
+    ...(evidence.recovery
+      ? ['recoverTo: latest # or random, for another moment of the window at each check']
+      : []),
+    ...(atomicSnapshot ? ['atomicSnapshot: true'] : []),
     ...engineLines(evidence),
     ...versionLines(engineVersion, evidence),
     ...(allowEmpty ? ['allowEmpty: true'] : []),
@@ -32,7 +38,14 @@ export function firstPlan({ name, task, evidence, run, now }: Findings): string 
     'schedule: "0 5 * * *"',
     '# notify: [oncall]',
     'assert:',
-    ...indented([...contentLines(evidence.facts), ...ageLines(evidence, now), ...timeLines(evidence)], 2),
+    ...indented(
+      [
+        ...contentLines(evidence.facts),
+        ...(evidence.recovery ? pointLines(evidence.recovery, now) : ageLines(evidence, now)),
+        ...timeLines(evidence),
+      ],
+      2,
+    ),
   ];
   return [
     '# Written by `restoreproof init`. Try it with `verify -f`, and send it to a server with `apply -f`.',
@@ -145,6 +158,15 @@ function ageLines({ backup }: Evidence, now: number): string[] {
     return [`# ${item(assertion, `off, as this backup is already ${formatDuration(age)} old`)}`];
   }
   return [item(assertion, 'for a daily backup')];
+}
+
+/** Beside a base of any age, it is the logs that must be fresh. */
+function pointLines({ point }: Recovery, now: number): string[] {
+  const assertion = { recoveryPoint: { max: `${maxLossMinutes}m` } };
+  const age = now - Date.parse(point ?? '');
+  return age < (maxLossMinutes - 5) * millisecondsIn.m
+    ? [item(assertion, 'an idle database must still archive this often')]
+    : [`# ${item(assertion, `off, as the newest log is already ${formatDuration(age)} old`)}`];
 }
 
 function timeLines({ timings: { fetchMs, restoreMs } }: Evidence): string[] {

@@ -102,7 +102,8 @@ function sourceFrom(text: string, options: SourceOptions): Source {
 function logsFrom(location: string, { endpoint }: SourceOptions & { endpoint?: string }): LogSource {
   const type = typeOf(location);
   if (type === 'file' && location) return resolveSource(resolve(), { type, path: location });
-  if (type === 's3' && /^s3:\/\/[^/]+\/./.test(location)) return { type, url: location, endpoint };
+  if (type === 's3' && /^s3:\/\/[^/]+\/./.test(location))
+    return { type, url: location, ...(endpoint && { endpoint }) };
   throw new UsageError('--logs takes a folder, a glob or s3://BUCKET/PREFIX.');
 }
 

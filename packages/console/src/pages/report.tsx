@@ -153,6 +153,11 @@ function Summary({ report: { plans, from, to } }: { report: Report }) {
               cell: ({ restoreTime }) => againstTarget(restoreTime),
             },
             { title: 'Oldest backup', kind: 'number', cell: ({ backupAge }) => againstTarget(backupAge) },
+            {
+              title: 'Worst recovery point',
+              kind: 'number',
+              cell: ({ recoveryPoint }) => recoveryPoint && againstTarget(recoveryPoint),
+            },
           ]}
         />
       )}

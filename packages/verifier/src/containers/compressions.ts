@@ -7,6 +7,7 @@ import { requireProgram } from '../programs/find.ts';
 import { lastLine, outputOf } from '../programs/run.ts';
 import { withoutPadding } from './bzip2-padding.ts';
 import type { Reading } from './reading.ts';
+import { snappy } from './snappy.ts';
 import type { Wrapper } from './wrapper.ts';
 
 function damaged(name: string, detail: string): Problem {
@@ -64,4 +65,5 @@ export const compressions: Wrapper[] = [
   byProgram('bzip2', /^425a683[1-9](314159265359|177245385090)/, { feed: withoutPadding }),
   // The second is the legacy format of `lz4 -l`.
   byProgram('lz4', /^(04224d18|02214c18)/),
+  snappy,
 ];

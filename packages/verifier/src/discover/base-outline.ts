@@ -33,7 +33,7 @@ export function baseOutline(backup: Backup, privateFolder: string): BaseOutline 
   async function startOf(name: string): Promise<Buffer | undefined> {
     const content = await backup.open();
     if (content.kind === 'file') return inArchive(content.read(), name);
-    if (content.isSequential) return undefined;
+    if (content.kind === 'base' || content.isSequential) return undefined;
 
     for await (const entry of content.entries(name)) {
       if (entry.type === 'file' && entry.path === name) return headOf(entry.read());

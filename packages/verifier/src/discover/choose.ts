@@ -7,6 +7,7 @@ import { isRemark } from '../names.ts';
 import { Problem } from '../problem.ts';
 import type { Outline } from './outline.ts';
 import { isSeries, type Part, partsAmong } from './parts.ts';
+import { refuseRepositories } from './repositories.ts';
 import { looksLikeBackup, type Survey, survey } from './survey.ts';
 import { notFollowed } from './tree-file.ts';
 
@@ -70,6 +71,7 @@ async function chooseAmongSeveral(
   expectations: Expectations,
 ): Promise<Choice> {
   const { engine, isFolder, isArchive, isPart, wantsOne, notes } = expectations;
+  refuseRepositories(outline.folder(path));
   const found = await survey(outline, path);
   const names = found.backups.map((backup) => backup.path);
   const [topDump] =

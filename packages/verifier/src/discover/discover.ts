@@ -9,8 +9,9 @@ import { innerPath } from '../names.ts';
 import { Problem } from '../problem.ts';
 import type { ProgressMeter } from '../progress.ts';
 import { listBackups } from '../sources/registry.ts';
-import type { Backup } from '../sources/source.ts';
+import type { Backup, RepositoryBase } from '../sources/source.ts';
 import type { Workspace } from '../workspace.ts';
+import { ancestorsOf, basesWithin } from './chain.ts';
 import { type Identified, identify } from './identify.ts';
 import { newestFirst, pickBackup } from './pick.ts';
 import { choosePointInTime, type PointInTime } from './point-in-time.ts';
@@ -21,7 +22,11 @@ export { discoverSeries, type Series, type SeriesListing } from './series.ts';
 export type { Identified };
 export { listBackups, newestFirst, pickBackup };
 
-export type Discovered = Identified & {
+export type Found = Identified | RepositoryBase;
+
+export type Discovered = Found & {
+  /** For an incremental backup, those that it builds on, the full one first. */
+  ancestors: Found[];
   /** A file that is still being written looks truncated, so what this throws outranks any other problem. */
   checkUnchanged(): Promise<void>;
   /** Where there are archived logs. */
@@ -37,8 +42,21 @@ interface Options {
 type Description = NonNullable<Evidence['backup']>;
 
 export async function discover(task: Task, options: Options): Promise<Discovered> {
+  const listed = await list(task, options);
+  const bases = task.logs ? await basesWithin(task, listed, options.workspace) : [];
+  try {
+    return await discoverAmong(bases.length > 0 ? bases : listed, task, options);
+  } catch (error) {
+    const mayHoldChain = !task.logs && error instanceof Problem && error.code === 'engine_unknown';
+    const chain = mayHoldChain ? await basesWithin(task, listed, options.workspace) : [];
+    if (chain.length === 0) throw error;
+    return discoverAmong(chain, task, options);
+  }
+}
+
+async function discoverAmong(backups: Backup[], task: Task, options: Options): Promise<Discovered> {
   const { workspace, findings } = options;
-  const { backup, pointInTime } = await chooseBackup(task, options);
+  const { backup, pointInTime } = await chooseBackup(backups, task, options);
   const description: Description = {
     location: backup.location.slice(0, 4096),
     format: null,
@@ -49,7 +67,32 @@ export async function discover(task: Task, options: Options): Promise<Discovered
   };
   findings.backup = description;
 
+  const found = await look(backup, description, task, options);
+  if (pointInTime) requireReplayable(found);
+  const ancestors = [];
+  if (found.kind === 'folder' && engineNamed(found.engine).logFormat?.bases.includes(found.format)) {
+    for (const ancestor of await ancestorsOf(backup, backups, task, workspace)) {
+      ancestors.push(await look(ancestor, { ...description }, task, options));
+    }
+  }
+  return { ...found, ancestors, pointInTime };
+}
+
+/** Completes the description. */
+async function look(
+  backup: Backup,
+  description: Description,
+  task: Task,
+  options: Options,
+): Promise<Found & Pick<Discovered, 'checkUnchanged'>> {
+  const { workspace } = options;
   const content = await backup.open();
+  if (content.kind === 'base') {
+    requireEngine(content, task);
+    description.format = [content.format, ...content.containers].join('+');
+    return { ...content, checkUnchanged: async () => {} };
+  }
+
   const checkUnchanged = async () => content.checkUnchanged?.();
   try {
     const identified = await identify(metered(content, description, options), {
@@ -57,19 +100,23 @@ export async function discover(task: Task, options: Options): Promise<Discovered
       workspace,
       inside: innerPath(task.source.inside ?? ''),
       containers: [],
-      wantsOne: task.durable === true || pointInTime !== undefined,
+      wantsOne: task.durable === true || task.logs !== undefined,
       onRead: (sha256, bytes) => Object.assign(description, { sha256, bytes }),
     });
     description.format = [identified.format, ...identified.containers].join('+').slice(0, 100);
-    if (pointInTime) requireReplayable(identified);
-    return { ...identified, checkUnchanged, pointInTime };
+    return { ...identified, checkUnchanged };
   } catch (error) {
     await checkUnchanged();
     throw error;
   }
 }
 
-function requireReplayable({ engine, format }: Identified): void {
+function requireEngine({ engine }: Found, task: Task): void {
+  if ((task.engine ?? engine) === engine) return;
+  throw new Problem('engine_unknown', `The repository holds backups for ${engine}, not for ${task.engine}.`);
+}
+
+function requireReplayable({ engine, format }: Found): void {
   if (engineNamed(engine).logFormat?.bases.includes(format)) return;
   throw new Problem(
     'format_unsupported',
@@ -78,21 +125,26 @@ function requireReplayable({ engine, format }: Identified): void {
   );
 }
 
-/** Notes in the findings how the backup stands among the others, which decides what its verdict means for a plan. */
-async function chooseBackup(task: Task, { workspace, findings }: Options) {
-  const at = timestamp(Date.now());
-  const listingOf = (backups: Backup[]) => {
-    const held = new Set(backups.map(({ location }) => location.slice(0, 4096)));
-    const missing = task.knownBackups?.filter((location) => !held.has(location)) ?? [];
-    return { at, newer: 0, ...(missing.length > 0 && { missing }) };
-  };
+function listingOf(backups: Backup[], { knownBackups }: Task, at: string): NonNullable<Evidence['listing']> {
+  const held = new Set(backups.map(({ location }) => location.slice(0, 4096)));
+  const missing = knownBackups?.filter((location) => !held.has(location)) ?? [];
+  return { at, newer: 0, ...(missing.length > 0 && { missing }) };
+}
 
+async function list(task: Task, { workspace, findings }: Options): Promise<Backup[]> {
+  const at = timestamp(Date.now());
   const backups = await listBackups(task.source, workspace).catch((error) => {
     // A bucket or a repository that does not exist holds nothing.
-    if (error instanceof Problem && error.code === 'no_backup') findings.listing = listingOf([]);
+    if (error instanceof Problem && error.code === 'no_backup') findings.listing = listingOf([], task, at);
     throw error;
   });
-  findings.listing = listingOf(backups);
+  findings.listing = listingOf(backups, task, at);
+  return backups;
+}
+
+/** Notes in the findings how the backup stands among the others, which decides what its verdict means for a plan. */
+async function chooseBackup(backups: Backup[], task: Task, { workspace, findings }: Options) {
+  findings.listing = listingOf(backups, task, findings.listing?.at ?? timestamp(Date.now()));
   const ordered = newestFirst(backups);
   const picked = pickBackup(backups, task, Date.now());
   const pointInTime = await choosePointInTime(task, ordered, picked, workspace);

@@ -47,7 +47,9 @@ export async function choosePointInTime(
 
   const isPinned = task.backup !== undefined || typeof task.source.pick === 'object';
   const spans = new Map<BaseSpan, Backup>();
-  for (const backup of isPinned ? [picked] : backups) {
+  // After an upgrade, a repository also holds backups that these logs do not follow.
+  const candidates = backups.filter(({ recorded }) => recorded?.logs === picked.recorded?.logs);
+  for (const backup of isPinned ? [picked] : candidates) {
     spans.set(await spanOf(backup, format, archive, context), backup);
   }
   const newestFirst = [...spans.keys()].sort((a, b) => b.endedAt - a.endedAt);

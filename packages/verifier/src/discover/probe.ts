@@ -4,7 +4,7 @@ import type { Chunks } from '../bytes.ts';
 import type { Content } from '../containers/content.ts';
 import { innerPath } from '../names.ts';
 import { listBackups } from '../sources/registry.ts';
-import type { SourceContext } from '../sources/source.ts';
+import type { RepositoryBase, SourceContext } from '../sources/source.ts';
 import { pickBackup } from './pick.ts';
 
 const entriesTried = 200;
@@ -17,7 +17,8 @@ export async function probeSource(task: Task, context: SourceContext) {
   return { backups: backups.length, picked: picked.location };
 }
 
-async function tryReading(content: Content, inside: string): Promise<void> {
+async function tryReading(content: Content | RepositoryBase, inside: string): Promise<void> {
+  if (content.kind === 'base') return;
   if (content.kind === 'file') return readStart(content.read());
 
   let tried = 0;

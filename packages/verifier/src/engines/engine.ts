@@ -27,6 +27,8 @@ export interface Engine {
   unpack?(folder: FetchedFolder, format: Format): Promise<void>;
   /** By format, the endings of the logs that belong to a backup when they lie beside it. */
   logEndings?: Partial<Record<Format, string[]>>;
+  /** For an engine whose backups can build on one another. Undefined for what is no such backup. */
+  lineageOf?(base: BaseOutline): Promise<Lineage | undefined>;
   /** For an engine that can replay an archive of its log. */
   logFormat?: LogFormat;
   /** Where its programs are, if looking up the catalogue's names on PATH would not do. */
@@ -52,6 +54,12 @@ export interface LogFormat {
   spanOf?(base: BaseOutline, archive: ListedLogs): Promise<BaseSpan | undefined>;
   /** For a log that branches: the branch to follow, and those of the bases that lie on it. */
   chooseTimeline?(bases: BaseSpan[], archive: ListedLogs, time: number | undefined): Promise<ChosenTimeline>;
+}
+
+export interface Lineage {
+  id: string;
+  /** For an incremental backup, the id of the one that it builds on. */
+  parent: string | undefined;
 }
 
 export interface ListedLogs extends Pick<LogReader, 'read'> {
@@ -149,6 +157,8 @@ export interface RecoveryJob extends Limits {
   logs: string[];
   /** For an incremental base, our own copies of those that it builds on, the full one first. */
   ancestors?: string[];
+  /** The program that fetched it has compared every file with its checksum. */
+  isVerified?: boolean | undefined;
   /** The logs to replay on top of the base, and how far. */
   archive?: LogArchive | undefined;
   /** The plan says that the base is a copy of a running server's files, made in one instant. */

@@ -56,7 +56,7 @@ const unreadFormats: UnreadFormat[] = [
   container('compressed with lzip', 'LZIP'),
   container('compressed with lzma', '\x5d\0\0.{2}\xff{8}'),
   container('compressed with compress', '\x1f\x9d'),
-  container('compressed with Snappy or S2', '\xff\x06\0\0(sNaPpY|S2sTwO)'),
+  container('compressed with S2', '\xff\x06\0\0S2sTwO'),
   container('compressed with qpress', 'qpress10'),
   container('encrypted with xbcrypt', 'XBCRYP0\\d', 'Decrypt it first.'),
   container('encrypted with rclone crypt', 'RCLONE\0\0', 'Read it through rclone, as with `rclone mount`.'),

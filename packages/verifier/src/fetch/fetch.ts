@@ -1,23 +1,24 @@
 // The second stage: copies what was discovered into the scratch folder, decrypted and decompressed.
 import { join, relative } from 'node:path';
 import { entriesAt } from '../containers/content.ts';
+import { extract } from '../containers/extract.ts';
 import { Inventory } from '../containers/inventory.ts';
-import type { Discovered, Identified } from '../discover/discover.ts';
+import type { Discovered, Found } from '../discover/discover.ts';
 import { engineNamed } from '../engines/registry.ts';
 import type { Fetched, FetchedDatabase } from '../handover.ts';
 import { about } from '../problem.ts';
 import { syncFileSystem } from '../programs/sync.ts';
 import { asSeekable } from '../seekable-file.ts';
 import type { Workspace } from '../workspace.ts';
-import { extract } from './extract.ts';
 import { Folder } from './folder.ts';
 import { Placement } from './place.ts';
 
-type Of<Kind> = Extract<Identified, { kind: Kind }>;
+type Of<Kind> = Extract<Found, { kind: Kind }>;
 
 interface Parts {
   base: string;
   logs: string[];
+  isVerified?: boolean;
 }
 
 /** With `filesFolder`, a backup of plain files is put in place there. */
@@ -27,8 +28,10 @@ export async function fetch(
   filesFolder?: string,
 ): Promise<Fetched> {
   try {
-    const { base, logs } = await fetchParts(discovered, workspace, filesFolder);
+    const { base, logs, isVerified } = await fetchParts(discovered, workspace, filesFolder);
     const databases = discovered.kind === 'files' ? await fetchDatabases(discovered, workspace) : undefined;
+    const ancestors = [];
+    for (const ancestor of discovered.ancestors) ancestors.push(await fetchParts(ancestor, workspace));
     const inScratch = (path: string) => relative(workspace.scratch, path);
     const { engine, format, pointInTime } = discovered;
     return {
@@ -37,6 +40,8 @@ export async function fetch(
       databases,
       base: inScratch(base),
       logs: logs.map(inScratch),
+      ancestors: ancestors.map((ancestor) => inScratch(ancestor.base)),
+      isVerified,
       replay: pointInTime?.replay,
     };
   } finally {
@@ -57,12 +62,14 @@ async function fetchDatabases({ parts }: Of<'files'>, workspace: Workspace): Pro
   return databases.sort((a, b) => depth(a) - depth(b) || (a.name < b.name ? -1 : 1));
 }
 
-function fetchParts(discovered: Identified, workspace: Workspace, filesFolder?: string): Promise<Parts> {
+function fetchParts(discovered: Found, workspace: Workspace, filesFolder?: string): Promise<Parts> {
   switch (discovered.kind) {
     case 'file':
       return fetchFile(discovered, workspace);
     case 'folder':
       return fetchFolder(discovered, workspace);
+    case 'base':
+      return fetchBase(discovered, workspace);
     case 'files':
       return filesFolder ? placeFiles(discovered, filesFolder, workspace) : readFiles(discovered, workspace);
   }
@@ -96,6 +103,12 @@ async function fetchFolder(
   const base = join(root, path);
   await engineNamed(engine).unpack?.(new Folder(base, workspace), format);
   return { base, logs: [] };
+}
+
+async function fetchBase({ restoreInto, isVerified }: Of<'base'>, workspace: Workspace): Promise<Parts> {
+  const base = workspace.newPath();
+  await restoreInto(base, workspace);
+  return { base, logs: [], isVerified };
 }
 
 /** Plain files are only read, so they need no scratch space. Their base is their inventory. */

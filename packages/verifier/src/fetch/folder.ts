@@ -3,13 +3,13 @@ import { readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkedChunks } from '../containers/checksum.ts';
 import type { FileContent } from '../containers/content.ts';
+import { extract } from '../containers/extract.ts';
 import { isTar, tarEntries } from '../containers/tar.ts';
 import { type Unwrapped, unwrap } from '../containers/unwrap.ts';
 import type { FetchedFolder } from '../engines/engine.ts';
 import { refuseUnsupported } from '../engines/refusals.ts';
 import { isCompanion } from '../names.ts';
 import type { Workspace } from '../workspace.ts';
-import { extract } from './extract.ts';
 
 /** A folder in the scratch space, which holds only folders and regular files. */
 export class Folder implements FetchedFolder {

@@ -3,12 +3,12 @@ import { chmod, lchown, link, lutimes, mkdir, open, rm, symlink } from 'node:fs/
 import { dirname, join, posix } from 'node:path';
 import type { Chunks } from '../bytes.ts';
 import { type Attributes, type Entry, safePath } from '../containers/content.ts';
+import { entryBytes, pathErrors } from '../containers/extract.ts';
 import { listed } from '../evidence.ts';
 import { liesIn } from '../names.ts';
 import { errorCode, Problem } from '../problem.ts';
 import { isRoot } from '../programs/unprivileged.ts';
 import type { Workspace } from '../workspace.ts';
-import { entryBytes, pathErrors } from './extract.ts';
 
 const setIdBits = 0o6000;
 

@@ -14,7 +14,7 @@ import type { ProgressMeter } from '../progress.ts';
 import { noteRecovery } from './recovery-point.ts';
 
 /** A hole is given at least the first, and until the part after it is as old as the second. */
-const patienceMs = { least: 5000, most: 30_000 };
+const patienceMs = { least: 5000, most: 20_000 };
 
 interface Options {
   scratch: string;

@@ -167,7 +167,7 @@ function withFilesIn(scratch: string, server: UserServer): UserServer {
 }
 
 async function jobFor(
-  { engine, format, base, logs, ancestors, replay }: Fetched,
+  { engine, format, base, logs, ancestors, isVerified, replay }: Fetched,
   { scratch, wantedVersion, durable, destination, atomicSnapshot, limits, findings, meter }: RecoveryOptions,
   lifetime: Lifetime,
   makeWorkFolder: () => Promise<string>,
@@ -189,6 +189,7 @@ async function jobFor(
     logs: logs.map((log) => join(scratch, log)),
     ancestors: ancestors?.map((ancestor) => join(scratch, ancestor)),
     archive: replay && logArchive(replay, { scratch, findings, meter }),
+    isVerified,
     atomicSnapshot,
     workFolder,
     wantedVersion,

@@ -1,7 +1,9 @@
+import type { EngineName, Format } from '@restoreproof/workflows/catalogue';
 import type { Source } from '@restoreproof/workflows/schemas';
 import type { Chunks } from '../bytes.ts';
 import type { Content } from '../containers/content.ts';
 import type { BaseSpan, LogPart } from '../logs.ts';
+import type { Workspace } from '../workspace.ts';
 
 export interface SourceContext {
   /** A private folder for caches and keys. It is gone before the restore starts. */
@@ -34,16 +36,27 @@ export interface Backup {
   goesByPrefix?: true;
   createdAt?: number;
   bytes?: number;
-  open(): Promise<Content>;
+  open(): Promise<Content | RepositoryBase>;
   /** What a repository that holds logs too knows of it. */
   recorded?: { span: BaseSpan; logs: OpenStore };
+}
+
+/** A base backup that its repository has in a form of its own. */
+export interface RepositoryBase {
+  kind: 'base';
+  engine: EngineName;
+  format: Format;
+  containers: string[];
+  /** Whether `restoreInto` compares every file with its checksum. */
+  isVerified: boolean;
+  /** Leaves the engine's own files in a new folder, and no links. */
+  restoreInto(folder: string, workspace: Workspace): Promise<void>;
 }
 
 /** Files by their paths below one folder or prefix, as they are stored. */
 export interface Store {
   location: string;
-  /** What lies below `folder`, which ends in a slash. */
-  list(folder?: string): AsyncIterable<LogPart & { bytes: number }>;
+  list(): AsyncIterable<LogPart & { bytes: number }>;
   /** Throws `source_changed` for a file that is gone. */
   read(path: string): Chunks;
 }

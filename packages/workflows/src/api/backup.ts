@@ -12,6 +12,16 @@ export const judgedBackupSchema = z.object({
   createdAt: timestampSchema.nullable(),
   checkId: idSchema,
   missing: z.literal(true).optional().describe('The source no longer has it.'),
+  recovery: z
+    .object({
+      point: timestampSchema,
+      dataLossMs: z.number().optional(),
+      maxDataLossMs: z.number().nullable(),
+      restoreMs: z.number(),
+      maxRestoreMs: z.number().nullable(),
+    })
+    .optional()
+    .describe("For a backup that passed with logs: what its check measured, and the plan's limits."),
 });
 
 export type JudgedBackup = z.infer<typeof judgedBackupSchema>;

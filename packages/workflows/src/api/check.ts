@@ -42,6 +42,10 @@ export const measuresSchema = z.object({
   backupStoredAt: timestampSchema.optional(),
   newerBackups: z.number().optional().describe('How many backups of the source were newer than this one.'),
   backupBytes: z.number().optional(),
+  dataLossMs: z
+    .number()
+    .optional()
+    .describe('What the `recoveryPoint` assertion measures, where there are logs.'),
   recoveryPoint: timestampSchema.optional().describe('Up to when replaying logs proved the data.'),
   restoreMs: z
     .number()

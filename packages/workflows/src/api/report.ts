@@ -31,6 +31,8 @@ const reportedCheckSchema = z.object({
   restoreMs: z.number().nullable().describe('With fetching. Null unless the restore finished.'),
   durable: z.boolean().optional().describe('Whether the restore ran with syncs on, as a real recovery does.'),
   backupAgeMs: z.number().nullable().describe("At the verdict. Null unless it was the source's newest."),
+  dataLossMs: z.number().optional().describe('What a disaster would have lost, where logs were replayed.'),
+  recoveryPoint: timestampSchema.optional().describe('Up to when those logs proved the data.'),
   backup: z.string().nullable().describe('Its location.'),
 });
 
@@ -84,6 +86,9 @@ const planReportSchema = z.object({
   verdicts: z.record(verdictSchema, z.int()),
   restoreTime: figuresSchema,
   backupAge: figuresSchema,
+  recoveryPoint: figuresSchema
+    .optional()
+    .describe('The data loss, for a plan with logs or with that assertion.'),
   repairs: notesSchema,
   notProved: notesSchema,
   checks: z.array(reportedCheckSchema).describe('Those that ended in the period, oldest first.'),

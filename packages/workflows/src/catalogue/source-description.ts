@@ -31,6 +31,8 @@ export interface SourceDescription<Settings> {
   /** As an argument it starts with `prefix`. A prefix that ends in `://` is a part of the location. */
   argument: { prefix: string; form: string; mistake?(location: string): string | undefined };
   options: SourceOption[];
+  /** It holds base backups of one engine together with their logs, and no other kind of backup. */
+  holdsLogs?: true;
   /** Those that fetching runs. */
   programs: string[];
   /** Those that hold its credentials, or that a secret often sets. */

@@ -1,14 +1,16 @@
 import type { z } from 'zod';
 import type { Route } from './route.ts';
 import type { SourceDescription } from './source-description.ts';
+import { barman } from './sources/barman.ts';
 import { borg } from './sources/borg.ts';
 import { file } from './sources/file.ts';
 import { https } from './sources/https.ts';
+import { pgbackrest } from './sources/pgbackrest.ts';
 import { restic } from './sources/restic.ts';
 import { s3 } from './sources/s3.ts';
 
 /** By `type`. The verifier reads each with the code in its folder of that name. */
-export const sourceCatalogue = { file, s3, https, restic, borg };
+export const sourceCatalogue = { file, s3, https, restic, borg, pgbackrest, barman };
 
 export type SourceType = keyof typeof sourceCatalogue;
 

@@ -31,6 +31,11 @@ export const verifierReasons = {
     lasting: true,
     meaning: 'The time to recover to lies outside of what the backups and their logs cover.',
   },
+  source_ambiguous: {
+    verdict: 'infrastructure_error',
+    lasting: true,
+    meaning: 'The source does not name one of the stanzas or servers that its repository holds.',
+  },
   source_unreachable: {
     verdict: 'infrastructure_error',
     retry: true,

@@ -1,9 +1,11 @@
 // Passes events between a check's machine and its execution's, and keeps the timeline.
+
 import type { Measures } from '../api/check.ts';
 import { advance, type Step } from '../machines/advance.ts';
 import { type CheckEvent, checkMachine } from '../machines/check.ts';
 import { type ExecutionEffect, type ExecutionEvent, executionMachine } from '../machines/execution.ts';
 import type { Report } from '../messages/observations.ts';
+import { dataLossMs } from '../objectives.ts';
 import type { Evidence } from '../schemas/evidence.ts';
 import { type CheckRecord, type ExecutionRecord, unreleasedExecution } from './check.ts';
 
@@ -143,7 +145,7 @@ function evidenceIn(report: Report): Evidence | undefined {
   return report.type === 'evidence' ? report.evidence : undefined;
 }
 
-function measuresOf({ backup, listing, recovery, facts, timings }: Evidence): Measures {
+function measuresOf({ backup, listing, recovery, reason, facts, timings }: Evidence): Measures {
   const counts = facts.rows && Object.values(facts.rows);
   return {
     backupLocation: backup?.location,
@@ -151,6 +153,7 @@ function measuresOf({ backup, listing, recovery, facts, timings }: Evidence): Me
     backupStoredAt: backup?.storedAt,
     newerBackups: listing?.newer,
     backupBytes: backup?.bytes ?? undefined,
+    dataLossMs: dataLossMs({ recovery, listing, reason }),
     recoveryPoint: recovery?.point ?? undefined,
     restoreMs: timings.fetchMs + timings.restoreMs,
     tables: facts.tables,

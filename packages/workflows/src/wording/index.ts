@@ -2,6 +2,7 @@
 
 import type { JudgedBackup } from '../api/backup.ts';
 import type { Notification } from '../messages/notification.ts';
+import { besideLimit } from '../objectives.ts';
 import { describeLostTable } from '../table-loss.ts';
 import { formatDuration } from '../units.ts';
 import { digestWording } from './digest.ts';
@@ -158,6 +159,8 @@ function finishedCheck(check: DataOf<'check.finished'>): Wording {
   }
   if (check.status === 'passed') {
     const facts: Wording['facts'] = [['Restore time', formatDuration(check.measures?.restoreMs ?? 0)]];
+    if (check.measures?.recoveryPoint)
+      facts.push(['Recovery point', formatTime(check.measures.recoveryPoint)]);
     return { title: `A check of plan ${check.plan} passed`, tone: 'good', facts, page };
   }
 
@@ -170,8 +173,9 @@ function finishedCheck(check: DataOf<'check.finished'>): Wording {
 
 function stalePlan(change: DataOf<'plan.stale'>): Wording {
   const { plan, reason, newestPassedBackupAt, offlineWorkers } = change;
+  const proven = change.lastGoodBackup?.recovery ? 'proven recovery point is' : 'backup that passed is from';
   const problem = newestPassedBackupAt
-    ? `The newest backup that passed is from ${formatTime(newestPassedBackupAt)}.`
+    ? `The newest ${proven} ${formatTime(newestPassedBackupAt)}.`
     : 'No backup has passed yet.';
   const remedy =
     reason?.remedy ?? `See that new backups are made and that the plan runs: restoreproof run ${plan}`;
@@ -245,8 +249,20 @@ function backupFact(label: string, backup: JudgedBackup | null | undefined): Wor
   return backup ? [[label, describeBackup(backup)]] : [];
 }
 
+export function recoveryFacts(backup: JudgedBackup | null | undefined): Wording['facts'] {
+  if (!backup?.recovery) return [];
+  const { point, dataLossMs, maxDataLossMs, restoreMs, maxRestoreMs } = backup.recovery;
+  const loss =
+    dataLossMs === undefined ? '' : `, when the loss was ${besideLimit(dataLossMs, maxDataLossMs)}`;
+  return [
+    ['Proven recovery point', formatTime(point) + loss],
+    ['Recovery time', besideLimit(restoreMs, maxRestoreMs)],
+  ];
+}
+
 function lastGoodFact({ plan, lastGoodBackup }: Briefing): Wording['facts'] {
-  if (lastGoodBackup !== null) return backupFact('Last good backup', lastGoodBackup);
+  if (lastGoodBackup !== null)
+    return [...backupFact('Last good backup', lastGoodBackup), ...recoveryFacts(lastGoodBackup)];
   return [['Last good backup', `None is known. To look for one: restoreproof run ${plan} --find-good`]];
 }
 

@@ -9,7 +9,10 @@ import {
   type Storage,
   startingWith,
 } from '@restoreproof/service-kit/state';
+import type { Measures } from '@restoreproof/workflows/api';
+import { limitOf } from '@restoreproof/workflows/objectives';
 import { effectiveCapacity, workerState } from '@restoreproof/workflows/records';
+import type { Plan } from '@restoreproof/workflows/schemas';
 import { projectNames } from '../projects.ts';
 import type { SchedulerStore } from '../state/store.ts';
 import { index, plans, workers } from '../state/tables.ts';
@@ -28,12 +31,28 @@ function defineMetrics(registry: Registry) {
   return {
     health: gauge('plan_health', '1, for the health that a plan has.', 'plan', 'health'),
     lastPass: gauge('plan_last_pass_timestamp_seconds', 'When a check of the plan last passed.', 'plan'),
-    backupAge: gauge('plan_backup_age_seconds', 'The age of the newest backup that passed.', 'plan'),
+    backupAge: gauge(
+      'plan_backup_age_seconds',
+      'The age of the newest backup that passed, or of its recovery point.',
+      'plan',
+    ),
     restoreTime: gauge(
       'plan_restore_seconds',
       'The time that the last pass took to fetch and restore.',
       'plan',
     ),
+    restoreLimit: gauge('plan_restore_limit_seconds', "The plan's restoreTime assertion.", 'plan'),
+    recoveryPoint: gauge(
+      'plan_recovery_point_timestamp_seconds',
+      'Up to when replaying logs has proven the data.',
+      'plan',
+    ),
+    dataLoss: gauge(
+      'plan_recovery_point_seconds',
+      'What a disaster would have lost at the last pass.',
+      'plan',
+    ),
+    dataLossLimit: gauge('plan_recovery_point_limit_seconds', "The plan's recoveryPoint assertion.", 'plan'),
     checks: gauge('checks', 'Checks that have no verdict yet.', 'status'),
     oldestQueued: gauge('oldest_queued_check_seconds', 'The age of the oldest queued check, or 0.'),
     workerState: gauge('worker_state', '1, for the state that a worker is in.', 'worker', 'state'),
@@ -83,12 +102,28 @@ async function measurePlans(metrics: Metrics, rows: Reader, now: number): Promis
     )) {
       const labels = { project: rows.project, plan: definition.name };
       metrics.health.set({ ...labels, health: value }, 1);
+      if (!definition.each) measureObjectives(metrics, definition, lastPass?.measures, labels);
       if (definition.each || !lastPass || context.newestPassedBackupAt === null) continue;
       metrics.lastPass.set(labels, lastPass.at / 1000);
       metrics.backupAge.set(labels, (now - context.newestPassedBackupAt) / 1000);
       metrics.restoreTime.set(labels, lastPass.measures.restoreMs / 1000);
     }
   }
+}
+
+function measureObjectives(
+  metrics: Metrics,
+  plan: Plan,
+  measures: Measures | undefined,
+  labels: Record<string, string>,
+): void {
+  const milliseconds = [
+    [metrics.restoreLimit, limitOf(plan, 'restoreTime')],
+    [metrics.dataLossLimit, limitOf(plan, 'recoveryPoint')],
+    [metrics.dataLoss, measures?.dataLossMs],
+    [metrics.recoveryPoint, measures?.recoveryPoint && Date.parse(measures.recoveryPoint)],
+  ] as const;
+  for (const [gauge, value] of milliseconds) if (typeof value === 'number') gauge.set(labels, value / 1000);
 }
 
 async function measureChecks(metrics: Metrics, rows: Reader, now: number): Promise<void> {

@@ -43,7 +43,7 @@ export const stripLegend = Object.entries({
 export function durationChart(
   title: string,
   plan: PlanReport,
-  measure: 'restoreMs' | 'backupAgeMs',
+  measure: 'restoreMs' | 'backupAgeMs' | 'dataLossMs',
   { targetMs, maxMs }: PlanReport['restoreTime'],
 ): Markup {
   if (maxMs === null) return html`<p class="faint">Not measured in this period.</p>`;
@@ -60,7 +60,7 @@ export function durationChart(
   for (const check of plan.checks.toSorted(
     (a, b) => Number(b.verdict === 'passed') - Number(a.verdict === 'passed'),
   )) {
-    const value = check[measure];
+    const value = check[measure] ?? null;
     if (value === null) continue;
     const spot = `${x(check.finishedAt)} ${y(value)}`;
     marks.set(`${spot} ${check.verdict}`, mark(spot, check));

@@ -47,6 +47,10 @@ const columns: Record<string, (plan: PlanReport) => string | number | null> = {
   restores_without_syncs: (plan) => durabilityOf(plan).others,
   fleet: (plan) => plan.fleet ?? null,
   member: ({ member }) => (member === undefined ? null : harmless(member)),
+  recovery_point_target_seconds: (plan) => seconds(plan.recoveryPoint?.targetMs ?? null),
+  recovery_point_median_seconds: (plan) => seconds(plan.recoveryPoint?.medianMs ?? null),
+  recovery_point_max_seconds: (plan) => seconds(plan.recoveryPoint?.maxMs ?? null),
+  recovery_points_over_target: (plan) => plan.recoveryPoint?.overTarget ?? null,
 };
 
 /** One row for each plan. The byte order mark tells a spreadsheet that it is UTF-8. */

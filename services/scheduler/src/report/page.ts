@@ -162,6 +162,7 @@ function figures(plan: PlanReport): Markup {
   return html`<div class="charts">
     ${figure('Restore time', plan, 'restoreMs', plan.restoreTime)}
     ${figure('Backup age', plan, 'backupAgeMs', plan.backupAge)}
+    ${plan.recoveryPoint !== undefined && figure('Recovery point: what a disaster would have lost', plan, 'dataLossMs', plan.recoveryPoint)}
   </div>${durability(plan)}`;
 }
 
@@ -176,7 +177,7 @@ function durability(plan: PlanReport): Markup {
 function figure(
   title: string,
   plan: PlanReport,
-  measure: 'restoreMs' | 'backupAgeMs',
+  measure: 'restoreMs' | 'backupAgeMs' | 'dataLossMs',
   series: Figures,
 ): Markup {
   const { targetMs, medianMs, maxMs, overTarget } = series;

@@ -1,12 +1,8 @@
 import type { Figures, PlanReport, ReportedCheck, Verdict } from '@restoreproof/workflows/api';
+import { limitOf } from '@restoreproof/workflows/objectives';
 import type { CheckRecord } from '@restoreproof/workflows/records';
 import type { Evidence, Plan } from '@restoreproof/workflows/schemas';
-import { durationMs, timestamp } from '@restoreproof/workflows/units';
-
-function targetOf(plan: Plan | undefined, kind: 'restoreTime' | 'backupAge'): number | null {
-  const limits = (plan?.assert ?? []).flatMap((assertion) => assertion[kind]?.max ?? []).map(durationMs);
-  return limits.length > 0 ? Math.min(...limits) : null;
-}
+import { timestamp } from '@restoreproof/workflows/units';
 
 function medianOf(sorted: number[]): number | null {
   const [below, above] = [sorted[Math.ceil(sorted.length / 2) - 1], sorted[Math.floor(sorted.length / 2)]];
@@ -65,12 +61,14 @@ export class Tally {
   readonly #verdicts = { passed: 0, failed: 0, infrastructure_error: 0, cancelled: 0 };
   readonly #restoreTime: Series;
   readonly #backupAge: Series;
+  readonly #recoveryPoint: Series;
   readonly #repairs = new Notes();
   readonly #notProved = new Notes();
 
   constructor(definition: Plan | undefined) {
-    this.#restoreTime = new Series(targetOf(definition, 'restoreTime'));
-    this.#backupAge = new Series(targetOf(definition, 'backupAge'));
+    this.#restoreTime = new Series(limitOf(definition, 'restoreTime'));
+    this.#backupAge = new Series(limitOf(definition, 'backupAge'));
+    this.#recoveryPoint = new Series(limitOf(definition, 'recoveryPoint'));
   }
 
   add({ context, measures }: CheckRecord, verdict: Verdict, evidence: Evidence | undefined): void {
@@ -84,6 +82,10 @@ export class Tally {
         ? Math.max(0, finishedAt - Date.parse(measures.backupCreatedAt))
         : null;
 
+    const maxLossMs = limitOf(plan, 'recoveryPoint');
+    // Without logs, that assertion takes the backup's age.
+    const dataLossMs = measures?.dataLossMs ?? (maxLossMs === null ? null : backupAgeMs);
+
     const backup = measures?.backupLocation ?? null;
     this.#checks.push({
       id,
@@ -93,20 +95,25 @@ export class Tally {
       restoreMs,
       durable: evidence?.durable === true,
       backupAgeMs,
+      dataLossMs: dataLossMs ?? undefined,
+      recoveryPoint: measures?.recoveryPoint,
       backup,
     });
     this.#verdicts[verdict] += 1;
-    this.#restoreTime.add(restoreMs, targetOf(plan, 'restoreTime'));
-    this.#backupAge.add(backupAgeMs, targetOf(plan, 'backupAge'));
+    this.#restoreTime.add(restoreMs, limitOf(plan, 'restoreTime'));
+    this.#backupAge.add(backupAgeMs, limitOf(plan, 'backupAge'));
+    this.#recoveryPoint.add(dataLossMs, maxLossMs);
     this.#repairs.add(evidence?.repairs);
     this.#notProved.add(evidence?.notProved);
   }
 
   totals() {
+    const recoveryPoint = this.#recoveryPoint.figures();
     return {
       verdicts: this.#verdicts,
       restoreTime: this.#restoreTime.figures(),
       backupAge: this.#backupAge.figures(),
+      ...((recoveryPoint.maxMs ?? recoveryPoint.targetMs) !== null && { recoveryPoint }),
       repairs: this.#repairs.commonestFirst(),
       notProved: this.#notProved.commonestFirst(),
       checks: this.#checks,

@@ -1,5 +1,6 @@
 import type { JudgedBackup, PlanView } from '@restoreproof/workflows/api';
 import { type FailedBackup, staleAt } from '@restoreproof/workflows/machines';
+import { limitOf } from '@restoreproof/workflows/objectives';
 import { fleetOf, lastGood, type PlanRecord, shownHealth } from '@restoreproof/workflows/records';
 import { timestamp } from '@restoreproof/workflows/units';
 import { optionalTimestamp } from './time.ts';
@@ -23,7 +24,21 @@ function lastGoodBackupOf(plan: PlanRecord): JudgedBackup | null {
   const pass = lastGood(plan);
   if (!pass?.measures.backupLocation) return null;
   const { backupLocation: location, backupCreatedAt = null } = pass.measures;
-  return { location, createdAt: backupCreatedAt, checkId: pass.checkId, missing: pass.missing };
+  const { recoveryPoint: point, dataLossMs, restoreMs } = pass.measures;
+  const recovery = point && {
+    point,
+    dataLossMs,
+    maxDataLossMs: limitOf(plan.definition, 'recoveryPoint'),
+    restoreMs,
+    maxRestoreMs: limitOf(plan.definition, 'restoreTime'),
+  };
+  return {
+    location,
+    createdAt: backupCreatedAt,
+    checkId: pass.checkId,
+    missing: pass.missing,
+    ...(recovery && { recovery }),
+  };
 }
 
 export function subjectOf(plan: PlanRecord) {

@@ -75,7 +75,7 @@ function Notes({ title, aside, notes }: { title: string; aside?: string; notes: 
 }
 
 export function BackupFacts({
-  evidence: { backup, listing, engine, sandbox, durable, facts, timings },
+  evidence: { backup, listing, engine, sandbox, durable, recovery, facts, timings },
 }: {
   evidence: Evidence;
 }) {
@@ -91,6 +91,11 @@ export function BackupFacts({
           'SHA-256': backup?.sha256 && <span className="mono">{backup.sha256}</span>,
           Engine: engine && [engine.name, engine.version].join(' '),
           Sandbox: sandbox,
+          'Recovery target': recovery?.target,
+          'Last commit': recovery?.reached && <Moment at={recovery.reached} />,
+          'Recovery point': recovery?.point && <Moment at={recovery.point} />,
+          'Logs replayed':
+            recovery && `${formatCount(recovery.logs)} in ${formatDuration(recovery.replayMs)}`,
           Files: facts.files !== undefined && formatCount(facts.files),
           'Restored size': facts.bytes !== undefined && formatSize(facts.bytes),
           Counts:

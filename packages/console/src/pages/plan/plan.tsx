@@ -1,4 +1,5 @@
 import type { CheckListItem, Page, PlanView } from '@restoreproof/workflows/api';
+import { besideLimit, limitOf } from '@restoreproof/workflows/objectives';
 import { stringify } from 'yaml';
 import { post, withQuery } from '../../api/client.ts';
 import { useLive } from '../../api/hooks.ts';
@@ -66,7 +67,7 @@ function Proof({ plan }: { plan: PlanView }) {
         figures={{
           [`${healthLooks[plan.health].label} for`]: <Age since={plan.healthSince} />,
           'Last proof': <LastProof plan={plan} />,
-          'Backup age': plan.newestPassedBackupAt && <Age since={plan.newestPassedBackupAt} />,
+          ...provenFigures(plan),
           ...staleness(plan),
           'Next run': <NextRun plan={plan} />,
         }}
@@ -79,6 +80,18 @@ function Proof({ plan }: { plan: PlanView }) {
       <CheckList title="History" plan={plan.name} pageSize={10} />
     </>
   );
+}
+
+function provenFigures({ definition, lastPass, newestPassedBackupAt }: PlanView) {
+  const age = newestPassedBackupAt && <Age since={newestPassedBackupAt} />;
+  if (!lastPass?.measures.recoveryPoint) return { 'Backup age': age };
+  const { dataLossMs, restoreMs } = lastPass.measures;
+  return {
+    'Age of the proven point': age,
+    'Recovery point':
+      dataLossMs === undefined ? null : besideLimit(dataLossMs, limitOf(definition, 'recoveryPoint')),
+    'Recovery time': besideLimit(restoreMs, limitOf(definition, 'restoreTime')),
+  };
 }
 
 function staleness({ health, staleAt }: PlanView) {

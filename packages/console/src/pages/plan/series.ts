@@ -1,5 +1,6 @@
 import type { CheckSummary, Measures, PlanView } from '@restoreproof/workflows/api';
-import { durationMs, formatDuration, formatSize, percentageFraction } from '@restoreproof/workflows/units';
+import { limitOf, type TimedAssertion } from '@restoreproof/workflows/objectives';
+import { formatDuration, formatSize, percentageFraction } from '@restoreproof/workflows/units';
 import { formatCount } from '../../ui/format.ts';
 
 export interface Point {
@@ -38,8 +39,8 @@ export function seriesOf({ definition, baseline }: PlanView, checks: CheckSummar
   }
 
   const { assert } = definition;
-  const longest = (kind: 'restoreTime' | 'backupAge') =>
-    tightest('max', assert.flatMap((assertion) => assertion[kind]?.max ?? []).map(durationMs));
+  const longest = (kind: TimedAssertion) => tightest('max', [limitOf(definition, kind) ?? []].flat());
+  const losses = points(({ dataLossMs }) => dataLossMs);
 
   const counted =
     points(({ rows }) => rows).length === 0 && points(({ files }) => files).length > 0 ? 'files' : 'rows';
@@ -77,14 +78,22 @@ export function seriesOf({ definition, baseline }: PlanView, checks: CheckSummar
       ],
       format: (count) => formatCount(Math.round(count)),
     },
-    {
-      title: 'Backup age when checked',
-      points: points(({ backupCreatedAt }, at) =>
-        backupCreatedAt ? Math.max(0, at - Date.parse(backupCreatedAt)) : undefined,
-      ),
-      limits: longest('backupAge'),
-      format: formatDuration,
-    },
+    // Beside its logs, the age of a base says little.
+    losses.length > 0
+      ? {
+          title: 'Recovery point when checked',
+          points: losses,
+          limits: longest('recoveryPoint'),
+          format: formatDuration,
+        }
+      : {
+          title: 'Backup age when checked',
+          points: points(({ backupCreatedAt }, at) =>
+            backupCreatedAt ? Math.max(0, at - Date.parse(backupCreatedAt)) : undefined,
+          ),
+          limits: longest('backupAge'),
+          format: formatDuration,
+        },
   ];
 }
 

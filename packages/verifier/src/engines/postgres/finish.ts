@@ -16,7 +16,7 @@ export async function finish(loaded: Loaded, destination: Destination, notes: No
   const databases = await dropUnusedDefault(loaded);
   const database = await mainDatabase(server, databases);
   await requireSuperuser(server, database, notes);
-  await keepNeededSettings(server, database);
+  await keepNeededSettings(server, database, notes);
   await removeWorkingRole(server, databases, [
     ...standIns.map((role) => `ALTER ROLE ${quoteIdentifier(role)} NOSUPERUSER NOLOGIN;`),
     `DROP DATABASE IF EXISTS ${adminDatabase};`,

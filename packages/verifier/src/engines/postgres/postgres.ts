@@ -1,7 +1,10 @@
 import { join } from 'node:path';
 import type { Engine } from '../engine.ts';
+import { lineageOf, spanOf } from './backup-label.ts';
 import { dumpFormat, isBackupFolder, recogniseFolder, unpack } from './formats.ts';
 import { installedFolders } from './installations.ts';
+import { chooseTimeline } from './wal/choose-timeline.ts';
+import { walFile } from './wal/names.ts';
 
 export const postgres: Engine = {
   name: 'postgres',
@@ -10,6 +13,13 @@ export const postgres: Engine = {
   isBackupFolder,
   folderMarks: ['toc.dat', 'backup_label'],
   unpack,
+  lineageOf,
+  logFormat: {
+    bases: ['postgres-basebackup'],
+    isPart: (path) => walFile({ path, storedAt: 0 })?.kind === 'segment',
+    spanOf,
+    chooseTimeline,
+  },
   scriptFormat: 'postgres-script',
   seekableFormats: ['postgres-plain', 'postgres-dumpall', 'postgres-script'],
   findPrograms: () => installedFolders().map((folder) => join(folder, 'postgres')),

@@ -132,7 +132,11 @@ export class Server {
   }
 
   /** Resolves with the server's log if it ends before it is ready. */
-  async start(data: string, more: Record<string, string>): Promise<string | undefined> {
+  async start(
+    data: string,
+    more: Record<string, string>,
+    attach?: (child: Child) => void,
+  ): Promise<string | undefined> {
     this.#socket = await socketFolder(this.#job.workFolder, this.#job.cleanup);
     const all = {
       ...settings,
@@ -151,6 +155,8 @@ export class Server {
     server.process.stderr.on('data', (text: string) => {
       this.#log = (this.#log + text).slice(-256 * 1024);
     });
+
+    attach?.(server);
 
     const isReady = async () =>
       /^ready/m.test(await readFile(join(data, 'postmaster.pid'), 'utf8').catch(() => ''));

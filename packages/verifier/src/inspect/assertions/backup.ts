@@ -1,3 +1,4 @@
+import { dataLossMs } from '@restoreproof/workflows/objectives';
 import { durationMs, formatDuration } from '@restoreproof/workflows/units';
 import type { Settings } from './outcome.ts';
 import { type Outcome, type Question, Unanswerable } from './outcome.ts';
@@ -32,19 +33,16 @@ export function recoveryPoint({ max }: Settings<'recoveryPoint'>): Question {
     name: 'recovery point',
     expected: `at most ${max}`,
     ask(subject) {
-      const { recovery, listing, notProved } = subject.findings;
-      if (!recovery?.point || recovery.target === 'backup') return backupAge({ max }).ask(subject);
+      const { findings } = subject;
+      const lossMs = dataLossMs(findings);
+      if (lossMs === undefined) return backupAge({ max }).ask(subject);
 
-      const isReplayed = recovery.target === 'latest';
-      const point = isReplayed ? recovery.point : (recovery.window?.to ?? recovery.point);
-      notProved.push(
-        isReplayed
+      findings.notProved.push(
+        findings.recovery?.target === 'latest'
           ? 'That the archiver has no backlog: an idle database commits nothing, so the recovery point is judged by when the newest log was archived.'
           : 'Recovery point: it is judged by when the newest log was archived, and this check stopped before that log.',
       );
-      // The archive has moved on while the check ran, so the time that it took is no loss.
-      const askedAt = listing ? Date.parse(listing.at) : Date.now();
-      const { holds, actual } = durationOutcome(Math.max(0, askedAt - Date.parse(point)), max);
+      const { holds, actual } = durationOutcome(lossMs, max);
       return { holds, actual: `${actual}, by the newest archived log` };
     },
   };

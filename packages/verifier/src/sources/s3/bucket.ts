@@ -90,6 +90,29 @@ export class Bucket {
     }
   }
 
+  /** The names of the folders right below a prefix. */
+  async folders(prefix: string): Promise<string[]> {
+    try {
+      const input = { Bucket: this.#name, Prefix: prefix, Delimiter: '/' };
+      const pages = await Array.fromAsync(
+        paginateListObjectsV2({ client: this.#client }, input, this.#options),
+      );
+      const prefixes = pages.flatMap(({ CommonPrefixes = [] }) => CommonPrefixes);
+      return prefixes.map(({ Prefix = '' }) => Prefix.slice(prefix.length, -1));
+    } catch (error) {
+      throw this.#explain(error, prefix);
+    }
+  }
+
+  /** For another program that reads the bucket. Temporary ones are renewed as they run out. */
+  credentials(): Promise<{
+    accessKeyId: string;
+    secretAccessKey: string;
+    sessionToken?: string | undefined;
+  }> {
+    return this.#client.config.credentials().catch((error) => Promise.reject(this.#explain(error, '')));
+  }
+
   /** To someone who may not list the bucket, S3 answers 403 for a key that is not there. */
   async describe(key: string, { optional = false } = {}): Promise<StoredObject | undefined> {
     try {

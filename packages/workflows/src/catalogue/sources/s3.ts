@@ -1,18 +1,36 @@
 import { overHttp } from '../route.ts';
-import { describeSource } from '../source-description.ts';
+import { describeSource, type KeyTypes } from '../source-description.ts';
 
 const objectUrl = /^s3:\/\/[^/]+\/.+/;
+
+/** What every source in a bucket takes. */
+export const storeKeys = (z: KeyTypes['z']) => ({
+  endpoint: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe('The address of an S3-compatible store.'),
+  region: z.string().max(64).optional(),
+});
+
+export const endpointOption = {
+  key: 'endpoint',
+  flags: '--endpoint <url>',
+  help: 'the address of a compatible store',
+};
+
+export const storeVariables = [
+  'AWS_ACCESS_KEY_ID',
+  'AWS_SECRET_ACCESS_KEY',
+  'AWS_REGION',
+  'AWS_ENDPOINT_URL',
+];
 
 export const s3 = describeSource(
   ({ z, location }) => ({
     url: location
       .regex(objectUrl, 'Expected s3://BUCKET/KEY')
       .describe('`s3://BUCKET/KEY`; the key may be a glob.'),
-    endpoint: z
-      .url({ protocol: /^https?$/ })
-      .optional()
-      .describe('The address of an S3-compatible store.'),
-    region: z.string().max(64).optional(),
+    ...storeKeys(z),
   }),
   {
     title: 'S3',
@@ -26,9 +44,9 @@ export const s3 = describeSource(
           ? undefined
           : 'An S3 source is s3://BUCKET/KEY. The key may be a glob, such as *.dump.',
     },
-    options: [{ key: 'endpoint', flags: '--endpoint <url>', help: 'the address of a compatible store' }],
+    options: [endpointOption],
     programs: [],
-    variables: ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_REGION', 'AWS_ENDPOINT_URL'],
+    variables: storeVariables,
     otherAddresses: ({ endpoint }) => (endpoint ? [endpoint] : []),
     route: ({ endpoint }) => overHttp(endpoint),
     backupNames: ({ url }) => ({ glob: url, described: `a URL that matches ${url}` }),

@@ -1,8 +1,8 @@
 import { link, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type Entry, refuseSparse, safePath } from '../containers/content.ts';
 import { errorCode, Problem } from '../problem.ts';
 import type { Workspace } from '../workspace.ts';
+import { type Entry, refuseSparse, safePath } from './content.ts';
 
 /** What even an empty file or folder takes on disk. */
 export const entryBytes = 4096;

@@ -1,0 +1,93 @@
+// Base backups that lie side by side, and the incremental ones among them.
+import { posix } from 'node:path';
+import { locationOf } from '@restoreproof/workflows/catalogue';
+import { quoteGlob } from '@restoreproof/workflows/fleet';
+import type { Source, Task } from '@restoreproof/workflows/schemas';
+import type { Lineage } from '../engines/engine.ts';
+import { candidateEngines } from '../engines/registry.ts';
+import { isGlob } from '../names.ts';
+import { Problem } from '../problem.ts';
+import { listBackups } from '../sources/registry.ts';
+import type { Backup, SourceContext } from '../sources/source.ts';
+import { baseOutline } from './base-outline.ts';
+import { newestFirst } from './pick.ts';
+
+const quotePath = (path: string) => path.split('/').map(quoteGlob).join('/');
+
+/** Other sources keep each backup in a snapshot of its own, which is too slow to look into. */
+function withPattern(source: Source, pattern: string): Source | undefined {
+  if (source.inside || source.member) return undefined;
+  if (source.type === 'file') return { ...source, path: pattern };
+  return source.type === 's3' ? { ...source, url: pattern } : undefined;
+}
+
+async function lineageOf(
+  backup: Backup,
+  { engine }: Task,
+  context: SourceContext,
+): Promise<Lineage | undefined> {
+  for (const candidate of candidateEngines(engine)) {
+    const lineage = await candidate.lineageOf?.(baseOutline(backup, context.privateFolder));
+    if (lineage) return lineage;
+  }
+  return undefined;
+}
+
+/** For a source that names one folder: the base backups in it, if they have logs or build on one another. */
+export async function basesWithin(task: Task, backups: Backup[], context: SourceContext): Promise<Backup[]> {
+  const [folder] = backups;
+  if (!folder || folder.bytes !== undefined || isGlob(locationOf(task.source))) return [];
+  const source = withPattern(task.source, `${quotePath(folder.location.replace(/\/$/, ''))}/*/`);
+  if (!source || (await lineageOf(folder, task, context))) return [];
+
+  const bases = [];
+  let hasChain = false;
+  for (const backup of await listBackups(source, context)) {
+    const lineage = await lineageOf(backup, task, context);
+    if (lineage) bases.push(backup);
+    hasChain ||= lineage?.parent !== undefined;
+  }
+  return hasChain || task.logs ? bases : [];
+}
+
+/** What an incremental backup builds on, the full one first. They are among `backups`, or else beside it. */
+export async function ancestorsOf(
+  backup: Backup,
+  backups: Backup[],
+  task: Task,
+  context: SourceContext,
+): Promise<Backup[]> {
+  const { location } = backup;
+  const pattern = `${quotePath(posix.dirname(location))}/*${location.endsWith('/') ? '/' : ''}`;
+  const neighbours = withPattern({ ...task.source, member: undefined }, pattern);
+  let wanted = neighbours && (await lineageOf(backup, task, context))?.parent;
+  if (!neighbours || !wanted) return [];
+
+  // A fleet's neighbours are other members, and the credentials need not reach beyond the source.
+  const beside = task.source.member ? [] : await listBackups(neighbours, context).catch(() => []);
+  const byId = new Map<string, { backup: Backup; parent: string | undefined }>();
+  for (const candidate of [...newestFirst(backups), ...newestFirst(beside)]) {
+    const lineage = await lineageOf(candidate, task, context);
+    if (lineage && !byId.has(lineage.id)) byId.set(lineage.id, { backup: candidate, parent: lineage.parent });
+  }
+
+  const ancestors: Backup[] = [];
+  while (wanted) {
+    const found = byId.get(wanted);
+    // One backup alone may have been copied away from its chain, which the restore will say.
+    if (!found && ancestors.length === 0 && byId.size === 1) return [];
+    if (!found) throw brokenChain(ancestors[0] ?? backup, wanted);
+    byId.delete(wanted);
+    ancestors.unshift(found.backup);
+    wanted = found.parent;
+  }
+  return ancestors;
+}
+
+function brokenChain({ location }: Backup, wanted: string): Problem {
+  return new Problem(
+    'no_backup',
+    `${location} is incremental, and the backup that it builds on, from ${wanted}, is not beside it.`,
+    'Take a new full backup. Keep each backup for as long as any that builds on it.',
+  );
+}

@@ -1,0 +1,121 @@
+// Runs pgBackRest on one repository. Only repo-ls, repo-get, info and restore are used, and none of them writes to it.
+import { resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import type { Source } from '@restoreproof/workflows/schemas';
+import { type Chunks, peek, startsWith } from '../../bytes.ts';
+import { Problem } from '../../problem.ts';
+import type { Exit } from '../../programs/children.ts';
+import { requireProgram } from '../../programs/find.ts';
+import { lastLine, outputOf } from '../../programs/run.ts';
+import type { SourceContext } from '../source.ts';
+import type { Options } from './s3-options.ts';
+
+export type PgBackRest = Extract<Source, { type: 'pgbackrest' }>;
+
+export type Listing = Record<string, { type: string; size?: number; time?: number }>;
+
+const variableOf = (option: string) => `PGBACKREST_${option.toUpperCase().replaceAll('-', '_')}`;
+
+/** Any other could send the restore to another folder or host. */
+function ownOptions(): Options {
+  const options = Object.entries(process.env).flatMap(([name, value]) => {
+    const option = /^PGBACKREST_REPO1_((?:S3|STORAGE)_\w+)$/.exec(name)?.[1];
+    return option && value ? [[option.toLowerCase().replaceAll('_', '-'), value]] : [];
+  });
+  return Object.fromEntries(options);
+}
+
+export class Repository {
+  readonly location: string;
+  readonly #options: () => Promise<Options>;
+  readonly #privateFolder: string;
+  isEncrypted = false;
+
+  private constructor(location: string, options: () => Promise<Options>, privateFolder: string) {
+    this.location = location;
+    this.#options = options;
+    this.#privateFolder = privateFolder;
+  }
+
+  static async open(source: PgBackRest, { privateFolder, signal }: SourceContext): Promise<Repository> {
+    const { repository } = source;
+    if (!repository.startsWith('s3://')) {
+      const path = resolve(repository);
+      return new Repository(path, async () => ({ path }), privateFolder);
+    }
+    const { s3Options } = await import('./s3-options.ts');
+    const options = await s3Options({ ...source, url: repository }, ownOptions(), signal);
+    return new Repository(repository.replace(/\/+$/, ''), options, privateFolder);
+  }
+
+  /** Whether a stanza is encrypted shows in its first file, so a password that is not needed does no harm. */
+  async findCipher(stanza: string): Promise<void> {
+    const names = Object.keys(await this.list(`backup/${stanza}`));
+    const info = names.find((name) => /^backup\.info(\.copy)?$/.test(name));
+    if (!info) throw new Problem('backup_corrupt', `The stanza ${stanza} has no backup.info.`);
+    const { head, close } = await peek(this.read(`backup/${stanza}/${info}`));
+    await close();
+    this.isEncrypted = startsWith(head, 'Salted__');
+    if (this.isEncrypted && !process.env.PGBACKREST_REPO1_CIPHER_PASS) {
+      throw new Problem(
+        'key_missing',
+        'The repository is encrypted, and PGBACKREST_REPO1_CIPHER_PASS is not set.',
+      );
+    }
+  }
+
+  list(folder: string, ...options: string[]): Promise<Listing> {
+    return this.answer('repo-ls', [...options, folder]);
+  }
+
+  /** Decrypted, and still compressed. */
+  read(path: string): Chunks {
+    return this.run('repo-get', [path]);
+  }
+
+  async answer<Value>(command: string, args: string[]): Promise<Value> {
+    const output = await text(this.run(command, ['--output=json', ...args]));
+    // It quotes what a wrong password decrypts to, control characters and all.
+    return JSON.parse(output.replace(/\p{Cc}/gu, ' '));
+  }
+
+  async *run(command: string, args: string[]): Chunks {
+    const cipher = { 'cipher-type': 'aes-256-cbc', 'cipher-pass': process.env.PGBACKREST_REPO1_CIPHER_PASS };
+    const repository = { ...(await this.#options()), ...(this.isEncrypted && cipher) };
+    // As variables, secrets stay out of the list of processes, and a command passes over those that it does not take.
+    const options = {
+      ...Object.fromEntries(Object.entries(repository).map(([name, value]) => [`repo1-${name}`, value])),
+      'lock-path': this.#privateFolder,
+      'spool-path': this.#privateFolder,
+      'log-level-file': 'off',
+      'log-level-console': 'off',
+      'log-level-stderr': 'error',
+      'job-retry-interval': '1',
+    };
+    const inherited = Object.keys(process.env).filter((name) => name.startsWith('PGBACKREST_'));
+    const env = Object.fromEntries([
+      ...inherited.map((name) => [name, undefined]),
+      ...Object.entries(options).map(([name, value]) => [variableOf(name), value]),
+    ]);
+    yield* outputOf(requireProgram('pgbackrest'), ['--no-config', command, ...args], {
+      env,
+      explain: (exit) => problemOf(exit, command),
+    });
+  }
+}
+
+function problemOf({ stderr }: Exit, command: string): Problem {
+  const said = /ERROR: \[\d+\]: (.*)/.exec(stderr)?.[1] ?? lastLine(stderr);
+  const code = Number(/ERROR: \[(\d+)\]/.exec(stderr)?.[1]);
+  const message = `pgBackRest says: ${said.replace(/^raised from \S+ protocol: /, '').slice(0, 500)}`;
+  if (/Permission denied|failed with 40[13]/.test(stderr)) return new Problem('source_denied', message);
+  if (/NoSuchBucket/.test(stderr))
+    return new Problem('no_backup', 'The bucket of the repository does not exist.');
+  if (code === errors.fileMissing)
+    return new Problem(command === 'restore' ? 'backup_truncated' : 'source_changed', message);
+  if (errors.damage.includes(code)) return new Problem('backup_corrupt', message);
+  return new Problem('source_unreachable', message);
+}
+
+/** pgBackRest's own numbers: for a missing file, and for a bad checksum, format or ciphertext. */
+const errors = { fileMissing: 55, damage: [26, 29, 95] };

@@ -1,0 +1,248 @@
+// What holds for every source of a base backup and its WAL.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { cpSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { startBucket } from '../support/bucket.ts';
+import { folderWith } from '../support/folder.ts';
+import { runCommand } from '../support/processes.ts';
+import { copyWithTimes, fileOf, filesIn, moment, rowsOf, upload, victim } from './archives.ts';
+import { backup, lacksEngine } from './backups.ts';
+import { cannotTell, fails, passes, verify } from './verify.ts';
+
+const repositories = 'postgres-repositories';
+const password = { PGBACKREST_REPO1_CIPHER_PASS: 'the-password-of-a-test' };
+
+describe.skipIf(lacksEngine(repositories) || lacksEngine('postgres-wal'))('point-in-time recovery', () => {
+  let bucket;
+  let uploads = 0;
+  beforeAll(async () => {
+    [bucket] = await Promise.all([
+      startBucket('backups'),
+      backup(repositories, ''),
+      backup('postgres-wal', ''),
+    ]);
+  });
+  afterAll(() => bucket?.stop());
+
+  async function inBucket(folder) {
+    const prefix = `upload-${++uploads}`;
+    await upload(bucket.client, 'backups', prefix, folder);
+    return `s3://backups/${prefix}`;
+  }
+  // This key may not write.
+  const reader = () => ({ ...bucket.environment, AWS_ACCESS_KEY_ID: 'reader' });
+
+  const sources = {
+    'a base backup with logs': {
+      maker: 'postgres-wal',
+      folder: '',
+      argumentsFor: async (folder) => [await backup('postgres-wal', 'bases/*'), '--logs', folder],
+    },
+    pgBackRest: {
+      maker: repositories,
+      folder: 'plain',
+      argumentsFor: async (folder) => [`pgbackrest:${folder}`],
+    },
+    'Barman Cloud': {
+      maker: repositories,
+      folder: 'barman',
+      argumentsFor: async (folder) => [`barman:${await inBucket(folder)}/cnpg`],
+    },
+  };
+
+  function run(check, [source, ...flags], environment = {}) {
+    return check(source, undefined, { flags, environment: { ...reader(), ...environment } });
+  }
+
+  describe.for(Object.keys(sources))('from %s', (name) => {
+    const { maker, folder, argumentsFor } = sources[name];
+    const made = (history) => backup(maker, join(history, folder));
+    const prepared = {};
+    async function recover(check, history, ...flags) {
+      prepared[history] ??= made(history).then(argumentsFor);
+      return run(check, [...(await prepared[history]), ...flags]);
+    }
+
+    test('reaches the end of the log, and says what it replayed', async () => {
+      const evidence = await recover(passes, 'straight');
+      expect(rowsOf(evidence)).toBe(80);
+      expect(evidence.warnings).toEqual([]);
+      const { target, reached, point, logs, replayMs } = evidence.recovery;
+      expect(target).toBe('latest');
+      expect(Date.parse(reached)).toBeGreaterThan(Date.parse((await moment(maker, 'middle'))[0]));
+      expect(Date.parse(point)).toBeGreaterThanOrEqual(Date.parse(reached));
+      expect(logs).toBeGreaterThanOrEqual(5);
+      expect(replayMs).toBeLessThanOrEqual(evidence.timings.restoreMs);
+    });
+
+    test.for([
+      ['early', 'straight'],
+      ['middle', 'straight'],
+      ['abandoned', 'failover'],
+      ['promoted', 'failover'],
+    ])('gives the rows of the %s moment', async ([when, history]) => {
+      const [time, rows] = await moment(maker, when);
+      const evidence = await recover(passes, history, '--at', time);
+      expect(rowsOf(evidence)).toBe(rows);
+      expect(Date.parse(evidence.recovery.reached)).toBeLessThanOrEqual(Date.parse(time));
+      expect(evidence.listing.newer > 0).toBe(when === 'early');
+    });
+
+    test('follows a failover, past an abandoned timeline that is longer', async () => {
+      const evidence = await recover(passes, 'failover');
+      expect(rowsOf(evidence)).toBe(110);
+      expect(evidence.recovery.lastLog).toMatch(/^00000002/);
+    });
+
+    test('takes a time outside the window for a mistake', async () => {
+      for (const time of [(await moment(maker, 'before'))[0], '2100-01-01T00:00:00Z']) {
+        expect(await recover(cannotTell, 'straight', '--at', time)).toMatch(
+          /^target_out_of_range.*from 20\S+Z to 20\S+Z/,
+        );
+      }
+    });
+
+    const spoilers = {
+      'is missing': (file) => rmSync(file),
+      'is cut short': (file) => truncateSync(file, Math.floor(statSync(file).size / 2)),
+      'is from another cluster': async (file) =>
+        writeFileSync(file, gzipSync(readFileSync(await backup(maker, 'foreign')))),
+    };
+
+    async function failsOn([fault, spoil]) {
+      const [segment] = await victim(maker);
+      const copy = copyWithTimes(await made('straight'));
+      await spoil(fileOf(copy, segment));
+
+      const { verdict, reason, recovery } = await run(verify, await argumentsFor(copy));
+      expect([verdict, reason.code]).toEqual(['failed', 'log_gap']);
+      expect(reason.message).toContain(`${segment} ${fault}`);
+      expect(reason.message).toContain(`works up to ${recovery.reached}`);
+      expect(Date.parse(recovery.reached)).toBeGreaterThan(Date.parse((await moment(maker, 'middle'))[0]));
+    }
+
+    // Together, since each waits for a late segment first.
+    test('fails on a removed, a cut and a foreign segment', () =>
+      Promise.all(Object.entries(spoilers).map(failsOn)));
+  });
+
+  describe('pgBackRest', () => {
+    const made = (name) => backup(repositories, `straight/${name}`);
+    const digestOf = (folder) =>
+      filesIn(folder)
+        .reduce(
+          (hash, path) => hash.update(path).update(readFileSync(join(folder, path))),
+          createHash('sha256'),
+        )
+        .digest('hex');
+
+    test('reads a cipher, bundles and block increments, and leaves the repository as it was', async () => {
+      const folder = await made('sealed');
+      const before = digestOf(folder);
+      const evidence = await run(passes, [`pgbackrest:${folder}`], password);
+      expect(rowsOf(evidence)).toBe(80);
+      expect(evidence.backup.location).toMatch(/F_\d{8}-\d{6}I$/);
+      expect(digestOf(folder)).toBe(before);
+    });
+
+    test('is read in S3', async () => {
+      expect(
+        rowsOf(await run(passes, [`pgbackrest:${await inBucket(await made('sealed'))}`], password)),
+      ).toBe(80);
+    });
+
+    test('does not blame the backup for a password or a key', async () => {
+      const source = [`pgbackrest:${await made('sealed')}`];
+      expect(await run(cannotTell, source)).toMatch(/^key_missing/);
+      expect(await run(cannotTell, source, { PGBACKREST_REPO1_CIPHER_PASS: 'wrong' })).toMatch(
+        /^key_missing/,
+      );
+      expect(
+        await run(cannotTell, ['pgbackrest:s3://backups/x'], { AWS_SECRET_ACCESS_KEY: 'wrong' }),
+      ).toMatch(/^source_denied/);
+    });
+
+    test('asks which stanza, where there are several', async () => {
+      const copy = copyWithTimes(await made('plain'));
+      cpSync(join(copy, 'backup/shop/backup.info'), join(copy, 'backup/wiki/backup.info'));
+      expect(await run(cannotTell, [`pgbackrest:${copy}`])).toMatch(
+        /^source_ambiguous.*shop, wiki.*--stanza/,
+      );
+      const evidence = await run(
+        passes,
+        [`pgbackrest:${copy}`, '--stanza', 'shop', '--at', 'backup'],
+        password,
+      );
+      expect(rowsOf(evidence)).toBe(35);
+    });
+
+    test.for([
+      ['backup_corrupt', (file) => writeFileSync(file, execFileSync('lz4', { input: 'other' }))],
+      ['backup_truncated', (file) => rmSync(file)],
+    ])('fails as %s on a file of the full backup', async ([code, spoil]) => {
+      const copy = copyWithTimes(await made('plain'));
+      spoil(
+        join(
+          copy,
+          filesIn(copy).find((path) => /F\/pg_data\/base\/1\/1255\.lz4$/.test(path)),
+        ),
+      );
+      expect(await run(fails, [`pgbackrest:${copy}`])).toMatch(new RegExp(`^${code}.*1255`));
+    });
+
+    test('refuses a manifest that leads out of the data directory', async () => {
+      const copy = copyWithTimes(await made('plain'));
+      for (const path of filesIn(copy).filter((name) => name.endsWith('I/backup.manifest'))) {
+        const manifest = readFileSync(join(copy, path), 'utf8');
+        writeFileSync(join(copy, path), manifest.replace('pg_data/PG_VERSION=', 'pg_data/../PG_VERSION='));
+      }
+      expect(await run(fails, [`pgbackrest:${copy}`])).toMatch(/^backup_unsafe/);
+    });
+
+    test('fails where there is no repository', async () => {
+      expect(await run(fails, [`pgbackrest:${folderWith()}`])).toMatch(/^no_backup/);
+    });
+
+    test('gets a plan from init, which passes', async () => {
+      const file = join(folderWith(), 'plan.yaml');
+      await runCommand(['init', `pgbackrest:${await made('plain')}`, '--output', file]);
+      expect(readFileSync(file, 'utf8')).toMatch(/type: pgbackrest.*recoverTo: latest.*recoveryPoint: /s);
+      expect((await runCommand(['verify', '-f', file])).code).toBe(0);
+    });
+  });
+
+  test('Barman Cloud asks which server, where a bucket has several', async () => {
+    const copy = copyWithTimes(await backup(repositories, 'straight/barman'));
+    cpSync(join(copy, 'cnpg/shop/wals'), join(copy, 'cnpg/wiki/wals'), { recursive: true });
+    const source = `barman:${await inBucket(copy)}/cnpg`;
+    expect(await run(cannotTell, [source])).toMatch(/^source_ambiguous.*shop, wiki.*--server/);
+    expect(rowsOf(await run(passes, [source, '--server', 'shop']))).toBe(80);
+    expect(await run(fails, [source, '--server', 'wiki'])).toMatch(/^no_backup/);
+  });
+
+  test('a base backup and its logs are read in S3', async () => {
+    const [bases, logs] = await Promise.all(
+      ['bases', 'straight'].map((name) => backup('postgres-wal', name).then(inBucket)),
+    );
+    const [time, rows] = await moment('postgres-wal', 'early');
+    expect(rowsOf(await run(passes, [`${bases}/*/`, '--logs', logs, '--at', time]))).toBe(rows);
+  });
+
+  test.for([
+    ['pgBackRest', () => backup(repositories, 'straight/plain')],
+    ['pgBackRest', () => backup(repositories, 'straight/sealed')],
+    ['Barman', () => backup(repositories, 'straight/barman')],
+    ['WAL-G', () => folderWith({ 'basebackups_005/base_1/metadata.json': '{}', 'wal_005/1.lz4': 'x' })],
+    ['pg_probackup', () => folderWith({ 'backups/main/pg_probackup.conf': 'x', 'wal/main/1': 'x' })],
+    ['restic', () => folderWith({ config: 'x', 'keys/1': 'x', 'snapshots/1': 'x' })],
+    ['Borg', () => folderWith({ config: 'x', 'data/0/1': 'x', 'index.1': 'x' })],
+    ['Kopia', () => folderWith({ 'kopia.repository.f': 'x', 'p/1.f': 'x' })],
+  ])('a %s repository passes as files only if the plan says so', async ([tool, make]) => {
+    const folder = await make();
+    expect(await cannotTell(folder)).toMatch(new RegExp(`^format_unsupported.*${tool} repository`));
+    await passes(folder, { engine: 'files' });
+  });
+});
