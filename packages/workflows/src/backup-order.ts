@@ -4,7 +4,7 @@
 export interface BackupTimes {
   /** When its source received it, which is how a source's newest is chosen. */
   storedAt?: number | undefined;
-  /** When it was made, which a copy does not renew. */
+  /** When it was made, which a copy does not renew. With logs, the point that it was recovered to. */
   madeAt?: number | undefined;
 }
 

@@ -61,7 +61,8 @@ export function planLines(plan: PlanView): Text[] {
         ? `${fullTime(lastPass.at)}, check ${lastPass.checkId}`
         : !plan.members && 'never',
       ...Object.fromEntries(recoveryFacts(lastGoodBackup)),
-      'Proven backup': !lastPass?.measures.recoveryPoint && newestPassedBackupAt && `made ${fullTime(newestPassedBackupAt)}`,
+      'Proven backup':
+        !lastPass?.measures.recoveryPoint && newestPassedBackupAt && `made ${fullTime(newestPassedBackupAt)}`,
       'Failed backup': failedBackup && describeBackup(failedBackup),
       'Last good backup': lastGoodBackup && describeBackup(lastGoodBackup),
       'No verdict':

@@ -25,9 +25,7 @@ export function firstPlan({ name, task, evidence, run, now }: Findings): string 
   const settings = [
     ...sourceLines(source),
     ...(logs ? [`logs: ${flowYaml(logs)}`] : []),
-    ...(evidence.recovery
-      ? ['recoverTo: latest # or random, for another moment of the window at each check']
-      : []),
+    ...(evidence.recovery ? ['recoverTo: latest # or backup, random or a time'] : []),
     ...(atomicSnapshot ? ['atomicSnapshot: true'] : []),
     ...engineLines(evidence),
     ...versionLines(engineVersion, evidence),

@@ -57,7 +57,8 @@ export function markMissing(passes: Pass[], locations: string[], seenAt: number)
 export function markFailed(passes: Pass[], failed: Sighting, sha256: string | null): Pass[] {
   return passes.map((pass) => {
     if (failed.location === undefined || pass.measures.backupLocation !== failed.location) return pass;
-    return sha256 !== null && sha256 === pass.sha256
+    // A base that logs follow is never overwritten.
+    return pass.measures.recoveryPoint || (sha256 !== null && sha256 === pass.sha256)
       ? { ...pass, overturned: true }
       : { ...pass, missing: true };
   });

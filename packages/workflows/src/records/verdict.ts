@@ -219,6 +219,6 @@ function failedSighting(failure: FailedBackup | null): Sighting | undefined {
 }
 
 function totalsOf({ measures, context }: CheckRecord): Baseline {
-  const times = backupTimes(measures?.backupStoredAt, measures?.backupCreatedAt);
+  const times = backupTimes(measures?.backupStoredAt, measures?.recoveryPoint ?? measures?.backupCreatedAt);
   return { rows: measures?.rows, files: measures?.files, checkId: context.id, ...times };
 }

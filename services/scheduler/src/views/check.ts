@@ -67,7 +67,7 @@ export function checkView(
 
 /** A backup is compared only with an earlier one. */
 function earlierPassOf({ lastPassCheckId, baseline = {}, measures }: CheckRecord): string | null {
-  const times = backupTimes(measures?.backupStoredAt, measures?.backupCreatedAt);
+  const times = backupTimes(measures?.backupStoredAt, measures?.recoveryPoint ?? measures?.backupCreatedAt);
   return isEarlier(times, baseline) ? null : (lastPassCheckId ?? null);
 }
 

@@ -63,8 +63,9 @@ export function warnOfLostTables(subject: Subject, assertions: Assertion[]): voi
 }
 
 /** A backup is compared only with an earlier one. */
-function earlierBaseline({ findings: { backup }, baseline }: Subject): Baseline | undefined {
-  const isOfLaterBackup = baseline && isEarlier(backupTimes(backup?.storedAt, backup?.createdAt), baseline);
+function earlierBaseline({ findings: { backup, recovery }, baseline }: Subject): Baseline | undefined {
+  const isOfLaterBackup =
+    baseline && isEarlier(backupTimes(backup?.storedAt, recovery?.point ?? backup?.createdAt), baseline);
   return isOfLaterBackup ? undefined : baseline;
 }
 

@@ -1,0 +1,50 @@
+import { wordingOf } from '@restoreproof/workflows/wording';
+import { beforeEach, expect, test } from 'vitest';
+import { MemoryStorage } from '../../../../test/fakes/memory-storage.ts';
+import { fakeProject } from '../../../../test/fakes/project.ts';
+import { stateMetrics } from '../metrics/state-metrics.ts';
+import { reportCsv } from '../report/csv.ts';
+
+let project;
+
+async function passWithLogsFrom(minutesAgo) {
+  project.backups.get('/backups/base').point = project.now() - minutesAgo * 60_000;
+  await project.run('orders');
+}
+
+beforeEach(async () => {
+  project = fakeProject();
+  const assert = [{ recoveryPoint: { max: '15m' } }, { restoreTime: { max: '30m' } }];
+  await project.apply({ name: 'orders', logs: { type: 'file', path: '/wal' }, staleAfter: '3h', assert });
+  project.addBackup('base', '6d');
+  await passWithLogsFrom(4);
+});
+
+test('a plan with logs goes stale by its recovery point, and the alarm gives that beside its limit', async () => {
+  await project.wait('2h');
+  await passWithLogsFrom(5);
+  await project.wait('2h');
+  expect((await project.plan('orders')).health).toBe('proven');
+
+  await project.wait('1h');
+  const facts = Object.fromEntries(wordingOf(project.events.find(({ type }) => type === 'plan.stale')).facts);
+  expect(facts['Proven recovery point']).toMatch(/01:55.*5m \(limit 15m\)$/);
+  expect(facts['Recovery time']).toBe('901ms (limit 30m)');
+});
+
+test('the report and the metrics give the recovery point beside its limit', async () => {
+  await passWithLogsFrom(10);
+  const report = await project.report();
+  expect(report.plans[0].recoveryPoint).toEqual({
+    targetMs: 900_000,
+    medianMs: 420_000,
+    maxMs: 600_000,
+    overTarget: 0,
+  });
+  expect(reportCsv(report)).toContain(',900,420,600,0');
+
+  const metrics = await (await stateMetrics(project.store, new MemoryStorage(), 0)).metrics();
+  expect(metrics).toMatch(/plan_recovery_point_seconds\{.*\} 600$/m);
+  expect(metrics).toMatch(/plan_recovery_point_limit_seconds\{.*\} 900$/m);
+  expect(metrics).toMatch(/plan_restore_limit_seconds\{.*\} 1800$/m);
+});
