@@ -110,6 +110,11 @@ describe.skipIf(lacksEngine('postgres'))('a dump of pg_dump', () => {
     );
   });
 
+  test('gets a verdict where the last row of a table holds a zero', async () => {
+    const dump = changed(await shop(), (text) => text.replace(/.(?=.\n\\\.\n)/, '\0'));
+    expect((await sameReason('postgres', dump)).code).toBe('restore_failed');
+  });
+
   test('is corrupt where a block of it is lost', async () => {
     expect((await sameReason('postgres', changed(await shop(), loseBlock))).code).toBe('backup_corrupt');
   });

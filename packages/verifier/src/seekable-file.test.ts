@@ -19,12 +19,12 @@ test.for([0, 5, block, 2 * block + 77])('any part of %i bytes is read as it was 
     expect(file.size).toBe(size);
     const place = fc.oneof(fc.nat(size + 9), fc.integer({ min: block - 2, max: block + 2 }));
     await fc.assert(
-      fc.property(place, place, (start, length) => {
+      fc.asyncProperty(place, place, async (start, length) => {
         const wanted = bytes.subarray(start, start + length);
         const buffer = Buffer.alloc(length);
         return (
           buffer.subarray(0, file.read(buffer, start)).equals(wanted) &&
-          Buffer.concat([...file.chunks(start, start + length)]).equals(wanted)
+          Buffer.concat(await Array.fromAsync(file.stream(start, start + length))).equals(wanted)
         );
       }),
       { seed: 20_260_101, numRuns: 30 },

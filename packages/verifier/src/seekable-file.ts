@@ -86,22 +86,24 @@ export class SeekableFile implements Disposable {
     if (!this.#frames) return readSync(this.#file, buffer, 0, buffer.length, position);
     let filled = 0;
     while (filled < buffer.length && position + filled < this.size) {
-      filled += this.#restOfBlock(position + filled).copy(buffer, filled);
+      filled += this.#restOfBlock(position + filled, buffer.length - filled).copy(buffer, filled);
     }
     return filled;
   }
 
-  *chunks(start = 0, end = this.size): Iterable<Buffer> {
+  async *stream(start = 0, end = this.size): AsyncIterable<Buffer> {
     for (let position = start; position < Math.min(end, this.size); ) {
-      const chunk = this.#restOfBlock(position).subarray(0, end - position);
+      const chunk = this.#restOfBlock(position, end - position);
       if (chunk.length === 0) return;
       position += chunk.length;
       yield chunk;
+      // Reading never waits, and a timeout or a server's start must get its turn.
+      await setImmediate();
     }
   }
 
-  #restOfBlock(position: number): Buffer {
-    if (!this.#frames) return this.#stored(position, blockSize / 4);
+  #restOfBlock(position: number, most: number): Buffer {
+    if (!this.#frames) return this.#stored(position, Math.min(most, blockSize / 4));
     const index = Math.floor(position / blockSize);
     if (this.#cached?.index !== index) {
       const [start = 0, end = 0] = this.#frames.slice(index, index + 2);
@@ -110,7 +112,7 @@ export class SeekableFile implements Disposable {
       freeSpentBuffers(block.length);
       this.#cached = { index, block };
     }
-    return this.#cached.block.subarray(position % blockSize);
+    return this.#cached.block.subarray(position % blockSize).subarray(0, most);
   }
 
   #stored(position: number, length: number): Buffer {
@@ -130,9 +132,5 @@ export function sizeOf(path: string): number {
 
 export async function* readRange(path: string, start?: number, end?: number): AsyncIterable<Buffer> {
   using file = new SeekableFile(path);
-  for (const chunk of file.chunks(start, end)) {
-    yield chunk;
-    // Reading never waits, and a timeout or a server's start must get its turn.
-    await setImmediate();
-  }
+  yield* file.stream(start, end);
 }

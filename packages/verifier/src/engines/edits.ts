@@ -1,7 +1,7 @@
 import { rename, writeFile } from 'node:fs/promises';
 import { type Chunks, tap } from '../bytes.ts';
 import { Problem } from '../problem.ts';
-import { asSeekable, readRange } from '../seekable-file.ts';
+import { asSeekable, SeekableFile } from '../seekable-file.ts';
 
 export interface Span {
   start: number;
@@ -35,15 +35,16 @@ export async function applyEdits(file: string, edits: Edit[]): Promise<void> {
 
 async function* withEdits(file: string, edits: Edit[], { start = 0, end = Infinity }: Partial<Span>): Chunks {
   const within = edits.filter((edit) => edit.start >= start && edit.start < end);
+  using opened = new SeekableFile(file);
   let position = start;
   for (const edit of within.sort((a, b) => a.start - b.start)) {
     // It lies in what an earlier one has taken out.
     if (edit.start < position) continue;
-    if (edit.start > position) yield* readRange(file, position, edit.start);
+    if (edit.start > position) yield* opened.stream(position, edit.start);
     yield Buffer.from(edit.text, 'latin1');
     position = edit.end;
   }
-  yield* readRange(file, position, end);
+  yield* opened.stream(position, end);
 }
 
 export interface Place {

@@ -11,6 +11,7 @@ import { type Origin, readOrigin } from './header.ts';
 import { type Batch, Batches } from './parallel/batches.ts';
 import { referencedColumn } from './parallel/deferred-keys.ts';
 import { rewriteLine } from './rewrites.ts';
+import { Session } from './session.ts';
 
 /** A CREATE or ALTER statement. The server commits before it runs one, so a load that stops there can go on. */
 export interface Definition {
@@ -33,8 +34,7 @@ export interface Dump extends Partial<Origin> {
   timeZones: Set<string>;
   /** By their first line. */
   definitions: Map<number, Definition>;
-  /** The statements that change the session, in order. */
-  session: { line: number; text: string }[];
+  session: Session;
   edits: Edit[];
   batches: Batch[];
   /** The columns that its foreign keys refer to. */
@@ -79,7 +79,7 @@ class DumpReader {
       storageEngines: new Set(),
       timeZones: new Set(),
       definitions: new Map(),
-      session: [],
+      session: new Session(),
       edits: [],
       batches: this.#batches.all,
       referenced: new Set(),
@@ -135,9 +135,8 @@ class DumpReader {
     const { first, switches } = placeParts(this.#parts, this.#notes);
     for (const { place, text } of switches) {
       dump.edits.unshift({ start: place.start, end: place.start, text });
-      dump.session.unshift({ line: place.number, text });
+      dump.session.insert(place.number, text);
     }
-    dump.session.sort((a, b) => a.line - b.line);
     return { ...dump, database: first, madeAt: this.#sections.closedAt };
   }
 
@@ -180,7 +179,7 @@ class DumpReader {
     const storageEngine = /^\).* ENGINE ?= ?(\w+)/.exec(line.text)?.[1];
     if (storageEngine) dump.storageEngines.add(storageEngine);
     if (!sessionSetting.test(text)) return;
-    dump.session.push({ line: line.number, text });
+    dump.session.add(line.number, text);
     dump.hasSystemTables ||= text === 'USE `mysql`;';
     dump.skipsForeignKeys ||= /foreign_key_checks ?= ?0/i.test(text);
     dump.setsSqlMode ||= /sql_mode ?=/i.test(text);

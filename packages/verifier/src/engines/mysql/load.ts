@@ -51,22 +51,22 @@ class ScriptLoad {
   readonly #server: Server;
   readonly #job: RecoveryJob;
   readonly #versions: Versions | undefined;
-  readonly #edits: Edit[];
   readonly #settings: string[] = [];
   #from: Place = { start: 0, line: 1 };
+  /** What the latest batch has loaded. */
+  #loaded: Edit[] = [];
 
   constructor(dump: Dump, server: Server, job: RecoveryJob, versions: Versions | undefined) {
     this.#dump = dump;
     this.#server = server;
     this.#job = job;
     this.#versions = versions;
-    this.#edits = [...dump.edits];
   }
 
   /** Loads up to a batch, and then as much of it as can be done side by side. */
   async through(batch: Batch): Promise<void> {
     const { edits, referenced, setsSqlMode } = this.#dump;
-    const session = this.#sessionAt(batch);
+    const session = this.#dump.session.before(batch.line);
     // With these checks on, the order of the tables matters.
     const keyChecks = session.findLast((statement) => /foreign_key_checks ?=/i.test(statement)) ?? '';
     if (!setsSqlMode || !/foreign_key_checks ?= ?0/i.test(keyChecks)) return;
@@ -74,7 +74,7 @@ class ScriptLoad {
     await this.upTo(batch.start);
     const startClient = () => this.#server.startClient(this.#arguments());
     const setting = { job: this.#job, edits, session, referenced, startClient };
-    for (const edit of await loadBatch(batch, setting)) this.#edits.push(edit);
+    this.#loaded = await loadBatch(batch, setting);
     this.#from = batch;
   }
 
@@ -94,13 +94,12 @@ class ScriptLoad {
     ];
   }
 
-  #sessionAt(place: Place): string[] {
-    return this.#dump.session.filter(({ line }) => line < place.line).map(({ text }) => text);
-  }
-
   async #run(end: number): Promise<ClientError | undefined> {
     const { path, notes, advance } = this.#job;
-    const edits = resumedAt(this.#from, this.#sessionAt(this.#from), this.#edits);
+    const edits = resumedAt(this.#from, this.#dump.session.before(this.#from.line), [
+      ...this.#dump.edits,
+      ...this.#loaded,
+    ]);
     let hasZeroDates = false;
     const statements = tap(readEdited(path, edits, { end }), (chunk) => {
       advance(chunk.length);

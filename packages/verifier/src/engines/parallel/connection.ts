@@ -1,7 +1,6 @@
 // An engine's own client that stays connected, and runs one script after another. It ends at its first error.
 import { randomInt } from 'node:crypto';
 import { createInterface } from 'node:readline';
-import { pipeline } from 'node:stream/promises';
 import type { Chunks } from '../../bytes.ts';
 import type { Child } from '../../programs/children.ts';
 
@@ -27,14 +26,8 @@ export class Connection {
 
   /** Gives the lines that were printed, or undefined if the script failed. The client has then ended. */
   async run(script: Chunks): Promise<string[] | undefined> {
-    const printMark = this.#printMark;
-    async function* input() {
-      yield* script;
-      yield printMark;
-    }
-    const { stdin } = this.#client.process;
     // Without its input, the client rolls back and ends.
-    pipeline(input, stdin, { end: false }).catch(() => stdin.destroy());
+    this.#send(script).catch(() => this.#client.process.stdin.destroy());
 
     const output: string[] = [];
     for (let line = await this.#lines.next(); !line.done; line = await this.#lines.next()) {
@@ -43,6 +36,16 @@ export class Connection {
     }
     await this.close();
     return undefined;
+  }
+
+  async #send(script: Chunks): Promise<void> {
+    const { stdin } = this.#client.process;
+    const write = (chunk: Buffer) =>
+      new Promise<void>((resolve, reject) =>
+        stdin.write(chunk, (error) => (error ? reject(error) : resolve())),
+      );
+    for await (const chunk of script) await write(chunk);
+    await write(this.#printMark);
   }
 
   async close(): Promise<void> {

@@ -92,14 +92,18 @@ class TaskQueue {
     for (const follower of this.#followers.get(task) ?? []) {
       const waitsFor = Number(this.#waitsFor.get(follower)) - 1;
       this.#waitsFor.set(follower, waitsFor);
-      if (waitsFor > 0) continue;
-      const urgency = this.#urgencyOf(follower);
-      this.#ready.splice(
-        this.#ready.findLastIndex((other) => this.#urgencyOf(other) < urgency) + 1,
-        0,
-        follower,
-      );
+      if (waitsFor === 0) this.#ready.splice(this.#placeOf(follower), 0, follower);
     }
+  }
+
+  #placeOf(task: Task): number {
+    let [low, high] = [0, this.#ready.length];
+    while (low < high) {
+      const middle = Math.floor((low + high) / 2);
+      if (this.#urgencyOf(this.#ready[middle] as Task) < this.#urgencyOf(task)) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   #urgencyOf(task: Task): number {

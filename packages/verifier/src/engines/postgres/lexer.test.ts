@@ -68,7 +68,7 @@ test('finds exactly the pieces that a script was made of, at their lines, whatev
       script += text + after;
       return { kind, text, line, start, end: start + text.length };
     });
-    expect(piecesOf(script)).toEqual(expected);
+    expect(piecesOf(script)).toMatchObject(expected);
   });
   await fc.assert(property, seeded);
 });

@@ -52,8 +52,8 @@ export async function loadScript(dump: Dump, server: Server, job: RecoveryJob): 
       sizes,
       counts: countsHold ? counts : undefined,
     };
-    for (const edit of await loadBatch(batch, setting)) edits.push(edit);
     load.moveTo(batch, session);
+    load.skip(await loadBatch(batch, setting));
   }
   await load.upTo(Infinity);
 
@@ -81,6 +81,7 @@ class ScriptLoad implements Disposable {
   #from: Place = { start: 0, line: 1 };
   /** What runs first, to be where the script was. */
   #before: string[] = [];
+  #loaded: Edit[] = [];
 
   constructor(dump: Dump, edits: Edit[], server: Server, job: RecoveryJob) {
     this.#dump = dump;
@@ -95,13 +96,18 @@ class ScriptLoad implements Disposable {
     this.#before = before;
   }
 
+  /** Those of earlier batches lie behind it by now. */
+  skip(loaded: Edit[]): void {
+    this.#loaded = loaded;
+  }
+
   async upTo(end: number): Promise<void> {
     for (let stop = await this.#run(end); stop; stop = await this.#run(end)) await this.#getPast(stop);
   }
 
   async #run(end: number): Promise<Stop | undefined> {
     const { path } = this.#dump;
-    const edits = resumedAt(this.#from, this.#before, this.#edits);
+    const edits = resumedAt(this.#from, this.#before, [...this.#edits, ...this.#loaded]);
     const { ok, stderr, error } = await this.#server.attempt('psql', [...psqlOptions, '--file=-'], {
       env: environmentOf(this.#dump),
       input: tap(readEdited(path, edits, { end }), (chunk) => this.#job.advance(chunk.length)),

@@ -33,11 +33,11 @@ const afterRows =
 
 /** A table's triggers and a view's stand-in. Neither acts on another table's rows, so they can wait. */
 const canWait =
-  /^(\/\*!5000[13] |\/\*!50503 SET character_set_client |SET (@saved_cs_client|character_set_client) |DELIMITER ;| 1 AS )/;
+  /^(\/\*!5000[13] |\/\*!50503 SET character_set_client |SET (@saved_cs_client|character_set_client) |DELIMITER ;| {1,2}1 AS )/;
 
-/** After these, a new connection might not get in, or might lack some of the session. */
+/** After these, a new connection might not get in, or might lack some of the session. Percona's PREPARE is for another engine. */
 const endsParallelWork =
-  /^(\/\*!\d+ )?(FLUSH|GRANT|REVOKE|(CREATE|ALTER|DROP|RENAME) (USER|TEMPORARY)|PREPARE|XA|LOCK INSTANCE)\b/i;
+  /^(\/\*!\d+ )?(FLUSH|GRANT|REVOKE|(CREATE|ALTER|DROP|RENAME) (USER|TEMPORARY)|PREPARE(?! s FROM @rocksdb_)|XA|LOCK INSTANCE)\b/i;
 
 type Stage = 'dropped' | 'defining' | 'defined' | 'opened' | 'rows' | 'closing';
 

@@ -129,10 +129,10 @@ export class Batches {
   }
 
   #add(step: Step, text: string): void {
-    const last = this.#open?.steps.at(-1)?.kind;
+    const first = this.#open?.steps[0]?.kind;
     // A foreign key may reach any partition, and an index with the dump's own code any table.
     const needsAllBefore =
-      step.kind === 'foreign key' ? last !== step.kind : last === 'rows' && this.#runsCode(text);
+      step.kind === 'foreign key' ? first !== step.kind : first === 'rows' && this.#runsCode(text);
     if (step.kind !== 'rows') this.#fillable.clear();
     if (!this.#open || needsAllBefore) {
       this.#open = { start: step.start, line: step.line, steps: [] };

@@ -149,5 +149,9 @@ function countingTasks(tasksByStep: Map<Step, Task[]>, { counts }: BatchSetting)
 }
 
 function read(span: Span, { path, job }: BatchSetting) {
-  return tap(readEdited(path, [], span), (chunk) => job.advance(chunk.length));
+  return tap(readEdited(path, [], span), (chunk) => {
+    // psql loses the line break after a zero, and might then wait for ever for the end of the rows.
+    if (chunk.includes(0)) throw new Error('This part is for psql to read in its order.');
+    job.advance(chunk.length);
+  });
 }
