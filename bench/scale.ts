@@ -7,6 +7,7 @@ import { storeHistory } from './engine/history.ts';
 import {
   cpuMs,
   inFlight,
+  infoValue,
   median,
   meterCpu,
   peakMegabytes,
@@ -29,8 +30,6 @@ const warmUpReads = 3000;
 
 const names = (prefix, count) => Array.from({ length: count }, (_, position) => `${prefix}${position}`);
 const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
-const infoValue = async (redis, section, name) =>
-  Number(new RegExp(`${name}:([\\d.]+)`).exec(await redis.info(section))[1]);
 
 /** What Redis holds for each check so far. The delivery log's records are counted apart. */
 async function storedBytes(redis, checkCount) {
@@ -122,7 +121,7 @@ async function idlePercent({ pid }) {
 async function measure(size, work) {
   const workers = [...names('default/worker-', size.workers), 'neighbour/worker'];
   const plans = names('plan-', size.plans);
-  const rig = await startRig({ workers, capacity: Number(options.slots) });
+  const rig = await startRig({ workers, capacity: Number(options.slots), appendfsync: 'everysec' });
   const redis = new Redis(rig.redis.url);
 
   try {

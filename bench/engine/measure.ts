@@ -37,10 +37,15 @@ export function meterCpu(processes) {
     Object.fromEntries(meters.map(({ name, pid, before }) => [name, rounded((cpuMs(pid) - before) / count)]));
 }
 
+export async function infoValue(redis, section, name) {
+  return Number(new RegExp(`${name}:([\\d.]+)`).exec(await redis.info(section))[1]);
+}
+
 export function peakMegabytes(pid) {
   return (Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) * 1024) / 1e6;
 }
 
 export function printResult(result) {
-  console.log(process.argv.includes('--json') ? JSON.stringify(result, null, 2) : result);
+  if (process.argv.includes('--json')) console.log(JSON.stringify(result, null, 2));
+  else console.dir(result, { depth: null });
 }

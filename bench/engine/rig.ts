@@ -8,10 +8,12 @@ import { startProcess } from '../../test/support/processes.ts';
 import { spawnRedis } from '../../test/support/redis.ts';
 import { startSystem } from '../../test/support/system.ts';
 
-/** `workers` are named PROJECT/WORKER. */
-export async function startRig({ workers, capacity }) {
-  const redis = await spawnRedis({ args: ['--appendonly', 'yes', '--appendfsync', 'everysec'] });
+/** `workers` are named PROJECT/WORKER. Requests go to each scheduler in turn, as behind a load balancer. */
+export async function startRig({ workers, capacity, appendfsync, schedulerCount = 1 }) {
+  const redis = await spawnRedis({ args: ['--appendonly', 'yes', '--appendfsync', appendfsync] });
   const system = await startSystem({ redis });
+  const schedulers = [system.scheduler];
+  while (schedulers.length < schedulerCount) schedulers.push(await system.startScheduler());
   const reporter = await system.startReporter();
   const executor = startProcess(
     [join(import.meta.dirname, 'idle-executor.ts'), String(capacity), ...workers],
@@ -32,10 +34,12 @@ export async function startRig({ workers, capacity }) {
   await once(receiver.listen(0, '127.0.0.1'), 'listening');
 
   // Several times cheaper than fetch, which would take a large part of a small machine.
-  const pool = new Pool(system.url, { connections: 100 });
+  const pools = schedulers.map(({ url }) => new Pool(url, { connections: 100 }));
+  let requestCount = 0;
   async function request(method, path, body = undefined) {
     const headers = { authorization: `Bearer ${system.token}`, 'content-type': 'application/json' };
-    const answer = await pool.request({
+    requestCount += 1;
+    const answer = await pools[requestCount % pools.length].request({
       method,
       path: `/v1/projects/${path}`,
       headers,
@@ -49,6 +53,7 @@ export async function startRig({ workers, capacity }) {
   const rig = {
     redis,
     system,
+    schedulers,
     services: { scheduler: system.scheduler, executor, reporter },
     reported,
     request,
@@ -83,7 +88,7 @@ export async function startRig({ workers, capacity }) {
       ),
 
     async stop() {
-      await Promise.all([pool.destroy(), executor.kill(), system.stop()]);
+      await Promise.all([...pools.map((pool) => pool.destroy()), executor.kill(), system.stop()]);
       await redis.stop();
       receiver.closeAllConnections();
       receiver.close();
