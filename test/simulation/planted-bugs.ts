@@ -80,6 +80,12 @@ export const plantedBugs = {
     right: 'await this.#send(project, entry);',
     wrong: 'this.#send(project, entry).catch(() => {});',
   },
+  'a row that a rival changed stays in memory': {
+    caughtAs: /^Seed \d+: \d+: /,
+    file: 'service-kit/src/state/journal.ts',
+    right: 'return journal.flatMap(',
+    wrong: 'return journal.slice(1).flatMap(',
+  },
   'a commit that lost its race counts as made': {
     caughtAs: /^Seed \d+: \d+: /,
     file: 'service-kit/src/state/store.ts',

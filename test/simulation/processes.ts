@@ -52,16 +52,20 @@ export function bootScheduler(system, position) {
         ? request(() => storage[method](...args))
         : storage[method](...args);
 
+  // As during an upgrade: the first release writes nothing in the journal.
+  const keepsJournal = !system.timeline.chance(network.faults);
+
   const store = createStore({
     storage: {
       revision: read('revision'),
       read: read('read'),
       readAll: read('readAll'),
       range: read('range'),
+      takeTurn: read('takeTurn'),
       writeUnchecked: read('writeUnchecked'),
       commit: (name, commit) =>
         request(() => {
-          const committed = storage.commitNow(name, commit);
+          const committed = storage.commitNow(name, keepsJournal ? commit : { ...commit, summary: undefined });
           if (committed) witness.committed(commit.writes);
           return committed;
         }),

@@ -1,4 +1,5 @@
 import { randomId } from '../ids.ts';
+import { summaryOf } from './journal.ts';
 import { Reader } from './reader.ts';
 import { Snapshot } from './snapshot.ts';
 import type { Storage } from './storage.ts';
@@ -10,6 +11,9 @@ export const realClockAndIds: ClockAndIds = { now: () => Date.now(), newId: rand
 export const serverScope = '_server';
 
 const maxBatchSize = 100;
+
+/** For this long after another process wrote, a turn is taken before the work, which a race would often waste. */
+const rivalryMs = 1000;
 
 export interface StoreOptions<Effect> {
   storage: Storage;
@@ -26,7 +30,8 @@ interface Request<Effect> {
 
 /**
  * Serializable transactions, by one compare-and-set on a project's revision. Work that arrives while a commit is on
- * its way shares the next one, so a busy project makes fewer, larger writes.
+ * its way shares the next one, so a busy project makes fewer, larger writes. Processes that are busy with the same
+ * project take turns, and each learns from the journal what the others changed.
  */
 export class Store<Effect = never> {
   readonly storage: Storage;
@@ -34,6 +39,7 @@ export class Store<Effect = never> {
   readonly #finish: (transaction: Transaction<Effect>) => Promise<void>;
   readonly #waiting = new Map<string, Request<Effect>[]>();
   readonly #snapshots = new Map<string, Snapshot>();
+  readonly #rivalSeenAt = new Map<string, number>();
 
   constructor({ storage, clockAndIds = realClockAndIds, finish = async () => {} }: StoreOptions<Effect>) {
     this.storage = storage;
@@ -63,20 +69,35 @@ export class Store<Effect = never> {
     while (waiting.length > 0) {
       // Lets requests that are already in the socket buffers join, and other projects have their turn.
       await new Promise((resolve) => setImmediate(resolve));
-      const batch = waiting.splice(0, maxBatchSize);
       try {
-        while (!(await this.#tryBatch(project, batch))) this.#snapshots.delete(project);
+        await this.#runBatch(project, waiting);
       } catch (error) {
         this.#snapshots.delete(project);
-        for (const request of [...batch, ...waiting.splice(0)]) request.reject(error);
+        for (const request of waiting.splice(0)) request.reject(error);
       }
     }
     this.#waiting.delete(project);
   }
 
-  /** False when another process wrote first. Errors count only after that test, as a stale read can cause them. */
-  async #tryBatch(project: string, batch: Request<Effect>[]): Promise<boolean> {
+  /** Settles the first of the waiting requests, and takes them off the list. */
+  async #runBatch(project: string, waiting: Request<Effect>[]): Promise<void> {
     const snapshot = await this.#snapshotOf(project);
+    const rivalSeenAt = this.#rivalSeenAt.get(project) ?? -Infinity;
+    if (this.clockAndIds.now() < rivalSeenAt + rivalryMs) await this.#takeTurn(project, snapshot);
+
+    const batch = waiting.slice(0, maxBatchSize);
+    while (!(await this.#tryBatch(snapshot, batch))) await this.#takeTurn(project, snapshot);
+    waiting.splice(0, batch.length);
+  }
+
+  async #takeTurn(project: string, snapshot: Snapshot): Promise<void> {
+    const turn = await this.storage.takeTurn(project, snapshot.revision);
+    if (turn.revision !== snapshot.revision) this.#rivalSeenAt.set(project, this.clockAndIds.now());
+    await snapshot.catchUp(turn);
+  }
+
+  /** False when another process wrote first. Errors count only after that test, as a stale read can cause them. */
+  async #tryBatch(snapshot: Snapshot, batch: Request<Effect>[]): Promise<boolean> {
     const transaction = new Transaction<Effect>(snapshot, this.clockAndIds);
 
     const settlements: (() => void)[] = [];
@@ -89,7 +110,7 @@ export class Store<Effect = never> {
 
     const finished = await transaction.attempt(this.#finish);
     if (finished.status === 'rejected') {
-      if ((await this.storage.revision(project)) !== snapshot.revision) return false;
+      if ((await this.storage.revision(transaction.project)) !== snapshot.expectedRevision) return false;
       throw finished.reason;
     }
     if (!(await this.#commit(transaction, snapshot))) return false;
@@ -102,9 +123,10 @@ export class Store<Effect = never> {
     const changes = transaction.changes();
     const next = changes.length > 0 ? this.clockAndIds.newId() : snapshot.revision;
     const committed = await this.storage.commit(transaction.project, {
-      expected: snapshot.revision,
+      expected: snapshot.expectedRevision,
       next,
       writes: changes.flatMap((change) => change.writes()),
+      summary: summaryOf(changes),
       turnMs: Math.min(Math.max(250, 3 * (this.clockAndIds.now() - transaction.now)), 10_000),
     });
     if (!committed) return false;
