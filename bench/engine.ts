@@ -2,6 +2,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { until } from '../test/support/wait.ts';
+import { costOfBodies } from './engine/bodies.ts';
 import { openFloor } from './engine/floor.ts';
 import { inFlight, median, printResult, rounded, timed } from './engine/measure.ts';
 import { startRig } from './engine/rig.ts';
@@ -11,7 +12,7 @@ const { values: options } = parseArgs({
   options: {
     json: { type: 'boolean' },
     row: { type: 'string', multiple: true },
-    rounds: { type: 'string', default: '5' },
+    rounds: { type: 'string', default: '3' },
     checks: { type: 'string', default: '1500' },
   },
 });
@@ -19,7 +20,12 @@ const load = { rounds: Number(options.rounds), checks: Number(options.checks) };
 
 /** One worker, one scheduler and the Redis settings that we ship, but for `changes`. */
 async function openRig(cleanup, changes = {}) {
-  const rig = await startRig({ workers: ['default/idle'], capacity: width, appendfsync: 'always', ...changes });
+  const rig = await startRig({
+    workers: ['default/idle'],
+    capacity: width,
+    appendfsync: 'always',
+    ...changes,
+  });
   cleanup.defer(rig.stop);
   await rig.apply('default', [{ name: 'shop' }]);
   await rig.untilIdle();
@@ -34,7 +40,10 @@ async function idleLatency(rig, floor) {
     sixHops.push(await timed(floor.roundTrip));
     await setTimeout(20);
     const sentAt = Date.now();
-    const { startedAt } = await rig.request('GET', `default/checks/${await rig.wholeCheck('default', 'shop')}`);
+    const { startedAt } = await rig.request(
+      'GET',
+      `default/checks/${await rig.wholeCheck('default', 'shop')}`,
+    );
     ours.push(Date.parse(startedAt) - sentAt);
   }
   return {
@@ -68,7 +77,11 @@ async function besideFloor(cleanup, appendfsync) {
 }
 
 async function besideOneOfEach(cleanup, changes) {
-  return compare(turnOfRig(await openRig(cleanup, changes)), turnOfRig(await openRig(cleanup)), load);
+  const [measured, baseline] = [await openRig(cleanup, changes), await openRig(cleanup)];
+  return compare(turnOfRig(measured), turnOfRig(baseline), {
+    ...load,
+    schedulerCount: changes.schedulerCount,
+  });
 }
 
 const rows = {
@@ -88,6 +101,7 @@ const rows = {
     }
     return seconds;
   },
+  bodies: costOfBodies,
 };
 
 const chosen = options.row ?? Object.keys(rows);

@@ -25,7 +25,9 @@ async function usageOf({ redis: { url }, schedulers, services: { executor, repor
 const perSecond = async (count, work) => (count * 1000) / (await timed(work));
 
 export function turnOfFloor(floor) {
-  return async (count) => ({ perSecond: await perSecond(count, () => inFlight(width, count, floor.roundTrip)) });
+  return async (count) => ({
+    perSecond: await perSecond(count, () => inFlight(width, count, floor.roundTrip)),
+  });
 }
 
 export function turnOfRig(rig) {
@@ -35,7 +37,10 @@ export function turnOfRig(rig) {
       await inFlight(width, count, () => rig.wholeCheck('default', 'shop'));
       await rig.untilIdle();
     });
-    const used = Object.entries(await usageOf(rig)).map(([name, after]) => [name, (after - before[name]) / count]);
+    const used = Object.entries(await usageOf(rig)).map(([name, after]) => [
+      name,
+      (after - before[name]) / count,
+    ]);
     const cpu = used.filter(([name]) => name.endsWith('CpuMs')).reduce((sum, [, ms]) => sum + ms, 0);
     return { perSecond: rate, cpuMs: cpu, ...Object.fromEntries(used) };
   };
@@ -48,9 +53,10 @@ function mediansOf(turns) {
 }
 
 /** Each side's costs are for one check. */
-export async function compare(measured, baseline, { rounds, checks }) {
+export async function compare(measured, baseline, { rounds, checks, schedulerCount = 1 }) {
   // V8 goes on compiling for some thousands of checks in each process.
-  for (const turn of [baseline, measured]) await turn(2 * checks);
+  await measured(2 * checks * schedulerCount);
+  await baseline(2 * checks);
 
   const pairs = [];
   for (let round = 0; round < rounds; round += 1) {

@@ -111,6 +111,32 @@ describe('bad requests', () => {
     expect(await api.get('checks')).toEqual(before);
   });
 
+  // These are cut short, so only a count that comes before the parser can give these answers.
+  test.for([
+    ['apply', `{"plans": [${'{},'.repeat(20_001)}`, /plans: Too big: expected 20000 items/],
+    ['apply', `{"channels": [${'{},'.repeat(201)}`, /channels: Too big: expected 200 items/],
+    ['apply', `{"plans": [{"labels": {${'"a": 0,'.repeat(1001)}`, /plans: Too big: expected 1000 keys/],
+    ['/v1/import', `{"rows": [${'{},'.repeat(501)}`, /rows: Too big: expected 500 items/],
+  ])('a body with too much in it is refused by its count: %s, case %$', async ([path, body, detail]) => {
+    expect((await api.send('POST', path, body)).body).toMatchObject({
+      status: 400,
+      detail: expect.stringMatching(detail),
+    });
+  });
+
+  test('of many bad plans the first twenty are named, and the next apply is read in full', async () => {
+    const project = inProject('many-faults');
+    const plans = Array.from({ length: 100 }, (_, number) => plan(`plan-${number}`));
+    const spoilt = plans.map((good, number) => (number % 2 ? { ...good, attempts: 0 } : good));
+
+    const { body } = await project.send('POST', 'apply', { plans: spoilt });
+    expect(body.errors.map(({ pointer }) => pointer)).toEqual(
+      Array.from({ length: 20 }, (_, number) => `#/plans/${2 * number + 1}/attempts`),
+    );
+    expect((await project.apply({ plans, dryRun: true })).differences).toHaveLength(100);
+    await expect(project.apply({ plans: [...plans, plans[0]] })).rejects.toThrow(/used twice/);
+  });
+
   test('an apply with one bad plan writes none', async () => {
     const project = inProject('atomic');
     const answer = await project.send('POST', 'apply', {

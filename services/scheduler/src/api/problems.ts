@@ -22,7 +22,7 @@ const statusOf: Record<Refusal['kind'], number> = {
   unavailable: 503,
 };
 
-const issuesShown = 20;
+export const issuesShown = 20;
 
 type Problem = Pick<ProblemDetails, 'status' | 'detail' | 'errors'>;
 

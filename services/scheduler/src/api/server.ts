@@ -4,9 +4,10 @@ import { randomId } from '@restoreproof/service-kit/ids';
 import { version } from '@restoreproof/service-kit/version';
 import { problemSchema } from '@restoreproof/workflows/api';
 import fastify, { type FastifyBaseLogger } from 'fastify';
-import { jsonSchemaTransform, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import { jsonSchemaTransform, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import { Refusal } from '../engine/refusal.ts';
 import { guardRoutes } from './access.ts';
+import { readBodiesWithinLimits } from './bodies.ts';
 import { serveConsole } from './console.ts';
 import type { Api, ApiContext } from './context.ts';
 import { answerUnderPrefix, prefixOf, withoutPrefix } from './path-prefix.ts';
@@ -68,14 +69,12 @@ export async function createApi(context: ApiContext): Promise<Api> {
     loggerInstance: context.log.child({}, { level: 'warn' }) as FastifyBaseLogger,
     genReqId: randomId,
     bodyLimit: 64_000,
-    // An import's evidence can name a table `__proto__`. No body is merged into anything before its schema has read it.
-    onProtoPoisoning: 'ignore',
     requestTimeout: 60_000,
     forceCloseConnections: true,
     frameworkErrors: answerWithProblem,
   }).withTypeProvider<ZodTypeProvider>();
 
-  api.setValidatorCompiler(validatorCompiler);
+  readBodiesWithinLimits(api);
   // The compiler already holds answers to their schemas.
   api.setSerializerCompiler(() => (answer) => JSON.stringify(answer));
   api.setErrorHandler(answerWithProblem);

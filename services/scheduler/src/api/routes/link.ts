@@ -51,7 +51,7 @@ export function linkRoutes(api: Api, { store, links, rosters }: ApiContext): voi
     api.post(
       `${linkPath}/${route}`,
       {
-        config: { permission: 'public' },
+        config: { permission: 'public', carriesEvidence: route === 'observations' },
         schema: { hide: true, body: routes[route].request as z.ZodType },
         bodyLimit: bodyLimits[route] ?? 1000,
         async onRequest(request) {

@@ -48,6 +48,7 @@ export function transferRoutes(api: Api, { store, reporterStorage }: ApiContext)
     '/v1/import',
     {
       ...forServerAdmin,
+      config: { ...forServerAdmin.config, carriesEvidence: true },
       bodyLimit: maxImportBytes,
       schema: {
         summary: 'Add the rows of an export that the server lacks',
