@@ -1,6 +1,8 @@
-// A small check from enqueue to verdict, against a bare Job that runs the stock restore commands, from create to
-// Complete. Both use the same image, backup and kind of scratch volume, and take turns on one cluster.
+// A small check from enqueue to verdict, against a bare Job that runs the stock restore commands. Both clocks stop at
+// the outcome that the Pod's status gives once its container has exited, and neither waits for the Job to be Complete.
+// Both use the same image, backup and kind of scratch volume, and take turns on one cluster.
 import { setTimeout } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
 import {
   backupsVolume,
   claimSpec,
@@ -14,7 +16,10 @@ import { startSystem } from '../test/support/system.ts';
 import { until } from '../test/support/wait.ts';
 import { median } from './engine/measure.ts';
 
-const rounds = 15;
+const { values: options } = parseArgs({
+  options: { json: { type: 'boolean' }, rounds: { type: 'string', default: '15' } },
+});
+const rounds = Number(options.rounds);
 
 /** The kubelet looks at its containers once a second. Rounds start at every phase of that, so that neither side is lucky. */
 const shiftPhase = (round) => setTimeout((round / rounds) * 1000);
@@ -36,15 +41,16 @@ async function timeBareJob({ admin: api, settings: { resources } }, name) {
   };
   const spec = plainPod(images.postgres, ['sh', '-ec', stockRestore], [backupsVolume, scratch]);
   const manifest = {
-    metadata: { name, labels: { bare: name } },
-    spec: { backoffLimit: 0, template: { spec } },
+    metadata: { name },
+    spec: { backoffLimit: 0, template: { metadata: { labels: { bare: name } }, spec } },
   };
 
   const startedAt = performance.now();
   const job = await api.create('jobs', manifest);
-  for await (const { status } of api.watch('jobs', `bare=${name}`, AbortSignal.timeout(120_000))) {
-    if (status.failed) throw new Error('The bare Job failed.');
-    if (status.conditions?.some(({ type }) => type === 'Complete')) break;
+  for await (const { status } of api.watch('pods', `bare=${name}`, AbortSignal.timeout(120_000))) {
+    const exit = status.containerStatuses?.[0].state.terminated;
+    if (exit?.exitCode === 0) break;
+    if (exit) throw new Error('The bare Job failed.');
   }
   const ms = performance.now() - startedAt;
   await api.delete('jobs', job);
@@ -110,11 +116,11 @@ async function measure() {
 if (lacksCluster()) process.exit(2);
 const result = await measure();
 
-if (process.argv.includes('--json')) console.log(JSON.stringify(result));
+if (options.json) console.log(JSON.stringify(result));
 else {
   console.log(`Medians of ${rounds} rounds:
   a check, from enqueue to verdict       ${result.checkMs} ms
-  a bare Job, from create to Complete    ${result.bareJobMs} ms
+  a bare Job, from create to its exit    ${result.bareJobMs} ms
   ratio                                  ${result.ratio}
   a check, until its slot is released    ${result.slotReleasedMs} ms
   API calls for that, watches apart      ${result.apiCallsPerCheck}`);
