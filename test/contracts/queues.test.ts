@@ -1,7 +1,9 @@
 // The simulation's network adds faults to this much.
+import { openBatchReceiver } from '@restoreproof/service-kit/batch-receiver';
 import { randomId } from '@restoreproof/service-kit/ids';
 import { observationQueue } from '@restoreproof/service-kit/queue-names';
-import { openReceiver, openSender } from '@restoreproof/service-kit/queues';
+import { openSender } from '@restoreproof/service-kit/queues';
+import { Queue, Worker } from 'bullmq';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Network } from '../simulation/network.ts';
 import { Timeline } from '../simulation/timeline.ts';
@@ -19,7 +21,7 @@ function inRedis() {
     send: sender.send,
     async receiveAll() {
       const received = [];
-      const receiver = openReceiver(name, { connection, log, concurrency: 1 }, async (message) => {
+      const receiver = openBatchReceiver(name, { connection, log }, async (message) => {
         received.push(message);
       });
       await until('an empty queue', async () => (await sender.backlog()) === 0);
@@ -77,5 +79,89 @@ describe.each([
     message.observations.length = 0;
 
     expect(await queue.receiveAll()).toEqual([messageOf(1)]);
+  });
+});
+
+describe("a batch receiver on BullMQ's keys", () => {
+  const messageOf = (epoch) => ({ schemaVersion: 1, epoch, observations: [] });
+  const upTo = (count) => Array.from({ length: count }, (_, number) => number);
+
+  function openQueue() {
+    const name = observationQueue({ project: 'default', worker: randomId() });
+    const queue = new Queue(name.name, { prefix: name.prefix, connection });
+    onTestFinished(() => queue.close());
+    const epochs = [];
+
+    return {
+      name,
+      queue,
+      epochs,
+      add: (messages) => queue.addBulk(messages.map((data) => ({ name: 'message', data }))),
+      jobKeys: () => connection.keys(`${name.prefix}:${name.name}:[0-9]*`),
+      receive(handle = async ({ epoch }) => void epochs.push(epoch)) {
+        const receiver = openBatchReceiver(name, { connection, log }, handle);
+        onTestFinished(receiver.close);
+        return receiver;
+      },
+    };
+  }
+
+  test('takes a backlog of many batches in order, is woken by the next job, and leaves no job behind', async () => {
+    const { add, receive, epochs, jobKeys } = openQueue();
+    await add(upTo(120).map(messageOf));
+    expect(await jobKeys()).toHaveLength(120);
+    receive();
+    await until('the backlog', () => epochs.length === 120, { timeoutMs: 10_000 });
+    await add([messageOf(120)]);
+    await until('the next job', () => epochs.length === 121, { timeoutMs: 10_000 });
+
+    expect(epochs).toEqual(upTo(121));
+    expect(await jobKeys()).toEqual([]);
+  });
+
+  test("shares a queue with an older release's Worker, and each job goes to one of them", async () => {
+    const { name, add, receive, epochs } = openQueue();
+    const older = new Worker(name.name, async ({ data }) => void epochs.push(data.epoch), {
+      prefix: name.prefix,
+      connection,
+    });
+    onTestFinished(() => older.close());
+    receive();
+    for (const epoch of upTo(100)) await add([messageOf(epoch)]);
+    await until('every job', () => epochs.length >= 100);
+
+    expect(epochs.toSorted((a, b) => a - b)).toEqual(upTo(100));
+  });
+
+  test("keeps the last hundred that it cannot read in BullMQ's failed list", async () => {
+    const { queue, add, receive, epochs, jobKeys } = openQueue();
+    await add([...Array(130).fill({ epoch: 'bad' }), ...upTo(50).map(messageOf)]);
+    await add([messageOf(50)]);
+    receive();
+    await until('the good ones', () => epochs.length === 51);
+
+    expect(await queue.getFailedCount()).toBe(100);
+    expect(await jobKeys()).toHaveLength(100);
+    expect((await queue.getFailed())[0]).toMatchObject({
+      data: { epoch: 'bad' },
+      failedReason: 'The message has no schemaVersion.',
+    });
+  });
+
+  test('goes on after a handler that fails, and takes nothing once it is closed', async () => {
+    const { queue, add, receive, epochs } = openQueue();
+    const receiver = receive(async ({ epoch }) => {
+      epochs.push(epoch);
+      throw new Error('refused');
+    });
+    for (const epoch of upTo(2)) {
+      await add([messageOf(epoch)]);
+      await until('the job', () => epochs.includes(epoch));
+    }
+    await receiver.close();
+    await until('no reader', async () => !(await connection.client('LIST')).includes('cmd=bzpopmin'));
+    await add([messageOf(2)]);
+
+    expect(await queue.getWaitingCount()).toBe(1);
   });
 });

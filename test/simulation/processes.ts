@@ -65,7 +65,10 @@ export function bootScheduler(system, position) {
       writeUnchecked: read('writeUnchecked'),
       commit: (name, commit) =>
         request(() => {
-          const committed = storage.commitNow(name, keepsJournal ? commit : { ...commit, summary: undefined });
+          const committed = storage.commitNow(
+            name,
+            keepsJournal ? commit : { ...commit, summary: undefined },
+          );
           if (committed) witness.committed(commit.writes);
           return committed;
         }),

@@ -13,7 +13,7 @@ export interface Sender<Message> extends Service {
 }
 
 /** How many bad messages a queue keeps for an operator to look at. */
-const setAsideLimit = 100;
+export const setAsideLimit = 100;
 
 /** Both ends take a `patient` connection, and leave it open. */
 export function openSender<Message extends object>(
@@ -61,12 +61,9 @@ export interface ReceiverOptions {
 /** Handlers are quick and may run twice, so a dead receiver's messages can be taken over early. */
 const earlyTakeover = { lockDuration: 3000, stalledInterval: 1500, maxStalledCount: 1_000_000 };
 
-/** The sender repeats itself, so a dead receiver's messages only need clearing away. */
-const noTakeover = { skipLockRenewal: true, stalledInterval: 600_000 };
-
-/** Hands over each valid message, at least once. One that cannot be read is set aside, and blocks nothing. */
+/** For a durable queue. Hands over each valid message, at least once. One that cannot be read is set aside, and blocks nothing. */
 export function openReceiver<Message>(
-  { prefix, name, schema, durable }: QueueName<Message>,
+  { prefix, name, schema }: QueueName<Message>,
   { connection, log, concurrency }: ReceiverOptions,
   handle: (message: Message) => Promise<void>,
 ): Service {
@@ -75,7 +72,7 @@ export function openReceiver<Message>(
       return readVersioned(schema, job.data, 'The message');
     } catch (error) {
       // During a rolling upgrade, a newer service will come for it.
-      if (error instanceof NewerDataError && durable) throw error;
+      if (error instanceof NewerDataError) throw error;
       throw new UnrecoverableError((error as Error).message);
     }
   }
@@ -88,7 +85,7 @@ export function openReceiver<Message>(
     drainDelay: 30,
     removeOnComplete: { count: 0 },
     removeOnFail: { count: setAsideLimit },
-    ...(durable ? earlyTakeover : noTakeover),
+    ...earlyTakeover,
   });
 
   const queue = `${prefix}:${name}`;

@@ -1,3 +1,4 @@
+import { openBatchReceiver } from '@restoreproof/service-kit/batch-receiver';
 import { leaveIdleHeartbeat } from '@restoreproof/service-kit/idle-heartbeats';
 import { claimLease, releaseLease } from '@restoreproof/service-kit/leases';
 import type { Logger } from '@restoreproof/service-kit/log';
@@ -7,7 +8,7 @@ import {
   observationQueue,
   type WorkerAddress,
 } from '@restoreproof/service-kit/queue-names';
-import { openReceiver, openSender } from '@restoreproof/service-kit/queues';
+import { openSender } from '@restoreproof/service-kit/queues';
 import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
 import type { Labels } from '@restoreproof/workflows/schemas';
 import type { Link } from './link.ts';
@@ -37,7 +38,7 @@ export async function openRedisLink({ address, redisUrl, enrolWith: labels, log 
       return leaveIdleHeartbeat(keys, address, heartbeat);
     },
     receive: (handle) =>
-      openReceiver(commandQueue(address), { connection: queues, log, concurrency: 4 }, async (message) =>
+      openBatchReceiver(commandQueue(address), { connection: queues, log }, async (message) =>
         handle(message),
       ),
     enrol:

@@ -1,4 +1,4 @@
-import { entryId, RowChange, sortableTime } from '@restoreproof/service-kit/state';
+import { entryId, RowChange, sortableTime, type Write } from '@restoreproof/service-kit/state';
 import type { CommandMessage, EventMessage } from '@restoreproof/workflows/messages';
 import type { SchedulerStore } from '../state/store.ts';
 import { index, type OutboxEntry, outbox } from '../state/tables.ts';
@@ -19,6 +19,7 @@ export class Relay {
   readonly #store: SchedulerStore;
   readonly #publisher: Publisher;
   readonly #underWay = new Set<string>();
+  readonly #nextRemovals = new Map<string, { writes: Write[]; done: Promise<void> }>();
 
   constructor(store: SchedulerStore, publisher: Publisher) {
     this.#store = store;
@@ -31,10 +32,7 @@ export class Relay {
     this.#underWay.add(entry.id);
     try {
       await this.#send(project, entry);
-      await this.#store.storage.writeUnchecked(
-        project,
-        new RowChange(outbox, entry.id, entry, undefined).writes(),
-      );
+      await this.#remove(project, entry);
     } finally {
       this.#underWay.delete(entry.id);
     }
@@ -48,6 +46,22 @@ export class Relay {
     const ids = entries.map(entryId).filter((id) => !this.#underWay.has(id));
 
     for (const entry of await rows.getMany(outbox, ids)) this.forward(project, entry).catch(onFailure);
+  }
+
+  /** Entries that were sent in the same moment leave the outbox in one write. */
+  #remove(project: string, entry: OutboxEntry): Promise<void> {
+    let removal = this.#nextRemovals.get(project);
+    if (!removal) {
+      const writes: Write[] = [];
+      const done = new Promise((resolve) => setImmediate(resolve)).then(() => {
+        this.#nextRemovals.delete(project);
+        return this.#store.storage.writeUnchecked(project, writes);
+      });
+      removal = { writes, done };
+      this.#nextRemovals.set(project, removal);
+    }
+    removal.writes.push(...new RowChange(outbox, entry.id, entry, undefined).writes());
+    return removal.done;
   }
 
   async #send(project: string, entry: OutboxEntry): Promise<void> {

@@ -1,7 +1,8 @@
+import { openBatchReceiver } from '@restoreproof/service-kit/batch-receiver';
 import { collectIdleHeartbeat } from '@restoreproof/service-kit/idle-heartbeats';
 import type { Logger } from '@restoreproof/service-kit/log';
 import { commandQueue, observationQueue, type WorkerAddress } from '@restoreproof/service-kit/queue-names';
-import { openReceiver, openSender, type Sender } from '@restoreproof/service-kit/queues';
+import { openSender, type Sender } from '@restoreproof/service-kit/queues';
 import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
 import { withUser } from '@restoreproof/service-kit/redis-url';
 import type { Service } from '@restoreproof/service-kit/shutdown';
@@ -93,11 +94,8 @@ export class WorkerLinks implements Service {
     const connection = connectRedis(url, 'wait', log);
     const contact = firstContact(connection);
     const commands = openSender(commandQueue(address), connection);
-    // One at a time keeps a worker's messages in order, and it gathers more into each when the scheduler is busy.
-    const observations = openReceiver(
-      observationQueue(address),
-      { connection, log, concurrency: 1 },
-      (message) => onMessage(address, message),
+    const observations = openBatchReceiver(observationQueue(address), { connection, log }, (message) =>
+      onMessage(address, message),
     );
 
     let bridge: Bridge | undefined;

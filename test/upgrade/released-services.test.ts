@@ -1,10 +1,13 @@
 // A fleet upgrades one cluster at a time, so the released executor must work with today's scheduler.
+// Schedulers are replaced one at a time too.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { globSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { apiClient } from '../support/api.ts';
 import { heldPlan, sqlitePlans } from '../support/example-plans.ts';
-import { folderWith } from '../support/folder.ts';
+import { freePort } from '../support/ports.ts';
 import { runProgram, startProcess } from '../support/processes.ts';
 import { startSystem } from '../support/system.ts';
 
@@ -14,9 +17,11 @@ const root = join(import.meta.dirname, '../..');
 const hasHistory = spawnSync('git', ['cat-file', '-e', release], { cwd: root }).status === 0;
 if (!hasHistory) console.warn(`Skipped: this test builds commit ${release}, which a shallow clone lacks.`);
 
+const outer = mkdtempSync(join(tmpdir(), 'restoreproof-release-'));
+afterAll(() => rmSync(outer, { recursive: true, force: true }));
+
 /** The release's own sources and build, with today's libraries and without the console. */
 async function buildRelease() {
-  const outer = folderWith();
   const folder = join(outer, 'release');
   mkdirSync(join(folder, 'node_modules/@restoreproof'), { recursive: true });
   symlinkSync(join(root, 'node_modules'), join(outer, 'node_modules'));
@@ -34,10 +39,16 @@ async function buildRelease() {
   return join(folder, 'dist/restoreproof.js');
 }
 
+let building;
+function releasedProgram() {
+  building ??= buildRelease();
+  return building;
+}
+
 test.skipIf(!hasHistory)(
   'the released executor takes a new identity, gives verdicts, stops a check and answers',
   async () => {
-    const [program, system] = await Promise.all([buildRelease(), startSystem()]);
+    const [program, system] = await Promise.all([releasedProgram(), startSystem()]);
     const { api, directory } = system;
     await api.apply({ plans: [...Object.values(sqlitePlans(directory)), heldPlan(directory)] });
     await system.cli(['workers', 'add', 'old']);
@@ -64,3 +75,27 @@ test.skipIf(!hasHistory)(
     expect(executor.output()).not.toContain('cannot be read');
   },
 );
+
+test.skipIf(!hasHistory)("the released scheduler shares a project and a worker with today's", async () => {
+  const [program, system, port] = await Promise.all([
+    releasedProgram(),
+    startSystem(),
+    freePort('127.0.0.1'),
+  ]);
+  const released = startProcess([program, 'scheduler', '--host', '127.0.0.1', '--port', String(port)], {
+    RESTOREPROOF_REDIS_URL: system.redis.url,
+    RESTOREPROOF_ADMIN_TOKEN: system.token,
+  });
+  onTestFinished(() => released.kill().then(system.stop));
+  const apis = [apiClient(`http://127.0.0.1:${port}`, system.token), system.api];
+
+  await apis[0].untilRead('plans', () => true);
+  await apis[0].apply({ plans: [sqlitePlans(system.directory).good] });
+  await system.startExecutor({ capacity: 2 });
+  const ids = await Promise.all([...apis, ...apis, ...apis].map((api) => api.enqueue('good')));
+
+  for (const id of ids) {
+    expect(await system.api.settled(id)).toMatchObject({ status: 'passed', executions: [{}] });
+  }
+  for (const api of apis) expect((await api.get('workers/local')).slots).toEqual([]);
+});
