@@ -3,6 +3,7 @@ import { beforeEach, expect, test } from 'vitest';
 import { MemoryStorage } from '../../../../test/fakes/memory-storage.ts';
 import { fakeProject } from '../../../../test/fakes/project.ts';
 import { stateMetrics } from '../metrics/state-metrics.ts';
+import { registerProject } from '../projects.ts';
 import { reportCsv } from '../report/csv.ts';
 
 let project;
@@ -43,6 +44,7 @@ test('the report and the metrics give the recovery point beside its limit', asyn
   });
   expect(reportCsv(report)).toContain(',900,420,600,0');
 
+  await registerProject(project.store, 'shop');
   const metrics = await (await stateMetrics(project.store, new MemoryStorage(), 0)).metrics();
   expect(metrics).toMatch(/plan_recovery_point_seconds\{.*\} 600$/m);
   expect(metrics).toMatch(/plan_recovery_point_limit_seconds\{.*\} 900$/m);
