@@ -118,6 +118,11 @@ for (const engine of ['mariadb', 'mysql']) {
       expect(facts.rows['shop.ledger']).toBe(59);
     });
 
+    test('the newest may be empty, even after a crash', async () => {
+      const { facts } = await passes(await made('gtid.sql'), ...using(await logsWith(() => '', 6)));
+      expect(facts.rows).toEqual({ 'shop.ledger': 55 });
+    });
+
     test('one that arrives late is no gap', async () => {
       const logs = await logsWithout(4);
       const checking = passes(await made('gtid.sql'), ...using(logs));

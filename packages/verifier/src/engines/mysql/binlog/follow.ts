@@ -9,7 +9,7 @@ import type { Flavour } from '../flavours.ts';
 import { openBytes } from './events.ts';
 import { GtidSet, isInDomain } from './gtids.ts';
 import { type Head, readHead } from './head.ts';
-import { type Ended, faultBetween } from './links.ts';
+import { type Ended, faultBetween, hasUuid } from './links.ts';
 import { partName } from './names.ts';
 import type { Position } from './position.ts';
 import { byLastCommit, type Leg, logAt, routeFrom } from './route.ts';
@@ -155,13 +155,16 @@ export class Follower {
 
     const next = await this.#headOf(later);
     // What is wrong with one that has no head shows when it is read.
-    if (!next) return 'time' in ending ? undefined : hole(log.name, 'cut');
+    if (!next) return ending.kind === 'cut' ? hole(log.name, 'cut') : undefined;
     const fault = faultBetween({ head, ending, logged }, next);
     if (!fault && !('time' in ending) && logged.isEmpty) {
       this.#journey.notes.notProved.push(
         `That ${log.name} is whole: a crash ended it, and without GTIDs a cut between transactions looks the same.`,
       );
     }
+    // Without a UUID, nothing has shown that the first log is the backup's own.
+    if (fault === 'foreign' && this.used.length === 1 && !hasUuid(head, logged))
+      return new Hole(`One of the binary logs ${log.name} and ${later.name} ${faults.foreign}.`);
     return fault && hole(fault === 'cut' ? log.name : later.name, fault);
   }
 

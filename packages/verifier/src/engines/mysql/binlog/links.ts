@@ -13,6 +13,8 @@ export interface Ended {
 /** The thread that rotates a log dates both its last event and the first of the next. */
 const rotationMs = 2000;
 
+export const hasUuid = ({ flavour }: Head, logged: GtidSet) => flavour === 'mysql' && !logged.isEmpty;
+
 /** `cut` is the fault of the earlier log, and `foreign` that of the later. */
 export function faultBetween({ head, ending, logged }: Ended, next: Head): 'cut' | 'foreign' | undefined {
   const { previous } = next;
@@ -30,7 +32,6 @@ export function faultBetween({ head, ending, logged }: Ended, next: Head): 'cut'
   if (lacksSome) return 'foreign';
 
   // Two servers with one id, and no UUID, can be told apart only by when they rotated.
-  const hasUuid = head.flavour === 'mysql' && !logged.isEmpty;
   const isSameRotation = next.followsStart || Math.abs(next.openedAt - ending.time) <= rotationMs;
-  return ending.kind === 'rotated' && !hasUuid && !isSameRotation ? 'foreign' : undefined;
+  return ending.kind === 'rotated' && !hasUuid(head, logged) && !isSameRotation ? 'foreign' : undefined;
 }
