@@ -99,8 +99,14 @@ function sourceAt(location: string, place: LogSource, tool: string | undefined):
   const type = tool as Source['type'];
   const { locationKey, argument } = descriptionOf({ type });
   // Barman's layout is that of one server, which lies in the folder that a plan names.
-  const [, address = '', server] = (tool === 'barman' ? /^(.*)\/([^/]+)\/$/ : /^(.*?)\/?$/).exec(location) ?? [];
+  const [, address = '', server] =
+    (tool === 'barman' ? /^(.*)\/([^/]+)\/$/ : /^(.*?)\/?$/).exec(location) ?? [];
   const takesEndpoint = sourceCatalogue[type].options.some(({ key }) => key === 'endpoint');
   if (argument.mistake?.(address) || (place.type === 's3' && !takesEndpoint)) return null;
-  return { type, [locationKey]: address, ...(server && { server }), ...(place.type === 's3' && { endpoint: place.endpoint }) } as Source;
+  return {
+    type,
+    [locationKey]: address,
+    ...(server && { server }),
+    ...(place.type === 's3' && { endpoint: place.endpoint }),
+  } as Source;
 }

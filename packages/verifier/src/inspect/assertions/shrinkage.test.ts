@@ -24,7 +24,10 @@ const sum = (rows) => Object.values(rows).reduce((total, count) => total + count
 
 function compared(before, rows, assertions, partitions = []) {
   const baseline = { rows: sum(before), ...baselineTables({ rows: before, partitions }, assertions) };
-  return { baseline, findings: { ...noFindings(), facts: { tables: Object.keys(rows).length, totalRows: sum(rows), rows } } };
+  return {
+    baseline,
+    findings: { ...noFindings(), facts: { tables: Object.keys(rows).length, totalRows: sum(rows), rows } },
+  };
 }
 
 const shop = { 'public.events': 5000, 'public.users': 200, 'public."Job queue"': 60, 'public.flags': 3 };
