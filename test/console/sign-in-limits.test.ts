@@ -4,13 +4,13 @@ import { connectRedis, firstContact } from '@restoreproof/service-kit/redis';
 import { RedisStorage, Store, serverScope } from '@restoreproof/service-kit/state';
 import { expect, onTestFinished, test } from 'vitest';
 import {
-  findSignIn,
   signInLifeMs,
   signInsPerToken,
   startSignIn,
+  tokenHashOfSignIn,
 } from '../../services/scheduler/src/sign-ins.ts';
 import { signIns } from '../../services/scheduler/src/state/tables.ts';
-import { issueToken } from '../../services/scheduler/src/tokens.ts';
+import { hashOf, issueToken } from '../../services/scheduler/src/tokens.ts';
 import { startRedis } from '../support/redis.ts';
 
 async function storeWithClock() {
@@ -35,9 +35,9 @@ test('a sign-in ends on the server, whatever the browser keeps, and is then swep
   const secret = await startSignIn(store, token);
 
   clock.now += signInLifeMs - 1;
-  expect(await findSignIn(store, secret)).toMatchObject({ name: 'auditor' });
+  expect(await tokenHashOfSignIn(store, secret)).toBe(hashOf(token));
   clock.now += 1;
-  expect(await findSignIn(store, secret)).toBeUndefined();
+  expect(await tokenHashOfSignIn(store, secret)).toBeUndefined();
 
   await startSignIn(store, token);
   expect(await store.read(serverScope).all(signIns)).toHaveLength(1);
@@ -45,7 +45,8 @@ test('a sign-in ends on the server, whatever the browser keeps, and is then swep
 
 test("too many sign-ins end that token's oldest, and nobody else's", async () => {
   const { store, clock, newToken } = await storeWithClock();
-  const bystander = await startSignIn(store, await newToken('bystander'));
+  const otherToken = await newToken('bystander');
+  const bystander = await startSignIn(store, otherToken);
   const token = await newToken('busy');
 
   const secrets = [];
@@ -54,7 +55,7 @@ test("too many sign-ins end that token's oldest, and nobody else's", async () =>
     secrets.push(await startSignIn(store, token));
   }
 
-  expect(await findSignIn(store, secrets[0])).toBeUndefined();
-  expect(await findSignIn(store, secrets[1])).toMatchObject({ name: 'busy' });
-  expect(await findSignIn(store, bystander)).toMatchObject({ name: 'bystander' });
+  expect(await tokenHashOfSignIn(store, secrets[0])).toBeUndefined();
+  expect(await tokenHashOfSignIn(store, secrets[1])).toBe(hashOf(token));
+  expect(await tokenHashOfSignIn(store, bystander)).toBe(hashOf(otherToken));
 });
