@@ -1,8 +1,11 @@
 import { existsSync, globSync } from 'node:fs';
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 // Tests wait for events, never for time. These limits only end a test that hangs.
 const limits = { testTimeout: 120_000, hookTimeout: 300_000, expect: { poll: { timeout: 60_000 } } };
+
+const env = { XDG_CACHE_HOME: join(import.meta.dirname, 'node_modules/.cache') };
 
 const unit = {
   name: 'unit',
@@ -21,7 +24,7 @@ export default defineConfig({
   test: {
     // One suite at a time: several of them fill a small machine by themselves.
     projects: [unit, ...suites].map((suite, groupOrder) => ({
-      test: { ...limits, ...suite, maxWorkers: 2, sequence: { groupOrder } },
+      test: { ...limits, ...suite, env, maxWorkers: 2, sequence: { groupOrder } },
     })),
   },
 });

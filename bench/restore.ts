@@ -1,10 +1,10 @@
 // `verify` beside a script that is tuned by hand, in turns. docs/performance.md has the method.
-import { mkdtempDisposableSync, statSync } from 'node:fs';
+import { mkdtempDisposableSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { median, printResult, rounded } from './engine/measure.ts';
-import { byHand, timedRun, verify } from './restore/runs.ts';
+import { byHand, cache, timedRun, verify } from './restore/runs.ts';
 
 const { values: options } = parseArgs({
   options: {
@@ -25,15 +25,18 @@ const megabytesOf = (path) => rounded(statSync(path).size / 1e6);
 const medianOf = (runs, figure) => median(runs.map((run) => run[figure]));
 
 async function compare(restore, path, tables) {
-  const [theirs, ours] = [[], []];
+  const [theirs, first, ours] = [[], [], []];
   for (let round = 0; round < Number(options.rounds); round += 1) {
     theirs.push(await byHand(restore, path, ...tables));
+    rmSync(join(cache.path, 'restoreproof'), { recursive: true, force: true });
+    first.push(await verify(path));
     ours.push(await verify(path));
   }
-  const counts = new Set([...theirs, ...ours].map(({ rows }) => rows));
+  const counts = new Set([...theirs, ...first, ...ours].map(({ rows }) => rows));
   if (counts.size !== 1) throw new Error(`The runs counted different rows in ${path}: ${[...counts]}.`);
   return {
     ratio: rounded(medianOf(ours, 'seconds') / medianOf(theirs, 'seconds')),
+    firstCheckRatio: rounded(medianOf(first, 'seconds') / medianOf(theirs, 'seconds')),
     verifySeconds: rounded(medianOf(ours, 'seconds')),
     byHandSeconds: rounded(medianOf(theirs, 'seconds')),
     verifyAllCoresBusy: rounded(medianOf(ours, 'allCoresBusy')),

@@ -14,9 +14,12 @@ const sampleMs = 200;
 
 const idleMs = () => cpus().reduce((sum, { times }) => sum + times.idle, 0) / cpus().length;
 
-export async function timedRun([command, ...args], { cwd = undefined, watch = undefined } = {}) {
+export async function timedRun([command, ...args], { cwd = undefined, env = {}, watch = undefined } = {}) {
   const start = performance.now();
-  const running = promisify(execFile)(command, args, { cwd, env: { PATH: process.env.PATH, LC_ALL: 'C' } });
+  const running = promisify(execFile)(command, args, {
+    cwd,
+    env: { PATH: process.env.PATH, LC_ALL: 'C', ...env },
+  });
 
   const samples = [];
   let last = { at: start, idle: idleMs() };
@@ -53,11 +56,18 @@ function notePeaks(pid, peaks) {
   }
 }
 
+/** The benchmark's own, so that it starts empty. */
+export const cache = mkdtempDisposableSync(join(tmpdir(), 'restoreproof-cache-'));
+process.on('exit', () => cache.remove());
+
 /** The memory is the sum of both processes' peaks, so the pages of Node itself count twice. */
 export async function verify(path, ...flags) {
   const peaks = {};
   const command = [process.execPath, program, 'verify', path, ...flags, '--json'];
-  const { stdout, ...figures } = await timedRun(command, { watch: (pid) => notePeaks(pid, peaks) });
+  const { stdout, ...figures } = await timedRun(command, {
+    env: { XDG_CACHE_HOME: cache.path },
+    watch: (pid) => notePeaks(pid, peaks),
+  });
   const megabytes = Object.values(peaks).reduce((sum, peak) => sum + peak, 0);
   const evidence = JSON.parse(stdout);
   return { ...figures, rows: evidence.facts.totalRows, megabytes, evidence };

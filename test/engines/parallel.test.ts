@@ -85,6 +85,28 @@ describe.for([
   });
 });
 
+describe.skipIf(lacksEngine('postgres'))('an archive with one large table', () => {
+  const generated = (name) => backup('generated-postgres', name);
+
+  test.for(['1.dump', '2.d'])('%s ends as the stock client leaves its dump', async (name) => {
+    const { said, held, steps } = await outcome('postgres', await generated(name), 4);
+
+    expect(said.reason).toBeNull();
+    expect(said.facts.rows['public.m_large']).toBe(120_000);
+    expect(held).toBe(readFileSync(await generated(name.replace(/\..*/, '.stock')), 'utf8'));
+    expect(steps).toBe(1);
+  });
+
+  test.for([
+    ['a key that repeats', '00007\t'],
+    ['a row that has lost a separator', '39000,'],
+    ['a closing mark among its rows', '\n\\.\n1\t'],
+  ])('with %s fails as it does with --jobs 1', async ([, damage]) => {
+    const archive = changed(await generated('1.dump'), (text) => text.replace('\x0039000\t', `\0${damage}`));
+    expect((await sameReason('postgres', archive)).code).toBe('restore_failed');
+  });
+});
+
 describe.skipIf(lacksEngine('postgres'))('a dump of pg_dump', () => {
   const shop = () => backup('postgres', 'shop.sql');
 

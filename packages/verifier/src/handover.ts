@@ -54,15 +54,18 @@ export async function readHandover(scratch: string): Promise<Handover> {
 }
 
 /** What is known of a backup before it is fetched, which is enough to make an empty server for it. */
-export interface Preview extends Pick<Fetched, 'engine' | 'format'> {
-  /** Its first bytes, in base64. */
-  head: string;
+export interface Preview {
+  engine: EngineName;
+  leastMajor: number;
   wantedVersion: string | undefined;
   durable: boolean;
 }
 
 /** Where the preview lies, and that server is made, in the scratch folder. */
 export const aheadFolder = 'ahead';
+
+/** In that folder: the server's data directory, and a file that names the program which made it, written last. */
+export const [aheadData, aheadMaker] = ['work/data', 'made-by'];
 
 const previewFile = 'preview.json';
 

@@ -4,9 +4,7 @@ import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folderWith } from '../../../test/support/folder.ts';
-import { asSeekable, SeekableFile } from './seekable-file.ts';
-
-const block = 1024 * 1024;
+import { asSeekable, blockSize as block, SeekableFile } from './seekable-file.ts';
 
 test.for([0, 5, block, 2 * block + 77])('any part of %i bytes is read as it was written', async (size) => {
   const bytes = Buffer.from(Array.from({ length: size }, (_, at) => (at * 7) % 251));

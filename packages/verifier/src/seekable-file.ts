@@ -2,47 +2,57 @@
 // zstd frame of its own, and any part can be read without what comes before it.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { constants, zstdCompress, zstdDecompressSync } from 'node:zlib';
+import { constants, zstdCompressSync, zstdDecompressSync } from 'node:zlib';
 import { freeSpentBuffers } from './spent-buffers.ts';
 
-const blockSize = 1024 * 1024;
-const compressedAtOnce = 3;
+export const blockSize = 256 * 1024;
 
 /** A frame that zstd skips. No backup keeps such a start, since fetching takes off every compression. */
 const mark = Buffer.from('\x5e\x2a\x4d\x18\x08\0\0\0seekable', 'latin1');
 
-const compress = (block: Buffer) =>
-  promisify(zstdCompress)(block, {
-    chunkSize: blockSize,
-    params: { [constants.ZSTD_c_compressionLevel]: 1 },
-  });
+/** With room to spare, a block comes in one piece and is not copied. */
+const zstdOptions = { chunkSize: blockSize + 1, params: { [constants.ZSTD_c_compressionLevel]: 1 } };
 
-/** The mark, the blocks, the length of each, and last the size of the whole. */
+/** The index has these three numbers for each block, and then for the end of the last. */
+const [frameStart, firstLine, mayHoldBackslashLine] = [0, 1, 2];
+const fields = 3;
+
+/** The mark, the blocks, their index, and last the size of the whole. */
 export async function* asSeekable(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  const lengths: number[] = [];
-  const underWay: Promise<Buffer>[] = [];
-  async function* finishAllBut(count: number) {
-    while (underWay.length > count) {
-      const frame = await (underWay.shift() as Promise<Buffer>);
-      lengths.push(frame.length);
-      yield frame;
-    }
-  }
+  const index: number[] = [];
+  let [size, stored, line] = [0, mark.length, 1];
 
   yield mark;
-  let size = 0;
   for await (const block of inBlocks(chunks)) {
+    const frame = takenOver(zstdCompressSync(block, zstdOptions));
+    const { breaks, beforeBackslash } = lineBreaksIn(block);
+    index.push(stored, line, Number(beforeBackslash));
     size += block.length;
-    underWay.push(compress(block));
-    yield* finishAllBut(compressedAtOnce - 1);
+    stored += frame.length;
+    line += breaks;
+    yield frame;
   }
-  yield* finishAllBut(0);
-  yield Buffer.from(Float64Array.from([...lengths, size]).buffer);
+  yield Buffer.from(Float64Array.from([...index, stored, line, 1, size]).buffer);
 }
 
+/** zlib's own object holds on to its output, and is freed only by a full collection. */
+function takenOver(output: Buffer): Buffer {
+  const { byteOffset, length } = output;
+  return Buffer.from((output.buffer as ArrayBuffer).transfer(), byteOffset, length);
+}
+
+function lineBreaksIn(block: Buffer): { breaks: number; beforeBackslash: boolean } {
+  let [breaks, beforeBackslash] = [0, false];
+  for (let at = block.indexOf(0x0a); at !== -1; at = block.indexOf(0x0a, at + 1)) {
+    breaks += 1;
+    beforeBackslash ||= at + 1 === block.length || block[at + 1] === 0x5c;
+  }
+  return { breaks, beforeBackslash };
+}
+
+/** Each is overwritten by the next. */
 async function* inBlocks(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  let block = Buffer.allocUnsafe(blockSize);
+  const block = Buffer.allocUnsafe(blockSize);
   let filled = 0;
   for await (const chunk of chunks) {
     freeSpentBuffers(chunk.length);
@@ -52,7 +62,7 @@ async function* inBlocks(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
       filled += copied;
       if (filled < blockSize) continue;
       yield block;
-      [block, filled] = [Buffer.allocUnsafe(blockSize), 0];
+      filled = 0;
     }
   }
   if (filled > 0) yield block.subarray(0, filled);
@@ -62,9 +72,9 @@ async function* inBlocks(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
 export class SeekableFile implements Disposable {
   readonly size: number;
   readonly #file: number;
-  /** Where each frame starts, and where the last one ends. */
-  readonly #frames?: number[];
-  #cached?: { index: number; block: Buffer };
+  /** Where the index starts in the file, if it has one. */
+  readonly #indexStart?: number;
+  #cached?: { number: number; block: Buffer };
 
   constructor(path: string) {
     this.#file = openSync(path, 'r');
@@ -73,17 +83,12 @@ export class SeekableFile implements Disposable {
     if (!this.#stored(0, mark.length).equals(mark)) return;
 
     this.size = this.#stored(stored - 8, 8).readDoubleLE();
-    const count = Math.ceil(this.size / blockSize);
-    const lengths = this.#stored(stored - 8 * (count + 1), 8 * count);
-    const frames = [mark.length];
-    for (let index = 0; index < count; index += 1)
-      frames.push(Number(frames[index]) + lengths.readDoubleLE(8 * index));
-    this.#frames = frames;
+    this.#indexStart = stored - 8 - 8 * fields * (Math.ceil(this.size / blockSize) + 1);
   }
 
   /** Fills the buffer as far as the file goes, and gives the number of bytes. */
   read(buffer: Buffer, position: number): number {
-    if (!this.#frames) return readSync(this.#file, buffer, 0, buffer.length, position);
+    if (!this.#indexStart) return readSync(this.#file, buffer, 0, buffer.length, position);
     let filled = 0;
     while (filled < buffer.length && position + filled < this.size) {
       filled += this.#restOfBlock(position + filled, buffer.length - filled).copy(buffer, filled);
@@ -102,17 +107,35 @@ export class SeekableFile implements Disposable {
     }
   }
 
+  /**
+   * A later place, if the index shows that no line break on the way is followed by a backslash. PostgreSQL's rows end
+   * so, which lets its lexer pass over them unread.
+   */
+  beforeBackslashLine(position: number): { position: number; line: number } | undefined {
+    if (!this.#indexStart || position >= this.size) return undefined;
+    const first = Math.floor(position / blockSize);
+    let number = first;
+    while (!this.#indexed(number, mayHoldBackslashLine)) number += 1;
+    if (number === first) return undefined;
+    return { position: Math.min(number * blockSize, this.size), line: this.#indexed(number, firstLine) };
+  }
+
   #restOfBlock(position: number, most: number): Buffer {
-    if (!this.#frames) return this.#stored(position, Math.min(most, blockSize / 4));
-    const index = Math.floor(position / blockSize);
-    if (this.#cached?.index !== index) {
-      const [start = 0, end = 0] = this.#frames.slice(index, index + 2);
-      // With room to spare, the block comes in one piece and is not copied.
-      const block = zstdDecompressSync(this.#stored(start, end - start), { chunkSize: blockSize + 1 });
-      freeSpentBuffers(block.length);
-      this.#cached = { index, block };
+    if (!this.#indexStart) return this.#stored(position, Math.min(most, blockSize));
+    const number = Math.floor(position / blockSize);
+    if (this.#cached?.number !== number) {
+      const [start, end] = [this.#indexed(number, frameStart), this.#indexed(number + 1, frameStart)];
+      const block = zstdDecompressSync(this.#stored(start, end - start), {
+        chunkSize: zstdOptions.chunkSize,
+      });
+      freeSpentBuffers(blockSize);
+      this.#cached = { number, block: takenOver(block) };
     }
     return this.#cached.block.subarray(position % blockSize).subarray(0, most);
+  }
+
+  #indexed(block: number, field: number): number {
+    return this.#stored(Number(this.#indexStart) + 8 * (fields * block + field), 8).readDoubleLE();
   }
 
   #stored(position: number, length: number): Buffer {

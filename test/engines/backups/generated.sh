@@ -1,4 +1,5 @@
 # For each seed: SEED.sql, a dump of a generated schema, and SEED.stock, the fingerprint of what the stock client makes of it.
+# For PostgreSQL, the same as archives too.
 here=$(dirname "$0")
 engine=${1#generated-}
 
@@ -26,6 +27,11 @@ for seed in $seeds; do
   afresh
   node "$here/generated-schema.ts" $dialect "$seed" | load
   save >"$seed.sql"
+  if [ $dialect = postgres ]; then
+    # Compressed, their large table would be too small to be loaded in pieces.
+    pg_dump --format=custom --compress=0 --no-sync --file="$seed.dump" restored
+    pg_dump --format=directory --compress=0 --no-sync --file="$seed.d" restored
+  fi
   afresh
   load <"$seed.sql"
   sh "$here/fingerprint.sh" "$engine" >"$seed.stock"

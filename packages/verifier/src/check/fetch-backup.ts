@@ -23,7 +23,7 @@ export interface FetchOptions {
   filesFolder?: string;
   onProgress: OnProgress;
   signal?: AbortSignal;
-  /** Hears of a backup whose server is worth making while it is fetched. */
+  /** Hears of a backup whose empty server can be made while it is fetched. */
   onPreview?: ((preview: Preview) => Promise<unknown>) | undefined;
   /** Hears of an archive of logs, which must be served for as long as the restore asks for them. */
   onLogs?(logs: OpenStore): Promise<unknown>;
@@ -35,15 +35,22 @@ export async function defaultScratchLimit(folder: string): Promise<number> {
   return Math.floor(bavail * bsize * 0.9);
 }
 
-/** A smaller backup is here before another process has started. */
-const smallestPreviewed = 4 * 1024 * 1024;
-
-function previewOf(discovered: Discovered, task: Task, { backup }: Findings): Preview | undefined {
-  if (discovered.kind !== 'file' || (backup?.bytes ?? Infinity) < smallestPreviewed) return undefined;
+function previewOf(discovered: Discovered, task: Task): Preview | undefined {
+  if (discovered.kind !== 'file') return undefined;
   const { engine, format, head } = discovered;
-  if (!engineNamed(engine).initialise) return undefined;
-  const wantedVersion = task.engineVersion?.toString();
-  return { engine, format, head: head.toString('base64'), wantedVersion, durable: task.durable === true };
+  try {
+    const leastMajor = engineNamed(engine).emptyServer?.leastMajorFor(format, head);
+    if (leastMajor === undefined) return undefined;
+    return {
+      engine,
+      leastMajor,
+      wantedVersion: task.engineVersion?.toString(),
+      durable: task.durable === true,
+    };
+  } catch {
+    // The recovery will say what is wrong with the header, unless fetching finds the cause first.
+    return undefined;
+  }
 }
 
 /** The half of a check that discovers and fetches. It has the credentials, and runs none of the backup's content. */
@@ -70,7 +77,7 @@ export async function fetchBackup(task: Task, options: FetchOptions): Promise<Ha
       return { startedAt, findings: Object.assign(findings, found), failure: null };
     }
     const discovered = await unlessAborted(discover(task, { workspace, findings, meter }), signal);
-    const preview = previewOf(discovered, task, findings);
+    const preview = previewOf(discovered, task);
     if (preview) await options.onPreview?.(preview);
     const filesFolder = task.durable ? (options.filesFolder ?? join(scratch, 'files')) : undefined;
     const fetched = await unlessAborted(fetch(discovered, workspace, filesFolder), signal);

@@ -1,7 +1,7 @@
 // What the lexers of SQL read a script with.
 import { SeekableFile } from '../seekable-file.ts';
 
-const windowSize = 1024 * 1024;
+const windowSize = 64 * 1024;
 const maxText = 256 * 1024;
 
 export const byte = (character: string) => character.charCodeAt(0);
@@ -43,6 +43,9 @@ export class Cursor implements Disposable {
   /** Moves past the next occurrence of `text`. False if the file ends first. */
   skipPast(text: string): boolean {
     for (;;) {
+      const later = text.startsWith('\n\\') && this.#file.beforeBackslashLine(this.position);
+      if (later) ({ position: this.position, line: this.line } = later);
+
       const isLast = this.peek(text.length) === -1;
       const from = this.position - this.#windowStart;
       const found = this.#window.indexOf(text, from, 'latin1');

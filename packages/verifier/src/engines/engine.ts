@@ -33,15 +33,19 @@ export interface Engine {
   logFormat?: LogFormat;
   /** Where its programs are, if looking up the catalogue's names on PATH would not do. */
   findPrograms?(): string[];
-  /**
-   * For a backup that is loaded into an empty server: makes that server's data directory, `data` in the work folder,
-   * from the backup's first bytes alone. Gives the program that made it.
-   */
-  initialise?(job: ServerJob, format: Format, head: Buffer): Promise<string | undefined>;
+  /** For an engine that loads dumps into an empty server, which can be made before the dump is here. */
+  emptyServer?: EmptyServer;
   /** Imports its code when it is called, so that no check waits for that of other engines to load. */
   recover(job: RecoveryJob): Promise<Recovered>;
   /** For an engine whose dumps can be loaded into a server of the user's. */
   loader?(): Promise<ServerLoader>;
+}
+
+export interface EmptyServer {
+  /** The oldest major version that a backup's first bytes allow, or 0 for any. Undefined if it needs no empty server. */
+  leastMajorFor(format: Format, head: Buffer): number | undefined;
+  /** Makes its data directory, `data` in the work folder, and gives the program that made it. */
+  initialise(job: ServerJob, leastMajor: number): Promise<string>;
 }
 
 /** What discovery asks, to choose a base for a target. It runs with the credentials, so it only parses. */

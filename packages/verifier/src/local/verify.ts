@@ -11,9 +11,9 @@ import { conclude } from '../evidence.ts';
 import { type Preview, writeHandover, writePreview } from '../handover.ts';
 import { reasonFor } from '../problem.ts';
 import type { OnProgress } from '../progress.ts';
-import { initialiseInProcess } from './ahead-process.ts';
 import { type CommandOptions, type ShellOptions, shellAt, startCommands } from './client-process.ts';
 import type { Delivery } from './delivery.ts';
+import { provideEmptyServer } from './empty-server.ts';
 import { prepareSite, type Site } from './launch.ts';
 import { type Restored, restoreInProcess } from './restore-process.ts';
 import { removeScratch, watchScratch } from './scratch.ts';
@@ -74,7 +74,7 @@ async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evide
       programs: programsOf(preview.engine),
     };
     const ends = [options.signal, abandoned.signal, deadline(task.timeout, Date.now())];
-    initialising = initialiseInProcess(site, AbortSignal.any(ends));
+    initialising = provideEmptyServer(preview, site, AbortSignal.any(ends));
   }
 
   const handover = await fetchBackup(task, {

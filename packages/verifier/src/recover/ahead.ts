@@ -1,24 +1,22 @@
 // An empty data directory, made while the backup is still being fetched. Only the backup's header is known by then, so
 // the recovery takes it only if it would have made the same.
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { engineNamed } from '../engines/registry.ts';
-import { aheadFolder, readPreview } from '../handover.ts';
+import { aheadData, aheadFolder, aheadMaker, readPreview } from '../handover.ts';
 import { ownLimits } from '../programs/limits.ts';
-
-const madeByFile = 'made-by';
 
 /** `folder` holds the preview. What goes wrong here will go wrong again in the recovery, which reports it. */
 export async function initialiseAhead(folder: string): Promise<void> {
   await using cleanup = new AsyncDisposableStack();
   try {
-    const { engine, format, head, wantedVersion, durable } = await readPreview(folder);
-    const workFolder = join(folder, 'work');
+    const { engine, leastMajor, wantedVersion, durable } = await readPreview(folder);
+    const workFolder = dirname(join(folder, aheadData));
     await mkdir(workFolder, { mode: 0o700 });
 
     const job = { ...ownLimits(), workFolder, wantedVersion, durable, cleanup, runsOn() {}, listensAt() {} };
-    const madeBy = await engineNamed(engine).initialise?.(job, format, Buffer.from(head, 'base64'));
-    if (madeBy) await writeFile(join(folder, madeByFile), madeBy);
+    const madeBy = await engineNamed(engine).emptyServer?.initialise(job, leastMajor);
+    if (madeBy) await writeFile(join(folder, aheadMaker), madeBy);
   } catch {
     // No mark is left, so nothing of this is used.
   }
@@ -27,8 +25,8 @@ export async function initialiseAhead(folder: string): Promise<void> {
 /** Moves the data directory to `target`, if this program made it. There is no second try. */
 export async function takeInitialised(scratch: string, program: string, target: string): Promise<boolean> {
   const folder = join(scratch, aheadFolder);
-  const fits = (await readFile(join(folder, madeByFile), 'utf8').catch(() => undefined)) === program;
-  if (fits) await rename(join(folder, 'work', 'data'), target);
+  const fits = (await readFile(join(folder, aheadMaker), 'utf8').catch(() => undefined)) === program;
+  if (fits) await rename(join(folder, aheadData), target);
   await rm(folder, { recursive: true, force: true });
   return fits;
 }

@@ -40,7 +40,8 @@ export function scratchLimitOf({ resources }: Plan, { scratchLimit }: LocalSetti
   return limits.length > 0 ? Math.min(...limits.map(sizeBytes)) : undefined;
 }
 
-const harmless = /^(PATH|HOME|LANG|LC_\w+|TZ|TMPDIR|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
+const harmless =
+  /^(PATH|HOME|XDG_CACHE_HOME|LANG|LC_\w+|TZ|TMPDIR|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
 
 /** The verifier never sees the services' own settings, which hold the way into Redis. */
 export async function environmentFor(

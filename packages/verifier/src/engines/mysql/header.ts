@@ -18,3 +18,7 @@ export function readOrigin(head: Buffer): Origin | undefined {
     : mariadbSigns.test(head.toString('latin1'));
   return { ...header, flavour: isMariadb ? 'mariadb' : 'mysql' };
 }
+
+export function isDump(format: string): boolean {
+  return /-(dump|script)$/.test(format);
+}

@@ -1,7 +1,7 @@
 import type { Engine } from '../engine.ts';
 import { logFormat } from './binlog/log-format.ts';
 import { type Flavour, flavours } from './flavours.ts';
-import { readOrigin } from './header.ts';
+import { isDump, readOrigin } from './header.ts';
 import * as mydumper from './mydumper/formats.ts';
 import * as physical from './physical/formats.ts';
 
@@ -27,7 +27,10 @@ function engineFor(flavour: Flavour): Engine {
     logFormat,
     scriptFormat: `${flavour.name}-script`,
     seekableFormats: ['mysql-dump', 'mariadb-dump', `${flavour.name}-script`],
-    initialise: async (job, format) => (await import('./recover.ts')).initialise(flavour, job, format),
+    emptyServer: {
+      leastMajorFor: (format) => (isDump(format) ? 0 : undefined),
+      initialise: async (job) => (await import('./recover.ts')).initialise(flavour, job),
+    },
     loader: async () => (await import('./into/loader.ts')).loader,
     recover: async (job) => (await import('./recover.ts')).recover(flavour, job),
   };

@@ -7,6 +7,7 @@ import { count } from './count.ts';
 import { readDump } from './dump.ts';
 import { finish } from './finish.ts';
 import { type Flavour, findServerAndClient } from './flavours.ts';
+import { isDump } from './header.ts';
 import { load } from './load.ts';
 import { asOneScript } from './mydumper/join.ts';
 import { restorePhysical } from './physical/recover.ts';
@@ -28,19 +29,13 @@ export async function recover(flavour: Flavour, job: RecoveryJob): Promise<Recov
   };
 }
 
-const isDump = (format: string) => /-(dump|script)$/.test(format);
-
 function restore(flavour: Flavour, job: RecoveryJob): Promise<Restored> {
   if (job.format.endsWith('-mydumper')) return asOneScript(job, (joined) => restoreDump(flavour, joined));
   return isDump(job.format) ? restoreDump(flavour, job) : restorePhysical(flavour, job);
 }
 
-export async function initialise(
-  flavour: Flavour,
-  job: ServerJob,
-  format: string,
-): Promise<string | undefined> {
-  return isDump(format) ? (await initialised(flavour, job)).programs[0].path : undefined;
+export async function initialise(flavour: Flavour, job: ServerJob): Promise<string> {
+  return (await initialised(flavour, job)).programs[0].path;
 }
 
 async function initialised(flavour: Flavour, job: ServerJob): Promise<Server> {

@@ -1,24 +1,29 @@
 // Follows `pg_restore --verbose`, which names each entry that one of its jobs has finished.
 import type { RecoveryJob } from '../engine.ts';
 import { indexShare } from './parallel/load-batch.ts';
+import type { StoredSizes } from './stored-sizes.ts';
 import type { Entry } from './toc.ts';
 
 const remark =
   /^pg_restore: (connecting|creating|processing|launching|finished|entering|executing|skipping|implied|while|from TOC) .*\n/gm;
 
 /** Gives a function that takes what pg_restore says, and gives it back without its remarks. */
-export function followArchive(entries: Entry[], size: number, job: RecoveryJob): (said: string) => string {
+export function followArchive(
+  entries: Entry[],
+  sizes: StoredSizes,
+  job: RecoveryJob,
+): (said: string) => string {
   const { progress } = job;
   const data = entries.filter(({ type }) => type === 'TABLE DATA');
-  // An archive that is a folder, or was written to a pipe, does not say how large its tables are.
-  const inOrder = data
-    .filter(({ dataOffset }) => dataOffset)
-    .sort((a, b) => Number(a.dataOffset) - Number(b.dataOffset));
   const bytesByTable = new Map(
-    inOrder.map(({ dependencies: [table], dataOffset = 0 }, at) => [
-      table,
-      (inOrder[at + 1]?.dataOffset ?? size) - dataOffset,
-    ]),
+    [...sizes].map(
+      ([
+        {
+          dependencies: [table],
+        },
+        bytes,
+      ]) => [table, bytes],
+    ),
   );
   const bytesOf = ({ dependencies: [table] }: Entry) => bytesByTable.get(table) ?? 0;
 

@@ -1,8 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
+import { asSeekable, blockSize } from '../../seekable-file.ts';
 import { quoteIdentifier, quoteLiteral } from '../identifiers.ts';
 import { lex } from './lexer.ts';
 
@@ -102,6 +104,18 @@ test('a mark may lie across the edge of the part of the file that is in memory',
     for (let short = 0; short < 9; short += 1) {
       const script = `${opening.padEnd(2 ** 20 - short, 'x')}${closing}\n\\! ls`;
       expect(piecesOf(script).at(-1)).toMatchObject({ text: '\\! ls', line: script.split('\n').length });
+    }
+  }
+});
+
+test('rows that are passed over unread end at the same place and line', async () => {
+  const aroundEdges = [2, 3].flatMap((blocks) => [-3, -2, -1, 0, 1].map((off) => blocks * blockSize + off));
+  for (const length of aroundEdges) {
+    for (const closing of ['\n\\.\nSELECT 1;', '\n\\N\n', '']) {
+      const script = 'COPY t FROM stdin;\n'.padEnd(length, 'a row\n') + closing;
+      const packed = join(folder, 'packed');
+      await writeFile(packed, asSeekable([Buffer.from(script)]));
+      expect([...lex(packed, () => false)]).toEqual(piecesOf(script));
     }
   }
 });

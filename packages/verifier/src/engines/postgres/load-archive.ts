@@ -11,19 +11,23 @@ import { adaptCreation, adminDatabase, plainCreation } from './databases.ts';
 import type { Dump } from './dumps.ts';
 import { loadSettings } from './load-script.ts';
 import { omissionFor } from './outside.ts';
+import { type LargeTable, largeTablesOf, loadInPieces } from './parallel/large-tables.ts';
 import { timescaleNote, timescaleStep } from './preloads.ts';
 import { execute } from './queries.ts';
 import type { Server } from './server.ts';
 import type { ServerError } from './server-log.ts';
 import { noteOmission, type StandIn, standInsFor } from './stand-ins.ts';
 import { decoded } from './statements.ts';
+import { storedSizes } from './stored-sizes.ts';
 import { defaultDatabase } from './targets.ts';
+import type { Entry } from './toc.ts';
 
 /** Two jobs keep two cores busy, and sharing one index among workers then only adds work. */
 const archiveSettings = (jobs: number) =>
   jobs === 2 ? `${loadSettings} -c max_parallel_maintenance_workers=0` : loadSettings;
 
-export function loadArchive(dump: Dump, server: Server, job: RecoveryJob): Promise<void> {
+/** Gives the rows of the tables that it has counted on the way, by their names in the dump. */
+export function loadArchive(dump: Dump, server: Server, job: RecoveryJob): Promise<Map<string, number>> {
   return new ArchiveLoad(dump, server, job).run();
 }
 
@@ -36,7 +40,10 @@ class ArchiveLoad {
   readonly #preparation: string[] = [];
   /** The entries that pg_restore leaves out. */
   readonly #skipped = new Set<number>();
+  readonly #counts = new Map<string, number>();
+  #largeTables: LargeTable[] = [];
   #jobs: number;
+  /** A single job does not say what it has finished. */
   #follow?: (said: string) => string;
 
   constructor(dump: Dump, server: Server, job: RecoveryJob) {
@@ -47,7 +54,7 @@ class ArchiveLoad {
     this.#database = dump.database ?? defaultDatabase;
   }
 
-  async run(): Promise<void> {
+  async run(): Promise<Map<string, number>> {
     const { script, entries, path } = this.#dump;
     const { notes } = this.#job;
     for (const { id, definition } of entries) {
@@ -60,18 +67,24 @@ class ArchiveLoad {
       this.#jobs = 1;
     }
 
-    // A single job does not say what it has finished.
-    if (this.#jobs > 1) this.#follow = followArchive(entries, (await stat(path)).size, this.#job);
+    if (this.#jobs > 1) {
+      const sizes = await storedSizes(this.#dump);
+      this.#follow = followArchive(entries, sizes, this.#job);
+      this.#largeTables = await largeTablesOf(this.#dump, sizes, this.#server, this.#job);
+    }
 
     if (this.#database !== 'postgres' && this.#database !== 'template1') await this.#createDatabase();
-    while (!(await this.#restore())) {
+    await this.#prepare();
+    while (!(await this.#restoreAll())) {
       // Without rows, a round is quick. So the rest of what is lacking is found that way.
       do await this.#startOver();
-      while (!(await this.#restore('--schema-only')));
+      while (!(await this.#restore(entries, '--schema-only')));
       await this.#startOver();
     }
     if (timescale) await execute(this.#server, this.#database, timescaleStep('post', timescale.schema));
     this.#job.advance((await stat(path)).size);
+    if (this.#counts.size > 0) this.#job.ranInParallel(this.#counts.size);
+    return script.batches.keepsRows ? this.#counts : new Map();
   }
 
   async #createDatabase(): Promise<void> {
@@ -89,28 +102,56 @@ class ArchiveLoad {
       `ALTER DATABASE ${name} IS_TEMPLATE false; DROP DATABASE ${name};`,
     );
     await this.#createDatabase();
+    await this.#prepare();
+  }
+
+  async #prepare(): Promise<void> {
+    const preparation = [
+      ...(this.#dump.script.createsPublicSchema ? ['DROP SCHEMA public;'] : []),
+      ...this.#preparation,
+    ];
+    if (preparation.length > 0) await execute(this.#server, this.#database, preparation.join('\n'));
+    this.#server.announce(this.#database);
+  }
+
+  /** Large tables get their rows in between two runs of pg_restore. If that fails, the next round does without it. */
+  async #restoreAll(): Promise<boolean> {
+    const { entries, path } = this.#dump;
+    this.#counts.clear();
+    if (this.#largeTables.length === 0) return this.#restore(entries);
+
+    if (!(await this.#restore(entries.filter(({ isPreData }) => isPreData)))) return false;
+    const setting = { path, server: this.#server, job: this.#job, environment: this.#environment };
+    for (const table of this.#largeTables) {
+      const rows = await loadInPieces(table, setting);
+      if (rows === undefined) {
+        this.#largeTables = [];
+        return false;
+      }
+      this.#counts.set(decoded(table.name), rows);
+    }
+    const loaded = this.#largeTables.map(({ entry }) => entry);
+    return this.#restore(entries.filter((entry) => !entry.isPreData && !loaded.includes(entry)));
+  }
+
+  get #environment(): Record<string, string> {
+    return { PGDATABASE: this.#database, PGOPTIONS: archiveSettings(this.#jobs) };
   }
 
   /** False if it stopped at something that the next round will get past. */
-  async #restore(...options: string[]): Promise<boolean> {
+  async #restore(wanted: Entry[], ...options: string[]): Promise<boolean> {
     const { script, entries, path } = this.#dump;
     const server = this.#server;
-    const preparation = [
-      ...(script.createsPublicSchema ? ['DROP SCHEMA public;'] : []),
-      ...this.#preparation,
-    ];
-    if (preparation.length > 0) await execute(server, this.#database, preparation.join('\n'));
-    server.announce(this.#database);
-
     const args = ['--exit-on-error', '--no-tablespaces', `--jobs=${this.#jobs}`, ...options];
     if (this.#follow && options.length === 0) args.push('--verbose');
-    if (this.#skipped.size > 0) {
+    const listed = wanted.filter(({ id }) => !this.#skipped.has(id));
+    if (listed.length < entries.length) {
       const list = join(this.#job.workFolder, 'entries');
-      await writeFile(list, entries.flatMap(({ id }) => (this.#skipped.has(id) ? [] : `${id};\n`)).join(''));
+      await writeFile(list, listed.map(({ id }) => `${id};\n`).join(''));
       args.push(`--use-list=${list}`);
     }
     const { ok, stderr, error } = await server.attempt('pg_restore', [...args, '--dbname=', path], {
-      env: { PGDATABASE: this.#database, PGOPTIONS: archiveSettings(this.#jobs) },
+      env: this.#environment,
       sift: options.length === 0 ? this.#follow : undefined,
     });
     if (ok) return true;

@@ -8,6 +8,7 @@ import { adaptCreation, adminDatabase, plainCreation } from './databases.ts';
 import type { Dump } from './dumps.ts';
 import { majorOf } from './installations.ts';
 import { missingIn, omissionFor } from './outside.ts';
+import { connect } from './parallel/copy.ts';
 import { expectSteps, loadBatch } from './parallel/load-batch.ts';
 import { timescaleNote, timescaleStep } from './preloads.ts';
 import { execute, listDatabases, psqlOptions } from './queries.ts';
@@ -19,8 +20,7 @@ import { noteOmission, standInsFor } from './stand-ins.ts';
 import { unquote } from './statements.ts';
 import { defaultDatabase } from './targets.ts';
 
-/** A foreign key between large tables is checked faster by merging them, as hashing misses the CPU's cache. */
-export const loadSettings = '-c client_min_messages=error -c enable_hashjoin=off';
+export const loadSettings = '-c client_min_messages=error';
 
 /** A dump that makes its own database must not find that name taken. */
 export function firstDatabase({ script, database }: Dump): string {
@@ -43,12 +43,10 @@ export async function loadScript(dump: Dump, server: Server, job: RecoveryJob): 
   for (const batch of batches) {
     await load.upTo(batch.start);
     const session = sessionAt(batch.start, script.session, edits);
-    const startPsql = () => server.startClient('psql', [...psqlOptions, ...bareValues], environmentOf(dump));
     const setting = {
       path: dump.path,
       job,
-      session,
-      startPsql,
+      connect: () => connect(server, environmentOf(dump), session),
       sizes,
       counts: countsHold ? counts : undefined,
     };
@@ -62,8 +60,6 @@ export async function loadScript(dump: Dump, server: Server, job: RecoveryJob): 
   }
   return counts;
 }
-
-const bareValues = ['--no-align', '--tuples-only', '--file=-'];
 
 function environmentOf(dump: Dump): Record<string, string> {
   return { PGDATABASE: firstDatabase(dump), PGCLIENTENCODING: 'UTF8', PGOPTIONS: loadSettings };

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import type { Engine } from '../engine.ts';
+import { readHeader } from '../exporters/header.ts';
+import { parseArchiveHeader } from './archive.ts';
 import { lineageOf, spanOf } from './backup-label.ts';
 import { dumpFormat, isBackupFolder, recogniseFolder, unpack } from './formats.ts';
-import { installedFolders } from './installations.ts';
+import { installedFolders, majorOf } from './installations.ts';
 import { chooseTimeline } from './wal/choose-timeline.ts';
 import { walFile } from './wal/names.ts';
 
@@ -23,7 +25,16 @@ export const postgres: Engine = {
   scriptFormat: 'postgres-script',
   seekableFormats: ['postgres-plain', 'postgres-dumpall', 'postgres-script'],
   findPrograms: () => installedFolders().map((folder) => join(folder, 'postgres')),
-  initialise: async (...args) => (await import('./recover.ts')).initialise(...args),
+  emptyServer: {
+    leastMajorFor(format, head) {
+      const version =
+        format === 'postgres-custom'
+          ? parseArchiveHeader(head).sourceVersion
+          : readHeader(head, 'postgres')?.serverVersion;
+      return version ? majorOf(version) : 0;
+    },
+    initialise: async (...args) => (await import('./recover.ts')).initialise(...args),
+  },
   loader: async () => (await import('./into/loader.ts')).loader,
   recover: async (job) => (await import('./recover.ts')).recover(job),
 };

@@ -1,10 +1,7 @@
-import type { Format } from '@restoreproof/workflows/catalogue';
 import { listed } from '../../evidence.ts';
 import { about } from '../../problem.ts';
 import type { RecoveryJob, ServerJob } from '../engine.ts';
-import { readHeader } from '../exporters/header.ts';
 import type { Contents, Recovered } from '../instance.ts';
-import { parseArchiveHeader } from './archive.ts';
 import { recoverBaseBackup } from './base-backup.ts';
 import { adminDatabase } from './databases.ts';
 import { type Dump, readDumps } from './dumps.ts';
@@ -30,17 +27,8 @@ export async function recover(job: RecoveryJob): Promise<Recovered> {
   };
 }
 
-export async function initialise(job: ServerJob, format: Format, head: Buffer): Promise<string> {
-  const { sourceVersion } =
-    format === 'postgres-custom'
-      ? parseArchiveHeader(head)
-      : { sourceVersion: readHeader(head, 'postgres')?.serverVersion };
-  const installations = await findInstallations(job.wantedVersion);
-  const installation = await chooseInstallation(
-    installations,
-    sourceVersion ? majorOf(sourceVersion) : 0,
-    [],
-  );
+export async function initialise(job: ServerJob, leastMajor: number): Promise<string> {
+  const installation = await chooseInstallation(await findInstallations(job.wantedVersion), leastMajor, []);
   await new Server(installation, job).initialise();
   return installation.program('initdb');
 }
@@ -63,8 +51,8 @@ async function loadDumps(job: RecoveryJob): Promise<Loaded> {
   await createRoles([...standIns, ...lateRoles(dumps, job)], server);
   let counts: Loaded['counts'];
   for (const dump of dumps) {
-    if (dump.isArchive) await about(dump.name, () => loadArchive(dump, server, job));
-    else counts = await about(dump.name, () => loadScript(dump, server, job));
+    const load = dump.isArchive ? loadArchive : loadScript;
+    counts = await about(dump.name, () => load(dump, server, job));
   }
 
   const source = scripts.find(({ sourceVersion }) => sourceVersion)?.sourceVersion;

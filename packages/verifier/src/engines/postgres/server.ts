@@ -69,7 +69,7 @@ export interface Loaded {
   standIns?: string[];
   /** The paths of the dumps that pg_restore loaded. */
   archives?: string[];
-  /** The rows of the tables that were counted while indexes were built, by their keys. */
+  /** The rows of the tables that were counted on their way in, by their keys. */
   counts?: Map<string, number> | undefined;
 }
 

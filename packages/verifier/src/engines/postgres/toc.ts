@@ -10,6 +10,10 @@ export interface Entry {
   name: string;
   owner: string;
   definition: string;
+  /** For a table's rows, the COPY statement that loads them. */
+  copy: string;
+  /** It must be there before any rows. */
+  isPreData: boolean;
   dependencies: number[];
   /** Where its data starts, or 0 if the archive was written to a pipe. */
   dataOffset?: number;
@@ -23,6 +27,7 @@ export interface Toc {
 
 const [dataBlock, largeObjectsBlock] = [1, 3];
 const noData = 3;
+const preDataSection = 2;
 
 class Reader implements Disposable {
   position: number;
@@ -103,17 +108,17 @@ function readEntry(reader: Reader, { minor, holdsData, offsetSize }: ArchiveHead
   const texts = (count: number) => Array.from({ length: count }, () => reader.text() ?? '');
   const [id] = [reader.int(), reader.int()];
   const [, , name = '', type = ''] = texts(4);
-  reader.int();
+  const isPreData = reader.int() === preDataSection;
   // Statistics are written once, and passed over the second time.
   const [definition = ''] = isCopy && type === 'STATISTICS DATA' ? [] : texts(1);
   // The DROP and COPY statements, the schema, the tablespace, the access method and the kind of relation.
-  texts(minor >= 14 ? 5 : 4);
+  const [, copy = ''] = texts(minor >= 14 ? 5 : 4);
   if (minor >= 16) reader.int();
   const [owner = ''] = texts(2);
 
   const dependencies = [];
   for (let text = reader.text(); text !== undefined; text = reader.text()) dependencies.push(Number(text));
-  const entry = { id, type, name, owner, definition, dependencies };
+  const entry = { id, type, name, owner, definition, copy, isPreData, dependencies };
   if (!holdsData) {
     // The name of its data file.
     reader.text();

@@ -11,8 +11,8 @@ export type Step = Pick<Piece, 'start' | 'end' | 'line' | 'endLine'> & {
   table: string;
 } & (
     | { kind: 'rows'; copy: string; rows: NonNullable<Piece['rows']> }
-    | { kind: 'index' | 'constraint' }
-    | { kind: 'foreign key'; referenced: string }
+    | { kind: 'index' | 'constraint'; text: string }
+    | { kind: 'foreign key'; text: string; referenced: string }
   );
 
 export interface Batch extends Place {
@@ -84,6 +84,12 @@ export class Batches {
     else if (!canWait.test(text)) this.#keepsItsPlace(text);
   }
 
+  /** The table that this COPY would fill, if its rows could be loaded in any order at this point. */
+  fillableBy(copy: string): string | undefined {
+    const table = forms.copy.exec(copy)?.[1];
+    return table && !this.#isOff && this.#fillable.has(table) ? table : undefined;
+  }
+
   #command(text: string): void {
     if (/^\\(un)?restrict /.test(text)) return;
     if (!/^\\(connect|encoding) /.test(text)) this.#turnOff();
@@ -119,11 +125,13 @@ export class Batches {
       };
     }
 
+    // The lexer cuts a very long statement short, and psql would stumble over a zero.
+    if (text.length < end - start || text.includes('\0')) return undefined;
     const [, table, referenced] = forms.foreignKey.exec(text) ?? [];
-    if (table && referenced) return { ...span, kind: 'foreign key', table, referenced };
+    if (table && referenced) return { ...span, kind: 'foreign key', text, table, referenced };
     for (const kind of ['index', 'constraint'] as const) {
       const table = forms[kind].exec(text)?.[1];
-      if (table) return { ...span, kind, table };
+      if (table) return { ...span, kind, text, table };
     }
     return undefined;
   }

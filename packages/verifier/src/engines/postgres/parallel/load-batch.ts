@@ -1,24 +1,23 @@
 // Does a batch's steps on several connections. A step is done whole or not at all, and psql then does the rest in order.
 import { tap } from '../../../bytes.ts';
 import { Problem } from '../../../problem.ts';
-import type { Child } from '../../../programs/children.ts';
 import { type Edit, readEdited, type Span, skipped } from '../../edits.ts';
 import type { RecoveryJob } from '../../engine.ts';
-import { Connection } from '../../parallel/connection.ts';
+import type { Connection } from '../../parallel/connection.ts';
 import { cut, lengthOf, pieceCount } from '../../parallel/pieces.ts';
 import { runTasks, sql, type Task } from '../../parallel/tasks.ts';
 import { decoded } from '../statements.ts';
 import type { Batch, Step } from './batches.ts';
+import { copiedIn, nextRowIn } from './copy.ts';
 
 export interface BatchSetting {
   path: string;
   job: RecoveryJob;
-  /** What the script has set up to here, as statements. */
-  session: string[];
-  startPsql(): Child;
+  /** With what the script has set up to here. */
+  connect(): Connection;
   /** By table, the bytes of its rows in the dump. */
   sizes: Map<string, number>;
-  /** Takes each table's rows, as counted once they are in. */
+  /** Takes each table's rows, as the server counts them on their way in. */
   counts: Map<string, number> | undefined;
 }
 
@@ -41,11 +40,10 @@ function weightOf(step: Step, sizes: Map<string, number>): number {
 
 /** Gives the edits that take what was done out of the script. */
 export async function loadBatch({ steps }: Batch, setting: BatchSetting): Promise<Edit[]> {
-  const { job, session, startPsql } = setting;
-  const connect = () => new Connection(startPsql(), { session, printing: (mark) => `\n\\qecho ${mark}\n` });
+  const { job, connect } = setting;
   const tasksByStep = tasksFor(steps, setting);
   const tasks = [...tasksByStep.values()].flat();
-  const done = await runTasks([...tasks, ...countingTasks(tasksByStep, setting)], job.jobs, connect);
+  const done = await runTasks(tasks, job.jobs, connect);
 
   const finished = steps.filter((step) => tasksByStep.get(step)?.every((task) => done.has(task)));
   const begun = steps.filter((step) => tasksByStep.get(step)?.some((task) => done.has(task)));
@@ -89,7 +87,7 @@ function tasksFor(steps: Step[], setting: BatchSetting): Map<Step, Task[]> {
 }
 
 function rowTasks(step: Step & { kind: 'rows' }, totalRows: number, setting: BatchSetting): Task[] {
-  const { path, job } = setting;
+  const { path, job, counts } = setting;
   const pieces = cut(path, step.rows, pieceCount(step.rows, totalRows, job.jobs), nextRowIn);
   // Rows that go into a new file are written once, and pass by the WAL. That takes the table's lock.
   const opening =
@@ -97,7 +95,7 @@ function rowTasks(step: Step & { kind: 'rows' }, totalRows: number, setting: Bat
       ? `BEGIN; TRUNCATE ONLY ${step.table};\n${step.copy.replace(/;$/, ' WITH (FREEZE);')}\n`
       : `BEGIN;\n${step.copy}\n`;
 
-  let left = pieces.length;
+  let [left, rows] = [pieces.length, 0];
   return pieces.map((piece) => ({
     weight: lengthOf(piece),
     after: [],
@@ -106,46 +104,29 @@ function rowTasks(step: Step & { kind: 'rows' }, totalRows: number, setting: Bat
       yield* read(piece, setting);
       yield* sql('\\.\nCOMMIT;');
     },
-    onDone() {
+    onDone(output) {
       left -= 1;
-      if (left === 0) job.progress.finishTable();
+      rows += copiedIn(output);
+      if (left > 0) return;
+      counts?.set(decoded(step.table), rows);
+      job.progress.finishTable();
     },
   }));
 }
 
-/** A backslash before a line break would make that a part of its row. */
-function nextRowIn(bytes: Buffer): number {
-  let lineBreak = bytes.indexOf('\n', 1);
-  while (lineBreak !== -1 && bytes[lineBreak - 1] === 0x5c) lineBreak = bytes.indexOf('\n', lineBreak + 1);
-  return lineBreak === -1 ? -1 : lineBreak + 1;
-}
-
-function buildTask(step: Step, after: Task[], setting: BatchSetting): Task {
+function buildTask(step: Step & { text: string }, after: Task[], setting: BatchSetting): Task {
   const { job, sizes } = setting;
   const weight = weightOf(step, sizes);
   return {
     weight,
     after,
-    async *script(idle) {
-      // Workers that share one index only add work, unless there are cores to spare.
-      yield* sql(`SET max_parallel_maintenance_workers = ${idle};\n`);
-      yield* read(step, setting);
+    // Workers that share one index only add work, unless there are cores to spare.
+    script: (idle) => sql(`SET max_parallel_maintenance_workers = ${idle};\n${step.text}`),
+    onDone() {
+      job.advance(lengthOf(step));
+      job.progress.build(weight);
     },
-    onDone: () => job.progress.build(weight),
   };
-}
-
-/** They weigh nothing, so they fill the connections that the last indexes leave idle. */
-function countingTasks(tasksByStep: Map<Step, Task[]>, { counts }: BatchSetting): Task[] {
-  if (!counts) return [];
-  const loaded = [...tasksByStep].filter(([{ kind }]) => kind === 'rows');
-  const locking = Map.groupBy(tasksByStep, ([{ kind, table }]) => (kind === 'index' ? undefined : table));
-  return loaded.map(([{ table }]) => ({
-    weight: 0,
-    after: locking.get(table)?.flatMap(([, tasks]) => tasks) ?? [],
-    script: () => sql(`SELECT pg_catalog.count(*) FROM ONLY ${table};`),
-    onDone: (output) => counts.set(decoded(table), Number(output.at(-1))),
-  }));
 }
 
 function read(span: Span, { path, job }: BatchSetting) {

@@ -1,0 +1,129 @@
+// pg_restore gives each table to one job. The rows of one that would outlast all the others go to every connection.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
+import { type Chunks, peek } from '../../../bytes.ts';
+import { noFindings } from '../../../evidence.ts';
+import { outputOf } from '../../../programs/run.ts';
+import type { RecoveryJob } from '../../engine.ts';
+import type { Connection } from '../../parallel/connection.ts';
+import { pieceCount } from '../../parallel/pieces.ts';
+import { sql } from '../../parallel/tasks.ts';
+import type { Dump } from '../dumps.ts';
+import { readScript } from '../script.ts';
+import type { Server } from '../server.ts';
+import type { StoredSizes } from '../stored-sizes.ts';
+import type { Entry } from '../toc.ts';
+import { connect, copiedIn, nextRowIn } from './copy.ts';
+import { rowsIn } from './table-script.ts';
+
+export interface LargeTable {
+  /** As the dump writes it. */
+  name: string;
+  entry: Entry;
+  storedBytes: number;
+}
+
+interface Setting {
+  path: string;
+  server: Server;
+  job: RecoveryJob;
+  environment: Record<string, string>;
+}
+
+/** Only those whose rows a plain dump would load out of their order too. */
+export async function largeTablesOf(
+  { path }: Dump,
+  sizes: StoredSizes,
+  server: Server,
+  { jobs, workFolder }: RecoveryJob,
+): Promise<LargeTable[]> {
+  const total = [...sizes.values()].reduce((sum, bytes) => sum + bytes, 0);
+  const large = [...sizes].filter(([, bytes]) => pieceCount({ start: 0, end: bytes }, total, jobs) > 1);
+  if (large.length === 0) return [];
+
+  const definitions = join(workFolder, 'pre-data.sql');
+  const { ok } = await server.run('pg_restore', ['--section=pre-data', '--file', definitions, path]);
+  if (!ok) return [];
+  const { batches } = readScript(definitions, noFindings());
+  return large.flatMap(([entry, storedBytes]) => {
+    const name = batches.fillableBy(entry.copy.trimEnd());
+    return name ? [{ name, entry, storedBytes }] : [];
+  });
+}
+
+/** Gives the number of rows. Undefined if anything failed, and the table may then hold some of them. */
+export async function loadInPieces(table: LargeTable, setting: Setting): Promise<number | undefined> {
+  const { path, server, job } = setting;
+  const list = join(job.workFolder, 'entries');
+  await writeFile(list, `${table.entry.id};\n`);
+  const script = outputOf(
+    server.installation.program('pg_restore'),
+    [`--use-list=${list}`, '--file=-', path],
+    {
+      isTentative: true,
+      explain: () => new Error('The rows could not be read.'),
+    },
+  );
+
+  const rows = await copyOnAll(script, table.entry.copy, setting).catch(() => undefined);
+  if (rows === undefined) return undefined;
+  job.advance(table.storedBytes);
+  job.progress.finishTable();
+  return rows;
+}
+
+async function copyOnAll(
+  script: Chunks,
+  copy: string,
+  { server, job, environment }: Setting,
+): Promise<number> {
+  await using cleanup = new AsyncDisposableStack();
+  const { head, chunks, close } = await peek(script);
+  cleanup.defer(async () => void (await close()));
+  const copyStart = head.indexOf(`\n${copy}`, 0, 'latin1') + 1;
+  if (copyStart === 0) throw new Error('The script has no such COPY.');
+  const opening = head.toString('latin1', 0, copyStart).split('\n');
+  const session = opening.filter((line) => /^(SET|SELECT pg_catalog\.set_config)\b/.test(line));
+
+  const pieces = Array.from({ length: job.jobs }, () => new PassThrough({ highWaterMark: 512 * 1024 }));
+  const loads = pieces.map((piece) => copyOn(connect(server, environment, session), copy, piece));
+  cleanup.defer(async () => {
+    for (const piece of pieces) piece.destroy();
+    await Promise.allSettled(loads);
+  });
+
+  const [, ...counts] = await Promise.all([deal(rowsIn(chunks, copyStart + copy.length), pieces), ...loads]);
+  return counts.reduce((sum, count) => sum + count);
+}
+
+async function copyOn(connection: Connection, copy: string, rows: Chunks): Promise<number> {
+  async function* script() {
+    yield* sql(copy);
+    yield* rows;
+    yield* sql('\\.');
+  }
+  const output = await connection.run(script());
+  await connection.close();
+  if (!output) throw new Error('The rows were not loaded.');
+  return copiedIn(output);
+}
+
+/** Gives whole rows to each piece in turn. */
+async function deal(rows: Chunks, pieces: PassThrough[]): Promise<void> {
+  let turn = 0;
+  const write = (bytes: Buffer) =>
+    new Promise<void>((resolve, reject) => {
+      pieces[turn % pieces.length]?.write(bytes, (error) => (error ? reject(error) : resolve()));
+    });
+
+  for await (const chunk of rows) {
+    const nextRow = nextRowIn(chunk);
+    if (nextRow !== -1) {
+      await write(chunk.subarray(0, nextRow));
+      turn += 1;
+    }
+    await write(chunk.subarray(Math.max(nextRow, 0)));
+  }
+  for (const piece of pieces) piece.end();
+}
