@@ -2,10 +2,9 @@
 import type { Notes } from '../../evidence.ts';
 import { QueryError } from '../instance.ts';
 import { archiveProblem } from './archive.ts';
-import { adminDatabase } from './databases.ts';
 import { lex } from './lexer.ts';
 import { execute } from './queries.ts';
-import type { Server } from './server.ts';
+import { adminDatabase, type Server } from './server.ts';
 import { tokensOf } from './statements.ts';
 
 const property =

@@ -4,11 +4,8 @@ import { quoteIdentifier, quoteLiteral } from '../identifiers.ts';
 import { QueryError } from '../instance.ts';
 import { execute } from './queries.ts';
 import type { Statement } from './script.ts';
-import type { Server } from './server.ts';
+import { adminDatabase, type Server } from './server.ts';
 import { optionOf } from './statements.ts';
-
-/** Our own way in. Dumps drop and recreate postgres and template1. */
-export const adminDatabase = 'restoreproof_admin';
 
 const localeOptions = ['locale', 'lc_collate', 'lc_ctype'];
 

@@ -5,9 +5,8 @@ import { quoteIdentifier } from '../identifiers.ts';
 import type { Commands, Destination } from '../instance.ts';
 import { keepNeededSettings, writeAccessRules } from './configuration.ts';
 import { applyDatabaseProperties } from './database-properties.ts';
-import { adminDatabase } from './databases.ts';
 import { execute, mainDatabase } from './queries.ts';
-import { type Loaded, type Server, superuser, workingRole } from './server.ts';
+import { adminDatabase, type Loaded, type Server, superuser, workingRole } from './server.ts';
 import { defaultDatabase } from './targets.ts';
 
 export async function finish(loaded: Loaded, destination: Destination, notes: Notes): Promise<Commands> {

@@ -3,7 +3,6 @@ import { about } from '../../problem.ts';
 import type { RecoveryJob, ServerJob } from '../engine.ts';
 import type { Contents, Recovered } from '../instance.ts';
 import { recoverBaseBackup } from './base-backup.ts';
-import { adminDatabase } from './databases.ts';
 import { type Dump, readDumps } from './dumps.ts';
 import { finish } from './finish.ts';
 import { chooseInstallation, findInstallations, installedAmong, majorOf } from './installations.ts';
@@ -11,7 +10,7 @@ import { loadArchive } from './load-archive.ts';
 import { firstDatabase, loadScript } from './load-script.ts';
 import { preloadSettings } from './preloads.ts';
 import { type CountedTable, countTables, listDatabases, mainDatabase, queriesOn } from './queries.ts';
-import { type Loaded, Server, superuser, workingRole } from './server.ts';
+import { adminDatabase, type Loaded, Server, superuser, workingRole } from './server.ts';
 import { createRoles } from './stand-ins.ts';
 import { defaultDatabase } from './targets.ts';
 

@@ -16,6 +16,9 @@ export const superuser = 'postgres';
 /** Our own way in. No dump alters a role of this name, as they do with postgres. */
 export const workingRole = 'restoreproof';
 
+/** Where our own statements run. Dumps drop and recreate postgres and template1. */
+export const adminDatabase = 'restoreproof_admin';
+
 function memorySettings({ memory, jobs }: Limits): Record<string, string> {
   const megabytes = (share: number, least: number, most: number) =>
     `${Math.round(Math.min(Math.max((memory * share) / 2 ** 20, least), most))}MB`;
@@ -95,19 +98,22 @@ export class Server {
 
     const log = await this.start(data, { ...emptyServerSettings, ...more });
     if (log !== undefined) throw new Problem('engine_failed', `PostgreSQL did not start: ${lastLine(log)}`);
-
-    // It acts as postgres, so what a dump gives no owner belongs to the same role as on any other server.
-    const input = `CREATE ROLE ${workingRole} SUPERUSER LOGIN; ALTER ROLE ${workingRole} SET role = ${superuser};`;
-    await this.run('psql', ['--no-psqlrc', `--username=${superuser}`, '--dbname=postgres'], { input });
   }
 
   /** Makes an empty data directory, and gives its path. */
   async initialise(): Promise<string> {
-    const { workFolder, durable, destination } = this.#job;
+    const { workFolder } = this.#job;
     const data = join(workFolder, 'data');
     this.#passwdEntry = await passwdEntry(workFolder);
     if (await this.#job.takeInitialised?.(this.installation.program('initdb'), data)) return data;
 
+    await this.#initdb(data);
+    await this.#addWayIn(data);
+    return data;
+  }
+
+  async #initdb(data: string): Promise<void> {
+    const { durable, destination } = this.#job;
     const options = [
       '--no-sync',
       '--auth=trust',
@@ -124,11 +130,30 @@ export class Server {
     let failure = '';
     for (const locale of locales) {
       const { ok, stderr } = await this.run('initdb', [...options, ...locale]);
-      if (ok) return data;
+      if (ok) return;
       failure = stderr;
       if (!/invalid locale name/.test(stderr)) break;
     }
     throw new Problem('engine_failed', `initdb failed: ${failure.trim().slice(0, 500)}`);
+  }
+
+  async #addWayIn(data: string): Promise<void> {
+    const input = [
+      `CREATE ROLE ${workingRole} SUPERUSER LOGIN`,
+      // It acts as postgres, so what a dump gives no owner belongs to the same role as on any other server.
+      `ALTER ROLE ${workingRole} SET role = ${superuser}`,
+      `CREATE DATABASE ${adminDatabase}`,
+    ].join('\n');
+    const options = [
+      '-F',
+      '--exit_on_error=on',
+      '--dynamic_shared_memory_type=mmap',
+      '--shared_buffers=16MB',
+    ];
+    const { ok, stderr } = await this.run('postgres', ['--single', '-D', data, ...options, 'postgres'], {
+      input,
+    });
+    if (!ok) throw new Problem('engine_failed', `PostgreSQL did not start: ${lastLine(stderr)}`);
   }
 
   /** Resolves with the server's log if it ends before it is ready. */

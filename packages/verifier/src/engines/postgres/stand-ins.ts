@@ -3,7 +3,6 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Notes } from '../../evidence.ts';
 import { quoteIdentifier } from '../identifiers.ts';
-import { adminDatabase, plainCreation } from './databases.ts';
 import { extensionFolder, type Installation } from './installations.ts';
 import { type Missing, missingIn, type Omission } from './outside.ts';
 import { isPreloaded } from './preloads.ts';
@@ -14,7 +13,7 @@ import type { ServerError } from './server-log.ts';
 export async function createRoles(roles: string[], server: Server): Promise<void> {
   // With fewer rights, a view or an event trigger could fail for want of what the real role has.
   const statements = roles.map((role) => `CREATE ROLE ${quoteIdentifier(role)} SUPERUSER;`);
-  await execute(server, 'postgres', [...statements, plainCreation(adminDatabase)].join('\n'));
+  if (roles.length > 0) await execute(server, 'postgres', statements.join('\n'));
 }
 
 export interface StandIn {
