@@ -16,5 +16,7 @@ export async function listInPod(
   const limits = { deadline: Date.now() + timeoutMs, eachMs: timeoutMs };
   const whenListed = (pod: V1Pod) => answerOf<true>(pod, 'fetch') && pod;
   const pod = await probes.run(planProbe(plan, context, 'backups'), whenListed, { cleanup, limits });
-  return JSON.parse(await workloads.log(pod, 'fetch', 1));
+  // Asked for the last line, Kubernetes gives only the last 16 KiB piece of a long one.
+  const lines = (await workloads.log(pod, 'fetch')).trimEnd().split('\n');
+  return JSON.parse(String(lines.at(-1)));
 }
