@@ -40,8 +40,8 @@ const makers = {
 export const lacksEngine = (engine) => lacksPrograms('bwrap', 'flock', ...makers[engine].programs);
 
 /** The path of one of the backups that the engine's script makes. The script runs once, for whoever asks first. */
-export async function backup(engine, name, store = inject('backups')) {
-  const folder = join(store, engine);
+export async function backup(engine, name) {
+  const folder = join(inject('backups'), engine);
   mkdirSync(folder, { recursive: true });
   const once = ['bash', '-c', '[ -e .made ] || { "$@" && touch .made; }', 'once'];
   const script = ['bash', '-euo', 'pipefail', join(import.meta.dirname, 'backups', makers[engine].script)];

@@ -1,3 +1,4 @@
+import provideBackups from '../engines/setup.ts';
 import { lacksCluster, startCluster } from '../support/cluster.ts';
 
 export default async function setup(project) {
@@ -6,5 +7,6 @@ export default async function setup(project) {
     load: ['restoreproof', 'postgres', 'postgres-15', 'redis', 'servers', 'django', 'busybox'],
   });
   project.provide('cluster', { kubeconfig, hostAddress, isOwn });
-  return stop;
+  const removeBackups = provideBackups(project);
+  return () => stop().finally(removeBackups);
 }

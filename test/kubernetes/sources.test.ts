@@ -80,7 +80,7 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
 
     const script = async () =>
       'create table orders (id int primary key);\ninsert into orders values (1), (2);\n';
-    const madeBy = (engine, name) => async () => readFile(await backup(engine, name, system.directory));
+    const madeBy = (engine, name) => async () => readFile(await backup(engine, name));
 
     test.for([
       ['mysql', script, 2],
@@ -105,7 +105,7 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
     );
 
     test('a dump of MySQL and its binary logs, in an image without mysqlbinlog', async () => {
-      const made = (name) => backup('mysql-logs', name, system.directory);
+      const made = (name) => backup('mysql-logs', name);
       await upload('ledger/dump.sql', await readFile(await made('gtid.sql')));
       for (const name of await readdir(await made('logs')))
         await upload(`ledger/logs/${name}`, await readFile(await made(`logs/${name}`)));
@@ -125,7 +125,7 @@ describe.skipIf(!cluster)('sources and engines in Pods', { timeout: 300_000 }, (
     ])(
       'a %s repository in S3, and replays its WAL in an image that has no such tool',
       async ([type, folder, keysFor]) => {
-        const made = await backup('postgres-repositories', `failover/${folder}`, system.directory);
+        const made = await backup('postgres-repositories', `failover/${folder}`);
         await uploadFolder(bucket.client, 'backups', type, made);
         const source = { type, ...keysFor(`s3://backups/${type}`), endpoint: bucket.endpoint, secret: 's3' };
         const assert = [{ recoveryPoint: { max: '1h' } }];

@@ -42,7 +42,9 @@ export async function startBucket(bucket, { host = '127.0.0.1' } = {}) {
     's3.port.iceberg': 0,
     'master.raftHashicorp': true,
     'master.telemetry': false,
-    'master.volumeSizeLimitMB': 8,
+    'master.volumeSizeLimitMB': 64,
+    // The filer's own log takes seven, whenever it is first written, and each bucket as many.
+    'volume.max': 100,
   };
   const options = Object.entries(settings).map(([name, value]) => `-${name}=${value}`);
   const server = spawn('weed', ['server', '-s3', ...options], { stdio: 'ignore' });

@@ -8,7 +8,7 @@ store=http://127.0.0.1:8333
 mkdir /dev/shm/store wal
 echo '{"identities": [{"name": "maker", "credentials": [{"accessKey": "maker", "secretKey": "maker"}], "actions": ["Admin"]}]}' >/dev/shm/s3.json
 weed server -s3 -s3.config=/dev/shm/s3.json -dir=/dev/shm/store -ip=127.0.0.1 -master.raftHashicorp -master.telemetry=false \
-  -master.volumeSizeLimitMB=8 -s3.port.iceberg=0 -filer.localSocket=/dev/shm/filer.sock -s3.localSocket=/dev/shm/s3.sock &>/dev/null &
+  -master.volumeSizeLimitMB=64 -volume.max=100 -s3.port.iceberg=0 -filer.localSocket=/dev/shm/filer.sock -s3.localSocket=/dev/shm/s3.sock &>/dev/null &
 barman() { "barman-cloud-$1" --endpoint-url $store "${@:2}"; }
 
 export PGBACKREST_CONFIG=/dev/shm/pgbackrest.conf PGBACKREST_STANZA=shop
