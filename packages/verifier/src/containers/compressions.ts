@@ -19,7 +19,9 @@ function damaged(name: string, detail: string): Problem {
 async function* gunzip(input: Reading, _folder: string, { isUnfinished }: ReadOptions = {}): Chunks {
   // An error would take with it what was inflated and not yet read.
   const finishFlush = isUnfinished ? constants.Z_SYNC_FLUSH : constants.Z_FINISH;
-  const inflater = createGunzip({ chunkSize: 256 * 1024, finishFlush });
+  // With room for a few chunks on each side, it inflates on while its reader works.
+  const options = { chunkSize: 512 * 1024, highWaterMark: 1024 * 1024, finishFlush };
+  const inflater = createGunzip(options);
   try {
     yield* pipeline(input, inflater, () => {});
   } catch (error) {

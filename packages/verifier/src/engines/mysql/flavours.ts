@@ -38,7 +38,12 @@ export const flavours: Record<Flavour['name'], Flavour> = {
     clients: ['mysql'],
     zoneConverters: ['mysql_tzinfo_to_sql'],
     serverOptions: ['--loose-mysqlx=OFF', '--loose-auto-generate-certs=OFF'],
-    withoutSyncs: ['--innodb-flush-method=nosync'],
+    withoutSyncs: [
+      '--innodb-flush-method=nosync',
+      '--innodb-stats-persistent=OFF',
+      '--loose-innodb-extend-and-initialize=OFF',
+      '--loose-innodb-log-writer-threads=OFF',
+    ],
     replicaOptions: [
       '--loose-skip-replica-start',
       '--loose-skip-slave-start',

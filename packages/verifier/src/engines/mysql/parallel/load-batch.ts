@@ -89,7 +89,10 @@ function tasksFor(
   const build: Task = {
     weight,
     after: loads,
-    script: () => alter(keys.map((key) => `ADD ${key.definition}`)),
+    async *script(idle) {
+      yield* sql(sortSettings(weight, idle));
+      yield* alter(keys.map((key) => `ADD ${key.definition}`));
+    },
   };
   const tasks = [creation, ...loads, ...(keys.length > 0 ? [build] : [])];
 
@@ -104,6 +107,13 @@ function tasksFor(
   }
   progress.expect({ builds: weight });
   return tasks;
+}
+
+/** Threads that share one table only add work, unless there are cores to spare. Others than MySQL see a comment. */
+function sortSettings(bytes: number, idle: number): string {
+  const buffer = Math.round(Math.min(Math.max(bytes, 2 ** 20), 32 * 2 ** 20));
+  const threads = `innodb_ddl_threads = ${idle + 1}, innodb_parallel_read_threads = ${idle + 1}`;
+  return `\n/*!80027 SET ${threads}, innodb_ddl_buffer_size = ${buffer} */;`;
 }
 
 /** An index takes about a third of the time that its table's rows do. */
