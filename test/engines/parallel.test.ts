@@ -88,13 +88,17 @@ describe.for([
 describe.skipIf(lacksEngine('postgres'))('an archive with one large table', () => {
   const generated = (name) => backup('generated-postgres', name);
 
-  test.for(['1.dump', '2.d'])('%s ends as the stock client leaves its dump', async (name) => {
+  test.for([
+    ['1.dump', 0],
+    ['4.dump', 1],
+    ['4.d', 1],
+  ])('%s ends as the stock client leaves its dump, with %i tables in pieces', async ([name, inPieces]) => {
     const { said, held, steps } = await outcome('postgres', await generated(name), 4);
 
     expect(said.reason).toBeNull();
     expect(said.facts.rows['public.m_large']).toBe(120_000);
     expect(held).toBe(readFileSync(await generated(name.replace(/\..*/, '.stock')), 'utf8'));
-    expect(steps).toBe(1);
+    expect(steps).toBe(inPieces);
   });
 
   test.for([
@@ -102,7 +106,7 @@ describe.skipIf(lacksEngine('postgres'))('an archive with one large table', () =
     ['a row that has lost a separator', '39000,'],
     ['a closing mark among its rows', '\n\\.\n1\t'],
   ])('with %s fails as it does with --jobs 1', async ([, damage]) => {
-    const archive = changed(await generated('1.dump'), (text) => text.replace('\x0039000\t', `\0${damage}`));
+    const archive = changed(await generated('4.dump'), (text) => text.replace('\x0039000\t', `\0${damage}`));
     expect((await sameReason('postgres', archive)).code).toBe('restore_failed');
   });
 });

@@ -1,7 +1,7 @@
 // What holds for every source of a base backup and its WAL.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { cpSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -55,6 +55,15 @@ describe.skipIf(lacksEngine(repositories) || lacksEngine('postgres-wal'))('point
 
   function run(check, [source, ...flags], environment = {}) {
     return check(source, undefined, { flags, environment: { ...reader(), ...environment } });
+  }
+
+  /** By member, its rows or the code of its problem. */
+  async function outcomesOfEach(...args) {
+    const { stdout } = await runCommand(['verify', '--json', '--each', ...args], { environment: reader() });
+    const outcomeOf = (evidence) => evidence.reason?.code ?? rowsOf(evidence);
+    return Object.fromEntries(
+      JSON.parse(stdout).map(({ member, evidence }) => [member, outcomeOf(evidence)]),
+    );
   }
 
   describe.for(Object.keys(sources))('from %s', (name) => {
@@ -179,6 +188,15 @@ describe.skipIf(lacksEngine(repositories) || lacksEngine('postgres-wal'))('point
       expect(rowsOf(evidence)).toBe(35);
     });
 
+    test('is a fleet of its stanzas', async () => {
+      const copy = copyWithTimes(await made('plain'));
+      mkdirSync(join(copy, 'backup/wiki'));
+      expect(await outcomesOfEach(`pgbackrest:${copy}`, '--stanza', '{each}')).toEqual({
+        shop: 80,
+        wiki: 'no_backup',
+      });
+    });
+
     test.for([
       ['backup_corrupt', (file) => writeFileSync(file, execFileSync('lz4', { input: 'other' }))],
       ['backup_truncated', (file) => rmSync(file)],
@@ -214,13 +232,13 @@ describe.skipIf(lacksEngine(repositories) || lacksEngine('postgres-wal'))('point
     });
   });
 
-  test('Barman Cloud asks which server, where a bucket has several', async () => {
+  test('Barman Cloud asks which server, where a bucket has several, or takes them as a fleet', async () => {
     const copy = copyWithTimes(await backup(repositories, 'straight/barman'));
     cpSync(join(copy, 'cnpg/shop/wals'), join(copy, 'cnpg/wiki/wals'), { recursive: true });
     const source = `barman:${await inBucket(copy)}/cnpg`;
     expect(await run(cannotTell, [source])).toMatch(/^source_ambiguous.*shop, wiki.*--server/);
-    expect(rowsOf(await run(passes, [source, '--server', 'shop']))).toBe(80);
     expect(await run(fails, [source, '--server', 'wiki'])).toMatch(/^no_backup/);
+    expect(await outcomesOfEach(source, '--server', '{each}')).toEqual({ shop: 80, wiki: 'no_backup' });
   });
 
   test('a base backup and its logs are read in S3', async () => {

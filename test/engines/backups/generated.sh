@@ -10,7 +10,7 @@ if [ "$engine" = postgres ]; then
   afresh() { dropdb --if-exists restored && createdb restored; }
   load() { psql --quiet --set=ON_ERROR_STOP=1 restored >/dev/null; }
   save() { pg_dump restored; }
-  dialect=postgres seeds='1 2 3'
+  dialect=postgres seeds='1 2 3 4'
 else
   flavour=$engine
   source "$here/mysql-server.sh"
@@ -25,7 +25,8 @@ fi
 
 for seed in $seeds; do
   afresh
-  node "$here/generated-schema.ts" $dialect "$seed" | load
+  # In the last one, no table looks at another as it is loaded.
+  node "$here/generated-schema.ts" $dialect "$seed" | sed "$([ "$seed" != 4 ] || echo '/AS (peek/d')" | load
   save >"$seed.sql"
   if [ $dialect = postgres ]; then
     # Compressed, their large table would be too small to be loaded in pieces.

@@ -23,8 +23,9 @@ async function* gunzip(input: Reading, _folder: string, { isUnfinished }: ReadOp
   const options = { chunkSize: 512 * 1024, highWaterMark: 1024 * 1024, finishFlush };
   const inflater = createGunzip(options);
   try {
-    yield* pipeline(input, inflater, () => {});
+    yield* pipeline(input.untilFailure(), inflater, () => {});
   } catch (error) {
+    input.throwFailure();
     throw errorCode(error)?.startsWith('Z_') ? damaged('gzip', (error as Error).message) : error;
   }
   // zlib ends quietly at a zero after a member. That is right for padding, and wrong for a blanked block.

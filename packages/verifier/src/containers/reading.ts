@@ -22,6 +22,19 @@ export class Reading implements Chunks {
   /** Reads what the decoder left, and throws what it may have swallowed. */
   async finish(): Promise<void> {
     while (!(await this.#next()).done);
+    this.throwFailure();
+  }
+
+  /** The stream, ending where its source fails. For a decoder that would drop what it holds at an error. */
+  async *untilFailure(): Chunks {
+    try {
+      yield* this;
+    } catch {
+      // It is kept for `throwFailure`.
+    }
+  }
+
+  throwFailure(): void {
     if (this.#failure) throw this.#failure;
   }
 

@@ -12,12 +12,15 @@ import type { Site } from './launch.ts';
 
 const mostEntries = 6;
 
+/** An empty server lists the locales and collations that were installed when it was made. */
+const localeFiles = ['/usr/lib/locale', '/usr/lib/locale/locale-archive', '/etc/ld.so.cache'];
+
 const tar = (...args: string[]) => promisify(execFile)('tar', args);
 
 /** One file, so that it is there whole or not at all. An upgrade of the engine, or of ours, gives it another name. */
 export function cacheEntryFor(preview: Preview, { programs, sandbox }: Site): string {
-  const installed = [...programs, import.meta.filename].map((path) => {
-    const { size, ctimeMs } = statSync(path);
+  const installed = [...programs, ...localeFiles, import.meta.filename].map((path) => {
+    const { size, ctimeMs } = statSync(path, { throwIfNoEntry: false }) ?? {};
     return [path, size, ctimeMs];
   });
   const key = hash('sha256', JSON.stringify([preview, sandbox, installed]));

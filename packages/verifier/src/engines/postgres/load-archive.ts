@@ -114,13 +114,23 @@ class ArchiveLoad {
     this.#server.announce(this.#database);
   }
 
-  /** Large tables get their rows in between two runs of pg_restore. If that fails, the next round does without it. */
-  async #restoreAll(): Promise<boolean> {
-    const { entries, path } = this.#dump;
+  #restoreAll(): Promise<boolean> {
     this.#counts.clear();
-    if (this.#largeTables.length === 0) return this.#restore(entries);
+    if (this.#jobs > 1 && this.#dump.script.batches.rowsRunCode) return this.#restoreRowsInOrder();
+    return this.#largeTables.length > 0 ? this.#restoreInPieces() : this.#restore(this.#dump.entries);
+  }
 
-    if (!(await this.#restore(entries.filter(({ isPreData }) => isPreData)))) return false;
+  async #restoreRowsInOrder(): Promise<boolean> {
+    const { entries } = this.#dump;
+    const isEarly = ({ section }: Entry) => section === 'pre-data' || section === 'data';
+    if (!(await this.#restore(entries.filter(isEarly), '--jobs=1'))) return false;
+    return this.#restore(entries.filter((entry) => !isEarly(entry)));
+  }
+
+  /** Large tables get their rows in between two runs of pg_restore. If that fails, the next round does without it. */
+  async #restoreInPieces(): Promise<boolean> {
+    const { entries, path } = this.#dump;
+    if (!(await this.#restore(entries.filter(({ section }) => section === 'pre-data')))) return false;
     const setting = { path, server: this.#server, job: this.#job, environment: this.#environment };
     for (const table of this.#largeTables) {
       const rows = await loadInPieces(table, setting);
@@ -131,7 +141,7 @@ class ArchiveLoad {
       this.#counts.set(decoded(table.name), rows);
     }
     const loaded = this.#largeTables.map(({ entry }) => entry);
-    return this.#restore(entries.filter((entry) => !entry.isPreData && !loaded.includes(entry)));
+    return this.#restore(entries.filter((entry) => entry.section !== 'pre-data' && !loaded.includes(entry)));
   }
 
   get #environment(): Record<string, string> {

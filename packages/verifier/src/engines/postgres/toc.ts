@@ -12,8 +12,8 @@ export interface Entry {
   definition: string;
   /** For a table's rows, the COPY statement that loads them. */
   copy: string;
-  /** It must be there before any rows. */
-  isPreData: boolean;
+  /** Comments and grants are in none. */
+  section: (typeof sections)[number] | undefined;
   dependencies: number[];
   /** Where its data starts, or 0 if the archive was written to a pipe. */
   dataOffset?: number;
@@ -27,7 +27,7 @@ export interface Toc {
 
 const [dataBlock, largeObjectsBlock] = [1, 3];
 const noData = 3;
-const preDataSection = 2;
+const sections = ['none', 'pre-data', 'data', 'post-data'] as const;
 
 class Reader implements Disposable {
   position: number;
@@ -108,7 +108,7 @@ function readEntry(reader: Reader, { minor, holdsData, offsetSize }: ArchiveHead
   const texts = (count: number) => Array.from({ length: count }, () => reader.text() ?? '');
   const [id] = [reader.int(), reader.int()];
   const [, , name = '', type = ''] = texts(4);
-  const isPreData = reader.int() === preDataSection;
+  const section = sections[reader.int() - 1];
   // Statistics are written once, and passed over the second time.
   const [definition = ''] = isCopy && type === 'STATISTICS DATA' ? [] : texts(1);
   // The DROP and COPY statements, the schema, the tablespace, the access method and the kind of relation.
@@ -118,7 +118,7 @@ function readEntry(reader: Reader, { minor, holdsData, offsetSize }: ArchiveHead
 
   const dependencies = [];
   for (let text = reader.text(); text !== undefined; text = reader.text()) dependencies.push(Number(text));
-  const entry = { id, type, name, owner, definition, copy, isPreData, dependencies };
+  const entry = { id, type, name, owner, definition, copy, section, dependencies };
   if (!holdsData) {
     // The name of its data file.
     reader.text();

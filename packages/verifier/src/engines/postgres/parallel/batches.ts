@@ -54,6 +54,8 @@ export class Batches {
   readonly all: Batch[] = [];
   /** Whether a table keeps the rows that its batch gave it, to the end of the script. */
   keepsRows = true;
+  /** Whether loading any table's rows runs the dump's own code, which may read the other tables. */
+  rowsRunCode = false;
   #open?: Batch;
   #isOff = false;
   #inTransaction = false;
@@ -162,9 +164,12 @@ export class Batches {
 
     if (table) {
       // A default is never used, since COPY names every column that is not generated.
-      if (this.#runsCode(text.replace(/ DEFAULT .*$/gm, (rest) => (rest.includes('CHECK') ? rest : ''))))
+      if (this.#runsCode(text.replace(/ DEFAULT .*$/gm, (rest) => (rest.includes('CHECK') ? rest : '')))) {
         this.#code.add(table);
-      else if (!/^PARTITION BY /m.test(text)) this.#fillable.add(table);
+        this.rowsRunCode = true;
+      } else if (!/^PARTITION BY /m.test(text)) {
+        this.#fillable.add(table);
+      }
     } else if (partition) {
       if (this.#code.has(parent)) this.#fillable.delete(partition);
     } else if (!onlyDefines.test(text) && !forms.copy.test(text)) {
