@@ -11,7 +11,10 @@ export const blockSize = 256 * 1024;
 const mark = Buffer.from('\x5e\x2a\x4d\x18\x08\0\0\0seekable', 'latin1');
 
 /** With room to spare, a block comes in one piece and is not copied. */
-const zstdOptions = { chunkSize: blockSize + 1, params: { [constants.ZSTD_c_compressionLevel]: 1 } };
+const chunkSize = blockSize + 1;
+
+/** Without short matches, a block is hardly larger and unpacks in two thirds of the time. */
+const params = { [constants.ZSTD_c_compressionLevel]: 1, [constants.ZSTD_c_minMatch]: 7 };
 
 /** The index has these three numbers for each block, and then for the end of the last. */
 const [frameStart, firstLine, mayHoldBackslashLine] = [0, 1, 2];
@@ -24,7 +27,7 @@ export async function* asSeekable(chunks: AsyncIterable<Buffer>): AsyncIterable<
 
   yield mark;
   for await (const block of inBlocks(chunks)) {
-    const frame = takenOver(zstdCompressSync(block, zstdOptions));
+    const frame = takenOver(zstdCompressSync(block, { chunkSize, params }));
     const { breaks, beforeBackslash } = lineBreaksIn(block);
     index.push(stored, line, Number(beforeBackslash));
     size += block.length;
@@ -125,9 +128,7 @@ export class SeekableFile implements Disposable {
     const number = Math.floor(position / blockSize);
     if (this.#cached?.number !== number) {
       const [start, end] = [this.#indexed(number, frameStart), this.#indexed(number + 1, frameStart)];
-      const block = zstdDecompressSync(this.#stored(start, end - start), {
-        chunkSize: zstdOptions.chunkSize,
-      });
+      const block = zstdDecompressSync(this.#stored(start, end - start), { chunkSize });
       freeSpentBuffers(blockSize);
       this.#cached = { number, block: takenOver(block) };
     }

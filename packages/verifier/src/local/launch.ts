@@ -47,7 +47,7 @@ function requireOpenPath(scratch: string): void {
 }
 
 /** Root's umask may have closed the bundle to the user that the sandbox runs as. */
-function bundleIsClosed(): boolean {
+export function bundleIsClosed(): boolean {
   return isRoot() && !(statSync(dist).mode & 0o001 && statSync(join(dist, 'restore.cjs')).mode & 0o004);
 }
 

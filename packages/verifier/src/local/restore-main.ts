@@ -1,7 +1,8 @@
-// dist/restore.cjs SCRATCH [--error-text]: the restore of a local check, which takes its task from RESTOREPROOF_TASK.
+// dist/restore.cjs SCRATCH [--error-text]: the restore of a local check, which takes its task as a line of stdin.
 // With --ahead, it only makes the empty server that a preview in SCRATCH calls for.
 
-import { restoreBackup } from '../check/restore-backup.ts';
+import { on } from 'node:events';
+import { type RestoreTask, restoreBackup } from '../check/restore-backup.ts';
 import { exitOnSigterm } from '../programs/children.ts';
 import { becomeNobody, giveToNobody, isRoot } from '../programs/unprivileged.ts';
 import { initialiseAhead } from '../recover/recover.ts';
@@ -21,9 +22,18 @@ async function runAhead(): Promise<void> {
   await initialiseAhead(scratch);
 }
 
+async function receiveTask(): Promise<RestoreTask> {
+  let line = '';
+  for await (const [text] of on(process.stdin.setEncoding('utf8'), 'data')) {
+    line += text;
+    if (line.endsWith('\n')) break;
+  }
+  return JSON.parse(line);
+}
+
 async function runRestore(): Promise<void> {
   let wasHeld = false;
-  const evidence = await restoreBackup(JSON.parse(String(process.env.RESTOREPROOF_TASK)), scratch, {
+  const evidence = await restoreBackup(await receiveTask(), scratch, {
     onProgress: (progress) => print(progressLine(progress)),
     onErrorText: process.argv.includes('--error-text')
       ? (lines) => print(lines.map((line) => `${errorTextPrefix}${line}\n`).join(''))

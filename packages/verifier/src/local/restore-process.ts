@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { maxEvidenceBytes } from '@restoreproof/workflows/evidence-limits';
@@ -17,7 +17,7 @@ import {
 } from '../report-lines.ts';
 import { launchAt, type Site, searchPathOf } from './launch.ts';
 
-interface Options extends Site {
+interface Options {
   onProgress: OnProgress;
   onErrorText?: ((line: string) => void) | undefined;
   /** Ends the restore at any time before its verdict. */
@@ -30,29 +30,55 @@ export interface Restored {
   hold?: { ended: Promise<unknown>; end(): Promise<unknown> };
 }
 
-/** Runs restore.cjs, and resolves once nothing of it is left or it has begun a hold. */
-export async function restoreInProcess(task: RestoreTask, options: Options): Promise<Restored> {
-  const { onErrorText, signal } = options;
-  signal.throwIfAborted();
-  const { program, args, uid, gid } = launchAt(options, {
+/** restore.cjs, which waits for its task. Until then it touches nothing in the scratch folder. */
+export interface RestoreProcess {
+  child: ChildProcessWithoutNullStreams;
+  closed: Promise<unknown[]>;
+  /** The end of what it has written there. */
+  stderr(): string;
+}
+
+export function startRestoreProcess(
+  site: Site,
+  { onErrorText }: Pick<Options, 'onErrorText'>,
+): RestoreProcess {
+  const { program, args, uid, gid } = launchAt(site, {
     bundle: 'restore.cjs',
     args: (scratch) => [scratch, ...(onErrorText ? ['--error-text'] : [])],
   });
-
-  const env = {
-    PATH: searchPathOf(options),
-    RESTOREPROOF_TASK: JSON.stringify({ ...task, limits: ownLimits() }),
-  };
   // In a group of its own, it outlives a SIGKILL to ours just long enough to end its children, and misses a Ctrl-C.
-  const child = spawn(program, args, { uid, gid, env, cwd: '/', detached: true });
+  const child = spawn(program, args, {
+    uid,
+    gid,
+    env: { PATH: searchPathOf(site) },
+    cwd: '/',
+    detached: true,
+  });
   const closed = once(child, 'close');
-  const stop = () => child.kill('SIGTERM');
-  signal.addEventListener('abort', stop, { once: true });
+  // If it has ended before it gets its task, that is reported then.
+  closed.catch(() => {});
+  child.stdin.on('error', () => {});
 
   let stderr = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     stderr = (stderr + text).slice(-4096);
   });
+  return { child, closed, stderr: () => stderr };
+}
+
+/** Resolves once nothing of the process is left, or it has begun a hold. */
+export async function restoreIn(
+  started: RestoreProcess,
+  task: RestoreTask,
+  options: Options,
+): Promise<Restored> {
+  const { child, closed } = started;
+  const { onErrorText, signal } = options;
+  signal.throwIfAborted();
+  child.stdin.write(`${JSON.stringify({ ...task, limits: ownLimits() })}\n`);
+  const stop = () => child.kill('SIGTERM');
+  signal.addEventListener('abort', stop, { once: true });
+
   const lines: string[] = [];
   const holding = Promise.withResolvers<'holding'>();
   let room = 2 * maxEvidenceBytes;
@@ -81,6 +107,7 @@ export async function restoreInProcess(task: RestoreTask, options: Options): Pro
   signal.throwIfAborted();
   if (code === 0 && evidence) return { evidence };
 
+  const stderr = started.stderr();
   if (/^(bwrap|setpriv): /m.test(stderr)) {
     throw new Problem('sandbox_unavailable', `The sandbox could not be made: ${lastLine(stderr)}`);
   }

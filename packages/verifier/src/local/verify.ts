@@ -14,8 +14,8 @@ import type { OnProgress } from '../progress.ts';
 import { type CommandOptions, type ShellOptions, shellAt, startCommands } from './client-process.ts';
 import type { Delivery } from './delivery.ts';
 import { provideEmptyServer } from './empty-server.ts';
-import { prepareSite, type Site } from './launch.ts';
-import { type Restored, restoreInProcess } from './restore-process.ts';
+import { bundleIsClosed, prepareSite, type Site } from './launch.ts';
+import { type Restored, type RestoreProcess, restoreIn, startRestoreProcess } from './restore-process.ts';
 import { removeScratch, watchScratch } from './scratch.ts';
 
 /** A check that has its verdict, and whose instance is still up. */
@@ -67,14 +67,15 @@ async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evide
   await using serving = new AsyncDisposableStack();
   const abandoned = new AbortController();
   let initialising: Promise<void> | undefined;
+  let restoreProcess: RestoreProcess | undefined;
+  // One that never got its task ends with its input.
+  using _unused = { [Symbol.dispose]: () => restoreProcess?.child.stdin.destroy() };
   async function onPreview(preview: Preview) {
-    const site = {
-      scratch: await writePreview(scratch, preview),
-      sandbox,
-      programs: programsOf(preview.engine),
-    };
+    const site = { scratch, sandbox, programs: programsOf(preview.engine) };
+    const siteAhead = { ...site, scratch: await writePreview(scratch, preview) };
     const ends = [options.signal, abandoned.signal, deadline(task.timeout, Date.now())];
-    initialising = provideEmptyServer(preview, site, AbortSignal.any(ends));
+    initialising = provideEmptyServer(preview, siteAhead, AbortSignal.any(ends));
+    restoreProcess = startEarly(site, options);
   }
 
   const handover = await fetchBackup(task, {
@@ -110,11 +111,13 @@ async function fetchAndRestore(task: Task, options: LocalOptions): Promise<Evide
       watch.signal,
       deadline(task.timeout, startedAt + timeoutGraceMs),
     ]);
-    restored = await restoreWithCommands(
-      { ...restoreTask, ...prepared?.task },
-      { ...site, ...prepared?.site },
-      { ...options, signal },
-    );
+    const restoreSite = { ...site, ...prepared?.site };
+    prepareSite(restoreSite);
+    restoreProcess ??= startRestoreProcess(restoreSite, options);
+    restored = await restoreWithCommands(restoreProcess, { ...restoreTask, ...prepared?.task }, restoreSite, {
+      ...options,
+      signal,
+    });
   } catch (error) {
     return conclude(findings, reasonFor(error), startedAt);
   }
@@ -140,11 +143,25 @@ async function deliver(
   }
 }
 
-async function restoreWithCommands(task: RestoreTask, site: Site, options: LocalOptions): Promise<Restored> {
-  prepareSite(site);
+/** While the backup is fetched, if that can be done before the site is prepared. */
+function startEarly(site: Site, options: LocalOptions): RestoreProcess | undefined {
+  try {
+    return bundleIsClosed() ? undefined : startRestoreProcess(site, options);
+  } catch {
+    // What is wrong with the backup outranks a missing sandbox, so that is reported after fetching.
+    return undefined;
+  }
+}
+
+async function restoreWithCommands(
+  restoreProcess: RestoreProcess,
+  task: RestoreTask,
+  site: Site,
+  options: LocalOptions,
+): Promise<Restored> {
   await using commands = startCommands(commandsOf(task.assert), site, options);
   const signal = AbortSignal.any([options.signal, commands.signal]);
-  return await restoreInProcess(task, { ...options, ...site, signal });
+  return await restoreIn(restoreProcess, task, { ...options, signal });
 }
 
 /** The restore ends its hold itself. The deadline is kept here too, for one that a hostile backup has taken over. */

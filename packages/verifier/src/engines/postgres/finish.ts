@@ -5,7 +5,7 @@ import { quoteIdentifier } from '../identifiers.ts';
 import type { Commands, Destination } from '../instance.ts';
 import { keepNeededSettings, writeAccessRules } from './configuration.ts';
 import { applyDatabaseProperties } from './database-properties.ts';
-import { execute, mainDatabase } from './queries.ts';
+import { execute, listTables, mainDatabase } from './queries.ts';
 import { adminDatabase, type Loaded, type Server, superuser, workingRole } from './server.ts';
 import { defaultDatabase } from './targets.ts';
 
@@ -13,7 +13,7 @@ export async function finish(loaded: Loaded, destination: Destination, notes: No
   const { server, standIns = [], archives = [] } = loaded;
   for (const archive of archives) await applyDatabaseProperties(archive, server, notes);
   const databases = await dropUnusedDefault(loaded);
-  const database = await mainDatabase(server, databases);
+  const database = mainDatabase(await listTables(server, databases));
   await requireSuperuser(server, database, notes);
   await keepNeededSettings(server, database, notes);
   await removeWorkingRole(server, databases, [

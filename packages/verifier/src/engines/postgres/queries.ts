@@ -56,7 +56,7 @@ export async function listDatabases(server: Client, via: string): Promise<string
 }
 
 // An extension's own tables would make an empty backup look full. As JSON, no name can break the output apart.
-const listTables = `
+const tablesQuery = `
   SELECT json_build_array(quote_ident(current_database()), format('%I.%I', nspname, relname), nspname, relname,
     relhassubclass, EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid))
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -78,18 +78,36 @@ export interface CountedTable extends Table {
   databaseKey: string;
 }
 
+/** By database, its tables. */
+export type Listing = Map<string, Listed[]>;
+
+export async function listTables(server: Client, databases: string[]): Promise<Listing> {
+  const listing: Listing = new Map();
+  for (const database of databases) {
+    const rows = await execute(server, database, tablesQuery);
+    listing.set(
+      database,
+      rows.map(([json]) => JSON.parse(String(json))),
+    );
+  }
+  return listing;
+}
+
 /** `known` has the tables that need no counting, unless they have children. */
 export async function countTables(
   server: Client,
-  database: string,
-  { jobs, known }: { jobs: number; known?: Map<string, number> | undefined },
+  listing: Listing,
+  options: { jobs: number; known?: Map<string, number> | undefined },
 ): Promise<CountedTable[]> {
-  const listed: Listed[] = (await execute(server, database, listTables)).map(([json]) =>
-    JSON.parse(String(json)),
-  );
-  const shares = Map.groupBy(listed, (_, index) => index % jobs).values();
-  const counted = await Promise.all(shares.map((share) => countShare(server, database, share, known)));
-  return counted.flat().sort((a, b) => (a.key < b.key ? -1 : 1));
+  let tables: CountedTable[] = [];
+  for (const [database, listed] of listing) {
+    const shares = Map.groupBy(listed, (_, index) => index % options.jobs).values();
+    const counted = await Promise.all(
+      shares.map((share) => countShare(server, database, share, options.known)),
+    );
+    tables = tables.concat(counted.flat().sort((a, b) => (a.key < b.key ? -1 : 1)));
+  }
+  return tables;
 }
 
 async function countShare(
@@ -111,11 +129,10 @@ async function countShare(
 }
 
 /** The first database that holds a table: where a user's client should start. */
-export async function mainDatabase(server: Client, databases: string[]): Promise<string> {
-  for (const database of databases) {
-    if ((await execute(server, database, `${listTables} LIMIT 1`)).length > 0) return database;
-  }
-  return databases.find((name) => name !== 'template1') ?? 'template1';
+export function mainDatabase(listing: Listing): string {
+  const databases = [...listing.keys()];
+  const filled = databases.find((name) => listing.get(name)?.length);
+  return filled ?? databases.find((name) => name !== 'template1') ?? 'template1';
 }
 
 /** `databases` are those that a query may name, and `only` is where it runs if there are none. */

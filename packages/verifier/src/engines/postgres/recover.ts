@@ -9,7 +9,7 @@ import { chooseInstallation, findInstallations, installedAmong, majorOf } from '
 import { loadArchive } from './load-archive.ts';
 import { firstDatabase, loadScript } from './load-script.ts';
 import { preloadSettings } from './preloads.ts';
-import { type CountedTable, countTables, listDatabases, mainDatabase, queriesOn } from './queries.ts';
+import { countTables, type Listing, listDatabases, listTables, mainDatabase, queriesOn } from './queries.ts';
 import { adminDatabase, type Loaded, Server, superuser, workingRole } from './server.ts';
 import { createRoles } from './stand-ins.ts';
 import { defaultDatabase } from './targets.ts';
@@ -18,9 +18,10 @@ const clusterFormats = ['postgres-dumpall', 'postgres-folder', 'postgres-basebac
 
 export async function recover(job: RecoveryJob): Promise<Recovered> {
   const loaded = await (job.format === 'postgres-basebackup' ? recoverBaseBackup(job) : loadDumps(job));
-  loaded.server.announce(await mainDatabase(loaded.server, loaded.databases));
+  const listing = await listTables(loaded.server, loaded.databases);
+  loaded.server.announce(mainDatabase(listing));
   return {
-    contents: () => count(loaded, job),
+    contents: () => count(loaded, listing, job),
     dataFolder: loaded.server.dataFolder,
     finish: (destination) => finish(loaded, destination, job.notes),
   };
@@ -113,12 +114,10 @@ function missingRoles(dumps: Dump[], { notes, format }: RecoveryJob): string[] {
 
 async function count(
   { server, databases, counts }: Loaded,
+  listing: Listing,
   { format, jobs }: RecoveryJob,
 ): Promise<Contents> {
-  const tables: CountedTable[] = [];
-  for (const database of databases)
-    tables.push(...(await countTables(server, database, { jobs, known: counts })));
-
+  const tables = await countTables(server, listing, { jobs, known: counts });
   const filled = [...new Set(tables.map(({ database }) => database))];
   if (clusterFormats.includes(format) || filled.length > 1) {
     return {

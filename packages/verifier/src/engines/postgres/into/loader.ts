@@ -11,7 +11,7 @@ import { notSent } from '../../user-server.ts';
 import { archiveProblem } from '../archive.ts';
 import { readDumps } from '../dumps.ts';
 import { type Installation, installedFolders } from '../installations.ts';
-import { countTables, execute, psqlOptions, queriesOn } from '../queries.ts';
+import { countTables, execute, listTables, psqlOptions, queriesOn } from '../queries.ts';
 import { readScript, type Script } from '../script.ts';
 import { editsForServer, skippedMark } from './edits.ts';
 import { Remote } from './remote.ts';
@@ -45,7 +45,7 @@ export const loader: ServerLoader = {
 
     return {
       contents: async () => ({
-        tables: (await countTables(remote, database, job)).map((table) => ({
+        tables: (await countTables(remote, await listTables(remote, [database]), job)).map((table) => ({
           ...table,
           database: undefined,
         })),
