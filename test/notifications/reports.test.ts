@@ -110,7 +110,10 @@ describe.skipIf(lacksPrograms('promtool'))('Prometheus', () => {
     const { good, broken } = sqlitePlans(system.directory);
     await Promise.all([system.startExecutor({ capacity: 2 }), system.startReporter()]);
     await system.api.apply({
-      plans: [good, { ...broken, notify: ['oncall'] }],
+      plans: [
+        { ...good, assert: [{ recoveryPoint: { max: '1h' } }, { restoreTime: { max: '1h' } }] },
+        { ...broken, notify: ['oncall'] },
+      ],
       channels: [{ name: 'oncall', type: 'webhook', url: inbox.url, events: ['plan.failing'] }],
     });
     const [{ evidence }] = await Promise.all([system.api.run('good'), system.api.run('broken')]);

@@ -102,7 +102,7 @@ async function measurePlans(metrics: Metrics, rows: Reader, now: number): Promis
     )) {
       const labels = { project: rows.project, plan: definition.name };
       metrics.health.set({ ...labels, health: value }, 1);
-      if (!definition.each) measureObjectives(metrics, definition, lastPass?.measures, labels);
+      if (!definition.each) measureObjectives(metrics, definition, lastPass, labels);
       if (definition.each || !lastPass || context.newestPassedBackupAt === null) continue;
       metrics.lastPass.set(labels, lastPass.at / 1000);
       metrics.backupAge.set(labels, (now - context.newestPassedBackupAt) / 1000);
@@ -114,13 +114,19 @@ async function measurePlans(metrics: Metrics, rows: Reader, now: number): Promis
 function measureObjectives(
   metrics: Metrics,
   plan: Plan,
-  measures: Measures | undefined,
+  lastPass: { at: number; measures: Measures } | null | undefined,
   labels: Record<string, string>,
 ): void {
+  const measures = lastPass?.measures;
+  const maxLossMs = limitOf(plan, 'recoveryPoint');
+  const madeAt = measures?.backupCreatedAt;
+  // Without logs, that assertion takes the backup's age.
+  const backupLossMs =
+    maxLossMs !== null && lastPass && madeAt ? lastPass.at - Date.parse(madeAt) : undefined;
   const milliseconds = [
     [metrics.restoreLimit, limitOf(plan, 'restoreTime')],
-    [metrics.dataLossLimit, limitOf(plan, 'recoveryPoint')],
-    [metrics.dataLoss, measures?.dataLossMs],
+    [metrics.dataLossLimit, maxLossMs],
+    [metrics.dataLoss, measures?.dataLossMs ?? backupLossMs],
     [metrics.recoveryPoint, measures?.recoveryPoint && Date.parse(measures.recoveryPoint)],
   ] as const;
   for (const [gauge, value] of milliseconds) if (typeof value === 'number') gauge.set(labels, value / 1000);
