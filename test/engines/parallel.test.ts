@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { runCommand } from '../support/processes.ts';
 import { backup, changed, fileWith, lacksEngine, loseBlock } from './backups.ts';
-import { verify } from './verify.ts';
+import { fails, verify } from './verify.ts';
 
 const fingerprint = readFileSync(join(import.meta.dirname, 'backups/fingerprint.sh'), 'utf8');
 
@@ -138,7 +138,9 @@ describe.skipIf(lacksEngine('postgres'))('a dump of pg_dump', () => {
 
   test('gets a verdict where the last row of a table holds a zero', async () => {
     const dump = changed(await shop(), (text) => text.replace(/.(?=.\n\\\.\n)/, '\0'));
-    expect((await sameReason('postgres', dump)).code).toBe('restore_failed');
+    // psql misses the end of these rows, so the line that it names depends on what follows them.
+    for (const jobs of ['1', '4'])
+      expect(await fails(dump, undefined, { flags: ['--jobs', jobs] })).toMatch(/^restore_failed.*customers/);
   });
 
   test('is corrupt where a block of it is lost', async () => {

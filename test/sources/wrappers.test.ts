@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { ciphers } from '../../packages/verifier/src/containers/ciphers.ts';
-import { compressions } from '../../packages/verifier/src/containers/compressions.ts';
+import { compressions as known } from '../../packages/verifier/src/containers/compressions.ts';
 import { processesIn } from '../support/processes.ts';
 import { lacksPrograms } from '../support/requirements.ts';
 import { cut, fileOf, flipped, folderOf, gzip, sha256, shop, tarOf, tool } from './backups.ts';
@@ -10,6 +10,9 @@ import { expectContent, fetched, outcomeOf } from './fetching.ts';
 import { secret } from './markers.ts';
 
 const database = shop(300);
+
+// No distribution has a program that writes snappy, which has its own tests.
+const compressions = known.filter(({ name }) => name !== 'snappy');
 
 function ageKey() {
   const identity = tool('age-keygen', []).toString();

@@ -16,7 +16,7 @@ else
   source "$here/mysql-server.sh"
   create_server
   start_server --innodb-flush-log-at-trx-commit=0 --skip-log-bin
-  printf '[client]\nuser=root\nsocket=/dev/shm/socket\n' >"$HOME/.my.cnf"
+  printf '[client]\nuser=root\nsocket=%s\n' "$socket" >"$HOME/.my.cnf"
   afresh() { sql --execute='DROP DATABASE IF EXISTS restored; CREATE DATABASE restored'; }
   load() { sql restored; }
   save() { "$([ "$engine" = mysql ] && echo mysqldump || echo mariadb-dump)" --loose-set-gtid-purged=OFF restored; }

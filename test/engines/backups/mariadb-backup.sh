@@ -12,7 +12,7 @@ shop | sql shop
 sql --execute="CREATE USER app@'%' IDENTIFIED BY 'secret'; GRANT ALL ON shop.* TO app@'%'"
 
 physical --target-dir="$PWD/full"
-physical --stream=mbstream --target-dir=/dev/shm >full.mbstream
+physical --stream=mbstream --target-dir=/dev/shm --extra-lsndir=/dev/shm/sunday >full.mbstream
 cp -R full prepared
 mariadb-backup --no-defaults --prepare --target-dir="$PWD/prepared"
 
@@ -32,8 +32,11 @@ INSERT INTO visits SELECT seq, concat('$marker-', seq) FROM seq_1_to_30;
 CREATE TABLE \`né.e\` (id int PRIMARY KEY, note text) ENGINE = Aria;
 INSERT INTO \`né.e\` SELECT seq, concat('$marker-', seq) FROM seq_1_to_20;
 SQL
+# A backup ends at the last checkpoint. Without a new one, Tuesday's would not need Monday's.
+stop_server
+start_server
 physical --target-dir="$PWD/chain/monday" --incremental-basedir="$PWD/chain/sunday"
-physical --stream=mbstream --target-dir=/dev/shm --incremental-basedir="$PWD/chain/sunday" \
+physical --stream=mbstream --target-dir=/dev/shm --incremental-basedir=/dev/shm/sunday \
   --extra-lsndir=/dev/shm/monday | gzip >streams/monday.mbstream.gz
 sql shop <<SQL
 DROP TABLE gone;

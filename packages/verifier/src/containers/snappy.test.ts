@@ -20,3 +20,9 @@ test('notices a changed byte and a cut', async () => {
   await expect(opened(changed)).rejects.toMatchObject({ code: 'backup_corrupt' });
   await expect(opened(stream.subarray(0, -1))).rejects.toMatchObject({ code: 'backup_truncated' });
 });
+
+test('reads joined streams, and notices other data after them', async () => {
+  expect(await opened(Buffer.concat([stream, stream]))).toBe(`${'row '.repeat(100)}end`.repeat(2));
+  const followed = Buffer.concat([stream, Buffer.from('-- another dump')]);
+  await expect(opened(followed)).rejects.toMatchObject({ code: 'backup_truncated' });
+});
