@@ -96,7 +96,9 @@ export class Server {
   async startEmpty(more: Record<string, string>): Promise<void> {
     const data = await this.initialise();
 
-    const log = await this.start(data, { ...emptyServerSettings, ...more });
+    // A small table or index would go to the WAL all the same, to spare a sync that we do not make.
+    const withoutWal = !this.#job.durable && this.installation.major >= 13 && { wal_skip_threshold: '0' };
+    const log = await this.start(data, { ...emptyServerSettings, ...withoutWal, ...more });
     if (log !== undefined) throw new Problem('engine_failed', `PostgreSQL did not start: ${lastLine(log)}`);
   }
 
