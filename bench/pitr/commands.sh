@@ -1,6 +1,8 @@
 # pgBackRest and PostgreSQL as a careful DBA would run them: `commands.sh FUNCTION ARGS...`, in an empty folder.
 set -euo pipefail
 export PATH=/usr/lib/postgresql/15/bin:$PATH PGDATA=$PWD/data PGHOST=$PWD PGUSER=postgres PGDATABASE=postgres
+# Debian lets only postgres read the default configuration.
+export PGBACKREST_CONFIG=/dev/null
 export PGBACKREST_STANZA=shop PGBACKREST_PG1_PATH=$PGDATA PGBACKREST_PG1_SOCKET_PATH=$PWD PGBACKREST_PG1_USER=postgres \
   PGBACKREST_LOCK_PATH=$PWD/locks PGBACKREST_SPOOL_PATH=$PWD/spool PGBACKREST_LOG_LEVEL_FILE=off PGBACKREST_PROCESS_MAX=$(nproc)
 sql() { psql --quiet --no-align --tuples-only --set=ON_ERROR_STOP=1 "$@"; }
