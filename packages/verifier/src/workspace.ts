@@ -1,4 +1,5 @@
-import { rm, writeFile } from 'node:fs/promises';
+import { writeFileSync } from 'node:fs';
+import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formatSize } from '@restoreproof/workflows/units';
 import { type Chunks, tap } from './bytes.ts';
@@ -50,7 +51,9 @@ export class Workspace {
 
   async write(path: string, chunks: Chunks): Promise<void> {
     const counted = tap(chunks, (chunk) => this.use(chunk.length));
-    await writeFile(path, counted, { mode: 0o600 });
+    await using file = await open(path, 'w', 0o600);
+    // A write to the page cache takes less time than handing it to another thread.
+    for await (const chunk of counted) writeFileSync(file.fd, chunk);
   }
 
   /** Writes a file that is needed only while fetching, and gives its path. */

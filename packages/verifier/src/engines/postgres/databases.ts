@@ -46,8 +46,10 @@ export async function adaptCreation(
   return adapted;
 }
 
-export function plainCreation(name: string, encoding = 'UTF8'): string {
+export function plainCreation(server: Server, name: string, encoding = 'UTF8'): string {
   // A dump's encoding is its database's, unless the job chose another. Only SQL_ASCII text may not fit UTF-8.
   const chosen = /^sql_ascii$/i.test(encoding) ? "'SQL_ASCII' LC_CTYPE 'C'" : "'UTF8'";
-  return `CREATE DATABASE ${quoteIdentifier(name)} TEMPLATE template0 ENCODING ${chosen};`;
+  // Since version 15 the template would be copied through the WAL, which takes twice as long.
+  const strategy = server.installation.major >= 15 ? ' STRATEGY FILE_COPY' : '';
+  return `CREATE DATABASE ${quoteIdentifier(name)} TEMPLATE template0 ENCODING ${chosen}${strategy};`;
 }

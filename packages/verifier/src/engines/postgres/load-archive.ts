@@ -91,7 +91,11 @@ class ArchiveLoad {
     const { databases, encoding } = this.#dump.script;
     const creation =
       databases[0] && decoded(await adaptCreation(this.#server, databases[0], this.#job.notes));
-    await execute(this.#server, adminDatabase, creation ?? plainCreation(this.#database, encoding));
+    await execute(
+      this.#server,
+      adminDatabase,
+      creation ?? plainCreation(this.#server, this.#database, encoding),
+    );
   }
 
   async #startOver(): Promise<void> {

@@ -198,6 +198,7 @@ async function createDatabases(dump: Dump, server: Server, { notes }: RecoveryJo
     notes.repairs.push(`Created the databases that the dump loads into: ${named.join(', ')}.`);
 
   for (const name of new Set([firstDatabase(dump), ...named])) {
-    if (!existing.includes(name)) await execute(server, adminDatabase, plainCreation(name, script.encoding));
+    if (!existing.includes(name))
+      await execute(server, adminDatabase, plainCreation(server, name, script.encoding));
   }
 }

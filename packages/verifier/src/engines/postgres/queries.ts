@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { Problem } from '../../problem.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import { type Contents, QueryError, type Table, type Value } from '../instance.ts';
@@ -82,15 +83,11 @@ export interface CountedTable extends Table {
 export type Listing = Map<string, Listed[]>;
 
 export async function listTables(server: Client, databases: string[]): Promise<Listing> {
-  const listing: Listing = new Map();
-  for (const database of databases) {
+  async function listed(database: string) {
     const rows = await execute(server, database, tablesQuery);
-    listing.set(
-      database,
-      rows.map(([json]) => JSON.parse(String(json))),
-    );
+    return [database, rows.map(([json]) => JSON.parse(String(json)))];
   }
-  return listing;
+  return new Map(await Readable.from(databases).map(listed, { concurrency: 4 }).toArray());
 }
 
 /** `known` has the tables that need no counting, unless they have children. */

@@ -80,7 +80,8 @@ export async function literalFolder(pattern: string): Promise<string> {
 }
 
 function openFile(path: string): FileContent {
-  const reader = new Reader();
+  // gunzip waits for our thread at the end of each chunk.
+  const reader = new Reader(1024 * 1024);
   return {
     kind: 'file',
     name: basename(path),
@@ -94,7 +95,8 @@ function openFile(path: string): FileContent {
 }
 
 function openFolder(root: string): TreeContent {
-  const reader = new Reader();
+  // Even the smallest file takes a whole buffer.
+  const reader = new Reader(256 * 1024);
   // By bytes, since a name need not be UTF-8.
   async function* walk(folder: Buffer, prefix: string, within: string): AsyncIterable<Entry> {
     await reader.watch(folder);
@@ -132,6 +134,11 @@ async function attributesOf(file: Buffer): Promise<Attributes> {
 /** Reads files, and remembers how each looked beforehand. */
 class Reader {
   readonly #seen = new Map<string, string>();
+  readonly #chunkSize: number;
+
+  constructor(chunkSize: number) {
+    this.#chunkSize = chunkSize;
+  }
 
   async watch(path: Buffer): Promise<void> {
     // A second reading must not hide a change since the first.
@@ -142,7 +149,7 @@ class Reader {
   async *read(path: Buffer): Chunks {
     await this.watch(path);
     try {
-      yield* createReadStream(path, { highWaterMark: 256 * 1024 });
+      yield* createReadStream(path, { highWaterMark: this.#chunkSize });
     } catch (error) {
       rethrow(error);
     }
