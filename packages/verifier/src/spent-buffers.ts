@@ -2,12 +2,19 @@
 
 const collectEvery = 4 * 1024 * 1024;
 
+/** A buffer that was read ahead outlives two minor collections, and then only a full one frees it. */
+const fullCollectionAfter = 16 * 1024 * 1024;
+
 let passed = 0;
+/** The least that buffers have held since the last full collection. */
+let leastHeld = Infinity;
 let collect: NodeJS.GCFunction | undefined;
+
+const v8 = () => process.getBuiltinModule('node:v8');
 
 /** Made on first use, which a small backup never reaches. */
 function collector(): NodeJS.GCFunction {
-  process.getBuiltinModule('node:v8').setFlagsFromString('--expose-gc');
+  v8().setFlagsFromString('--expose-gc');
   return process.getBuiltinModule('node:vm').runInNewContext('gc');
 }
 
@@ -17,5 +24,10 @@ export function freeSpentBuffers(bytes: number): void {
   if (passed < collectEvery) return;
   passed = 0;
   collect ??= collector();
-  collect({ type: 'minor' });
+
+  const held = v8().getHeapStatistics().external_memory;
+  leastHeld = Math.min(leastHeld, held);
+  const isFull = held - leastHeld > fullCollectionAfter;
+  if (isFull) leastHeld = Infinity;
+  collect({ type: isFull ? 'major' : 'minor' });
 }
