@@ -188,12 +188,12 @@ describe.skipIf(lacksEngine(repositories) || lacksEngine('postgres-wal'))('point
       expect(rowsOf(evidence)).toBe(35);
     });
 
-    test('is a fleet of its stanzas', async () => {
+    test('is a fleet of its stanzas, in which one that has lost its files fails alone', async () => {
       const copy = copyWithTimes(await made('plain'));
       mkdirSync(join(copy, 'backup/wiki'));
       expect(await outcomesOfEach(`pgbackrest:${copy}`, '--stanza', '{each}')).toEqual({
         shop: 80,
-        wiki: 'no_backup',
+        wiki: 'backup_corrupt',
       });
     });
 
