@@ -1,16 +1,26 @@
-import { rmSync } from 'node:fs';
-import { chmod, lstat, readdir } from 'node:fs/promises';
+import { lstatSync, rmSync, type Stats } from 'node:fs';
+import { chmod, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { overScratchLimit } from '../workspace.ts';
 
-/** Files come and go while this looks. */
-async function diskUse(path: string): Promise<number> {
-  const stats = await lstat(path).catch(() => undefined);
-  let bytes = (stats?.blocks ?? 0) * 512;
-  if (!stats?.isDirectory()) return bytes;
-  for (const name of await readdir(path).catch(() => [])) bytes += await diskUse(join(path, name));
+/** Files come and go while this looks. Handing each to another thread would take five times as long. */
+async function diskUse(folder: string): Promise<number> {
+  let bytes = 0;
+  for (const name of await readdir(folder).catch(() => [])) {
+    const stats = statsOf(join(folder, name));
+    bytes += (stats?.blocks ?? 0) * 512;
+    if (stats?.isDirectory()) bytes += await diskUse(join(folder, name));
+  }
   return bytes;
+}
+
+function statsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Aborts, with the problem as its reason, once the restored data outgrows the limit. */
