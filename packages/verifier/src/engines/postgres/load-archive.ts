@@ -22,9 +22,13 @@ import { storedSizes } from './stored-sizes.ts';
 import { defaultDatabase } from './targets.ts';
 import type { Entry } from './toc.ts';
 
-/** Two jobs keep two cores busy, and sharing one index among workers then only adds work. */
-const archiveSettings = (jobs: number) =>
-  jobs === 2 ? `${loadSettings} -c max_parallel_maintenance_workers=0` : loadSettings;
+/** The workers that help a job with an index. Undefined leaves it to the server. */
+function indexWorkers(jobs: number, hasLargeTable: boolean): number | undefined {
+  // Its indexes outlast all the others, so the other jobs' cores are free for them.
+  if (hasLargeTable) return jobs - 1;
+  // Two jobs keep two cores busy, and sharing one index then only adds work.
+  return jobs === 2 ? 0 : undefined;
+}
 
 /** Gives the rows of the tables that it has counted on the way, by their names in the dump. */
 export function loadArchive(dump: Dump, server: Server, job: RecoveryJob): Promise<Map<string, number>> {
@@ -149,7 +153,9 @@ class ArchiveLoad {
   }
 
   get #environment(): Record<string, string> {
-    return { PGDATABASE: this.#database, PGOPTIONS: archiveSettings(this.#jobs) };
+    const workers = indexWorkers(this.#jobs, this.#largeTables.length > 0);
+    const more = workers === undefined ? '' : ` -c max_parallel_maintenance_workers=${workers}`;
+    return { PGDATABASE: this.#database, PGOPTIONS: loadSettings + more };
   }
 
   /** False if it stopped at something that the next round will get past. */

@@ -113,14 +113,16 @@ async function countShare(
   tables: Listed[],
   known: Map<string, number> | undefined,
 ): Promise<CountedTable[]> {
-  const statements = tables.map(([, key, , , hasChildren]) =>
+  const unknown = tables.filter(([, key, , , hasChildren]) => hasChildren || !known?.has(key));
+  const statements = unknown.map(([, key, , , hasChildren]) =>
     hasChildren
       ? `SELECT count(*), (SELECT count(*) FROM ONLY ${key}) FROM ${key};`
-      : `SELECT ${known?.get(key) ?? `count(*) FROM ${key}`};`,
+      : `SELECT count(*) FROM ${key};`,
   );
-  const counts = await execute(server, database, statements.join('\n'));
-  return tables.map(([databaseKey, key, schema, name, , isPartition], index) => {
-    const [rows = 0, ownRows] = (counts[index] ?? []).map(Number);
+  const results = unknown.length > 0 ? await execute(server, database, statements.join('\n')) : [];
+  const counts = new Map(unknown.map(([, key], index) => [key, results[index]?.map(Number)]));
+  return tables.map(([databaseKey, key, schema, name, , isPartition]) => {
+    const [rows = 0, ownRows] = counts.get(key) ?? [known?.get(key)];
     return { key, path: [database, schema, name], database, databaseKey, rows, ownRows, isPartition };
   });
 }

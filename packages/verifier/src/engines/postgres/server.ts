@@ -55,6 +55,20 @@ const settings = {
 /** With so little WAL, rows go straight to a table that was made in the same transaction. */
 const emptyServerSettings = { wal_level: 'minimal', max_wal_senders: '0', checkpoint_timeout: '1h' };
 
+/** For an empty server without syncs. */
+function throwAwaySettings({ major }: Installation): Record<string, string> {
+  return {
+    // A checkpoint is cheap here, and writing over old segments takes less time and scratch space than new ones.
+    max_wal_size: '96MB',
+    checkpoint_completion_target: '0',
+    checkpoint_warning: '0',
+    // A small table or index would go to the WAL all the same, to spare a sync that we do not make.
+    ...(major >= 13 && { wal_skip_threshold: '0' }),
+    // It scans what it has just written, which is in the page cache or is read ahead by the kernel.
+    ...(major >= 18 && { io_method: 'sync' }),
+  };
+}
+
 /** Indexes are sorted faster in huge pages, and in memory that glibc has kept from the last sort. */
 const allocatorSettings = {
   GLIBC_TUNABLES: [
@@ -96,9 +110,8 @@ export class Server {
   async startEmpty(more: Record<string, string>): Promise<void> {
     const data = await this.initialise();
 
-    // A small table or index would go to the WAL all the same, to spare a sync that we do not make.
-    const withoutWal = !this.#job.durable && this.installation.major >= 13 && { wal_skip_threshold: '0' };
-    const log = await this.start(data, { ...emptyServerSettings, ...withoutWal, ...more });
+    const throwAway = !this.#job.durable && throwAwaySettings(this.installation);
+    const log = await this.start(data, { ...emptyServerSettings, ...throwAway, ...more });
     if (log !== undefined) throw new Problem('engine_failed', `PostgreSQL did not start: ${lastLine(log)}`);
   }
 
