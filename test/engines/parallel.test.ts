@@ -1,16 +1,17 @@
 // Speed may never change a verdict: a load on several connections must end as the stock client's does.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { runCommand } from '../support/processes.ts';
+import { lacks } from '../support/requirements.ts';
 import { backup, changed, fileWith, lacksEngine, loseBlock } from './backups.ts';
 import { fails, verify } from './verify.ts';
 
 const fingerprint = readFileSync(join(import.meta.dirname, 'backups/fingerprint.sh'), 'utf8');
 
 /** What a check says, and what its server holds afterwards. */
-async function outcome(engine, path, jobs) {
+async function outcome(engine, path, jobs, ...more) {
   const flags = [
     '--json',
     '--engine',
@@ -20,7 +21,7 @@ async function outcome(engine, path, jobs) {
     '--exec',
     `set -- ${engine}\n${fingerprint}`,
   ];
-  const { stdout, stderr } = await runCommand(['verify', path, ...flags]);
+  const { stdout, stderr } = await runCommand(['verify', path, ...flags, ...more]);
   const { reason, facts, repairs, warnings, notProved, parallel } = JSON.parse(stdout);
   return { said: { reason, facts, repairs, warnings, notProved }, held: stderr, steps: parallel?.steps ?? 0 };
 }
@@ -109,6 +110,42 @@ describe.skipIf(lacksEngine('postgres'))('an archive with one large table', () =
     const archive = changed(await generated('4.dump'), (text) => text.replace('\x0039000\t', `\0${damage}`));
     expect((await sameReason('postgres', archive)).code).toBe('restore_failed');
   });
+});
+
+describe.skipIf(lacksEngine('postgres'))('tables that each take several COPY statements', () => {
+  const rows = Array.from({ length: 20_000 }, (_, id) => `${id}\t${'x'.repeat(500)}\n`).join('');
+
+  function dumpOf(rowsByTable) {
+    const tables = Object.entries(rowsByTable);
+    const parts = [
+      '--\n-- PostgreSQL database dump\n--',
+      ...tables.map(([name]) => `CREATE TABLE public.${name} (\n    id integer,\n    stdin text\n);`),
+      ...tables.map(([name, text]) => `COPY public.${name} (id, stdin) FROM stdin;\n${text}\\.`),
+      '--\n-- PostgreSQL database dump complete\n--\n',
+    ];
+    return fileWith(parts.join('\n\n'));
+  }
+
+  test('end as they do with --jobs 1', async () => {
+    const dump = dumpOf({ a: rows, b: rows, empty: '' });
+    const parallel = await outcome('postgres', dump, 2);
+
+    expect(parallel.said.facts.rows).toEqual({ 'public.a': 20_000, 'public.b': 20_000, 'public.empty': 0 });
+    expect(parallel).toEqual({ ...(await outcome('postgres', dump, 1)), steps: 3 });
+  });
+
+  test.skipIf(lacks('PostgreSQL 15', existsSync('/usr/lib/postgresql/15/bin/postgres')))(
+    'lose what follows a stray closing mark, as they do with psql before version 18',
+    async () => {
+      const dump = dumpOf({ a: rows.replace('x\n100\t', '\\.\n100\t'), b: rows });
+      const [stock, parallel] = await Promise.all(
+        [1, 2].map((jobs) => outcome('postgres', dump, jobs, '--engine-version', '15')),
+      );
+
+      expect(stock.said.facts.rows).toEqual({ 'public.a': 100, 'public.b': 20_000 });
+      expect({ ...parallel, steps: 0 }).toEqual(stock);
+    },
+  );
 });
 
 describe.skipIf(lacksEngine('postgres'))('a dump of pg_dump', () => {

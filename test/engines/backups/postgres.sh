@@ -12,6 +12,7 @@ pg_dump shop --file=shop.sql
 pg_dump shop --inserts --file=inserts.sql
 pg_dump shop --clean --file=clean.sql
 pg_dump shop --create --file=create.sql
+pg_dump shop --use-set-session-authorization --file=as-owners.sql
 pg_dump shop --format=custom --file=shop.dump
 pg_dump shop --format=custom --schema-only --file=schema.dump
 pg_dump shop --format=directory --file=shop.d

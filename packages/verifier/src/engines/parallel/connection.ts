@@ -21,11 +21,16 @@ export class Connection {
     this.#client = client;
     this.#lines = createInterface({ input: client.process.stdout })[Symbol.asyncIterator]();
     this.#printMark = Buffer.from(printing(this.#mark));
-    client.process.stdin.write(session.map((statement) => `${statement.trimEnd()}\n`).join(''), 'latin1');
+    this.queue(...session);
   }
 
-  /** Gives the lines that were printed, or undefined if the script failed. The client has then ended. */
-  async run(script: Chunks): Promise<string[] | undefined> {
+  /** Sends statements without waiting for them. If one fails, so does the next script. */
+  queue(...statements: string[]): void {
+    this.#client.process.stdin.write(statements.map((text) => `${text.trimEnd()}\n`).join(''), 'latin1');
+  }
+
+  /** Gives the lines that were printed. It throws if the script failed, and the client has then ended. */
+  async run(script: Chunks): Promise<string[]> {
     // Without its input, the client rolls back and ends.
     this.#send(script).catch(() => this.#client.process.stdin.destroy());
 
@@ -35,7 +40,7 @@ export class Connection {
       output.push(line.value);
     }
     await this.close();
-    return undefined;
+    throw new Error('The script failed.');
   }
 
   async #send(script: Chunks): Promise<void> {

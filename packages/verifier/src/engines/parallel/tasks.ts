@@ -7,10 +7,9 @@ export interface Task {
   weight: number;
   /** Tasks that come earlier in the list, and must be done first. */
   after: Task[];
-  /** `idle` is how many connections have nothing to do. */
-  script(idle: number): Chunks;
-  /** Takes the lines that it printed. */
-  onDone?(output: string[]): void;
+  /** It has failed if this throws. `idle` is how many connections have nothing to do. */
+  run(connection: Connection, idle: number): Promise<unknown>;
+  onDone?(): void;
 }
 
 /** A script of text that was read as Latin-1. */
@@ -28,13 +27,15 @@ export async function runTasks(tasks: Task[], jobs: number, connect: () => Conne
 
   async function run(task: Task, idle: number): Promise<void> {
     const connection = free.pop() ?? connect();
-    const output = await connection.run(task.script(idle));
-    if (!output) {
+    try {
+      await task.run(connection, idle);
+    } catch {
       hasFailed = true;
-      return;
+      // This rolls back what it had begun.
+      return connection.close();
     }
     free.push(connection);
-    task.onDone?.(output);
+    task.onDone?.();
     done.add(task);
     queue.finish(task);
   }

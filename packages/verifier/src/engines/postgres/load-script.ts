@@ -46,6 +46,7 @@ export async function loadScript(dump: Dump, server: Server, job: RecoveryJob): 
     const setting = {
       path: dump.path,
       job,
+      server,
       connect: () => connect(server, environmentOf(dump), session),
       sizes,
       counts: countsHold ? counts : undefined,

@@ -41,8 +41,8 @@ export async function loadBatch({ tables }: Batch, setting: BatchSetting): Promi
   const made = tables.filter((_, at) => at >= finished.length && done.has(plans[at]?.[0] as Task));
   // If this fails, the server has stopped, and the client will say so.
   if (made.length > 0) {
-    const script = () => sql(`DROP TABLE ${made.map(({ name }) => name).join(', ')};`);
-    await runTasks([{ weight: 0, after: [], script }], 1, connect);
+    const drop = sql(`DROP TABLE ${made.map(({ name }) => name).join(', ')};`);
+    await runTasks([{ weight: 0, after: [], run: (connection) => connection.run(drop) }], 1, connect);
   }
 
   job.ranInParallel(finished.length);
@@ -61,15 +61,16 @@ function tasksFor(
   const { name, rows, definition } = table;
   const keys = rows && lengthOf(rows) >= smallestDeferred ? deferredKeys(name, definition, referenced) : [];
   const read = (span: Span) => tap(readEdited(path, edits, span), (chunk) => job.advance(chunk.length));
-  const alter = (changes: string[]) => sql(`\nALTER TABLE ${name} ${changes.join(', ')};`);
+  const alter = (changes: string[]) => `\nALTER TABLE ${name} ${changes.join(', ')};`;
 
+  async function* definitions() {
+    yield* read({ start: table.start, end: table.definedAt });
+    if (keys.length > 0) yield* sql(alter(keys.map((key) => `DROP KEY ${key.name}`)));
+  }
   const creation: Task = {
     weight: 0,
     after: previous ? [previous] : [],
-    async *script() {
-      yield* read({ start: table.start, end: table.definedAt });
-      if (keys.length > 0) yield* alter(keys.map((key) => `DROP KEY ${key.name}`));
-    },
+    run: (connection) => connection.run(definitions()),
   };
 
   // Without a primary key, a table keeps its rows in the order in which they came.
@@ -81,7 +82,7 @@ function tasksFor(
     (piece): Task => ({
       weight: lengthOf(piece),
       after: [creation],
-      script: () => read(piece),
+      run: (connection) => connection.run(read(piece)),
     }),
   );
 
@@ -89,10 +90,8 @@ function tasksFor(
   const build: Task = {
     weight,
     after: loads,
-    async *script(idle) {
-      yield* sql(sortSettings(weight, idle));
-      yield* alter(keys.map((key) => `ADD ${key.definition}`));
-    },
+    run: (connection, idle) =>
+      connection.run(sql(sortSettings(weight, idle) + alter(keys.map((key) => `ADD ${key.definition}`)))),
   };
   const tasks = [creation, ...loads, ...(keys.length > 0 ? [build] : [])];
 

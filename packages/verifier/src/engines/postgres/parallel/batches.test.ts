@@ -56,6 +56,11 @@ test.for([
     [...plain, 'CREATE TRIGGER t AFTER INSERT ON public.a;', ...both],
     [],
   ],
+  [
+    'rows that another user loads keep their order',
+    [...plain, "SET SESSION AUTHORIZATION 'app';", ...both, key('a'), key('z')],
+    ['constraint a, constraint z'],
+  ],
   ['a table that the dump did not make keeps its place', [table('z'), ...both], ['rows z']],
   [
     'nothing leaves its order after what pg_dump never writes',

@@ -59,6 +59,8 @@ export class Batches {
   #open?: Batch;
   #isOff = false;
   #inTransaction = false;
+  /** The server reads rows from a file only for a superuser. */
+  #hasChangedUser = false;
   /** Tables that this dump made, with no rows yet and nothing that looks beyond the row at hand. */
   readonly #fillable = new Set<string>();
   /** The dump's own functions, and what runs them. One may read any table, so it must find just what psql would give it. */
@@ -115,7 +117,7 @@ export class Batches {
     const span = { start, end, line, endLine };
     const filled = forms.copy.exec(text)?.[1];
     if (filled) {
-      if (!rows || !this.#fillable.delete(filled)) return undefined;
+      if (!rows || this.#hasChangedUser || !this.#fillable.delete(filled)) return undefined;
       return {
         ...span,
         end: rows.after,
@@ -154,6 +156,7 @@ export class Batches {
   #keepsItsPlace(text: string): void {
     this.#open = undefined;
     if (/^(BEGIN|COMMIT);/.test(text)) this.#inTransaction = text.startsWith('BEGIN');
+    if (/^SET (SESSION AUTHORIZATION|ROLE) /.test(text)) this.#hasChangedUser = true;
     if (/^(COPY|INSERT|DROP)/.test(text)) this.keepsRows &&= this.all.length === 0;
 
     const table = forms.table.exec(text)?.[1];

@@ -1,7 +1,15 @@
 // What it takes to load COPY's rows on several connections.
+import { mkdtempDisposableSync, rmSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import type { Chunks } from '../../../bytes.ts';
 import { Connection } from '../../parallel/connection.ts';
+import { sql } from '../../parallel/tasks.ts';
 import { psqlOptions } from '../queries.ts';
 import type { Server } from '../server.ts';
+import { inFiles } from './row-files.ts';
+
+/** Each COPY may leave half a megabyte of its table empty, so these are not smaller. */
+const fileBytes = 8 * 2 ** 20;
 
 export function connect(server: Server, environment: Record<string, string>, session: string[]): Connection {
   // Unless it is quiet, psql says how many rows a COPY has loaded.
@@ -9,13 +17,36 @@ export function connect(server: Server, environment: Record<string, string>, ses
   return new Connection(psql, { session, printing: (mark) => `\n\\qecho ${mark}\n` });
 }
 
-export function copiedIn(output: string[]): number {
-  return Number(output.findLast((line) => /^COPY \d+$/.test(line))?.slice('COPY '.length));
+interface Target {
+  /** The dump's own `COPY ... FROM stdin;`. */
+  copy: string;
+  freeze?: boolean;
+  connections: Connection[];
+  server: Server;
 }
 
-/** Where a row starts, or -1. A backslash before a line break would make that a part of its row. */
-export function nextRowIn(bytes: Buffer): number {
-  let lineBreak = bytes.indexOf('\n', 1);
-  while (lineBreak !== -1 && bytes[lineBreak - 1] === 0x5c) lineBreak = bytes.indexOf('\n', lineBreak + 1);
-  return lineBreak === -1 ? -1 : lineBreak + 1;
+/** Gives their number. The server reads them from short-lived files, which spares psql's pass over every line. */
+export async function copyRows(rows: Chunks, { copy, freeze, connections, server }: Target): Promise<number> {
+  const { dataFolder } = server;
+  using folder = mkdtempDisposableSync(join(dataFolder, '../rows-'));
+  let copied = 0;
+
+  async function copyFile(connection: Connection, file: string): Promise<Connection> {
+    const source = `'${relative(dataFolder, file)}'${freeze ? ' WITH (FREEZE)' : ''};`;
+    const output = await connection.run(sql(copy.replace(/stdin;\s*$/, source)));
+    copied += Number(output.findLast((line) => /^COPY \d+$/.test(line))?.slice('COPY '.length));
+    rmSync(file);
+    return connection;
+  }
+
+  const whenFree = new Map(connections.map((connection) => [connection, Promise.resolve(connection)]));
+  for await (const file of inFiles(rows, folder.path, fileBytes)) {
+    const connection = await Promise.race(whenFree.values());
+    const copying = copyFile(connection, file);
+    // Its failure is met once the next file is written.
+    copying.catch(() => {});
+    whenFree.set(connection, copying);
+  }
+  await Promise.all(whenFree.values());
+  return copied;
 }

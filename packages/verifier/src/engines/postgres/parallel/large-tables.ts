@@ -1,20 +1,17 @@
 // pg_restore gives each table to one job. The rows of one that would outlast all the others go to every connection.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { PassThrough } from 'node:stream';
 import { type Chunks, peek } from '../../../bytes.ts';
 import { noFindings } from '../../../evidence.ts';
 import { outputOf } from '../../../programs/run.ts';
 import type { RecoveryJob } from '../../engine.ts';
-import type { Connection } from '../../parallel/connection.ts';
 import { pieceCount } from '../../parallel/pieces.ts';
-import { sql } from '../../parallel/tasks.ts';
 import type { Dump } from '../dumps.ts';
 import { readScript } from '../script.ts';
 import type { Server } from '../server.ts';
 import type { StoredSizes } from '../stored-sizes.ts';
 import type { Entry } from '../toc.ts';
-import { connect, copiedIn, nextRowIn } from './copy.ts';
+import { connect, copyRows } from './copy.ts';
 import { rowsIn } from './table-script.ts';
 
 export interface LargeTable {
@@ -86,44 +83,7 @@ async function copyOnAll(
   const opening = head.toString('latin1', 0, copyStart).split('\n');
   const session = opening.filter((line) => /^(SET|SELECT pg_catalog\.set_config)\b/.test(line));
 
-  const pieces = Array.from({ length: job.jobs }, () => new PassThrough({ highWaterMark: 512 * 1024 }));
-  const loads = pieces.map((piece) => copyOn(connect(server, environment, session), copy, piece));
-  cleanup.defer(async () => {
-    for (const piece of pieces) piece.destroy();
-    await Promise.allSettled(loads);
-  });
-
-  const [, ...counts] = await Promise.all([deal(rowsIn(chunks, copyStart + copy.length), pieces), ...loads]);
-  return counts.reduce((sum, count) => sum + count);
-}
-
-async function copyOn(connection: Connection, copy: string, rows: Chunks): Promise<number> {
-  async function* script() {
-    yield* sql(copy);
-    yield* rows;
-    yield* sql('\\.');
-  }
-  const output = await connection.run(script());
-  await connection.close();
-  if (!output) throw new Error('The rows were not loaded.');
-  return copiedIn(output);
-}
-
-/** Gives whole rows to each piece in turn. */
-async function deal(rows: Chunks, pieces: PassThrough[]): Promise<void> {
-  let turn = 0;
-  const write = (bytes: Buffer) =>
-    new Promise<void>((resolve, reject) => {
-      pieces[turn % pieces.length]?.write(bytes, (error) => (error ? reject(error) : resolve()));
-    });
-
-  for await (const chunk of rows) {
-    const nextRow = nextRowIn(chunk);
-    if (nextRow !== -1) {
-      await write(chunk.subarray(0, nextRow));
-      turn += 1;
-    }
-    await write(chunk.subarray(Math.max(nextRow, 0)));
-  }
-  for (const piece of pieces) piece.end();
+  const connections = Array.from({ length: job.jobs }, () => connect(server, environment, session));
+  cleanup.defer(async () => void (await Promise.all(connections.map((connection) => connection.close()))));
+  return await copyRows(rowsIn(chunks, copyStart + copy.length), { copy, connections, server });
 }

@@ -1,18 +1,21 @@
 // Does a batch's steps on several connections. A step is done whole or not at all, and psql then does the rest in order.
 import { tap } from '../../../bytes.ts';
 import { Problem } from '../../../problem.ts';
-import { type Edit, readEdited, type Span, skipped } from '../../edits.ts';
+import { type Edit, readEdited, skipped } from '../../edits.ts';
 import type { RecoveryJob } from '../../engine.ts';
 import type { Connection } from '../../parallel/connection.ts';
 import { cut, lengthOf, pieceCount } from '../../parallel/pieces.ts';
 import { runTasks, sql, type Task } from '../../parallel/tasks.ts';
+import type { Server } from '../server.ts';
 import { decoded } from '../statements.ts';
 import type { Batch, Step } from './batches.ts';
-import { copiedIn, nextRowIn } from './copy.ts';
+import { copyRows } from './copy.ts';
+import { nextRowIn } from './row-files.ts';
 
 export interface BatchSetting {
   path: string;
   job: RecoveryJob;
+  server: Server;
   /** With what the script has set up to here. */
   connect(): Connection;
   /** By table, the bytes of its rows in the dump. */
@@ -48,11 +51,13 @@ export async function loadBatch({ steps }: Batch, setting: BatchSetting): Promis
   const finished = steps.filter((step) => tasksByStep.get(step)?.every((task) => done.has(task)));
   const begun = steps.filter((step) => tasksByStep.get(step)?.some((task) => done.has(task)));
   const partial = [...new Set(begun).difference(new Set(finished))];
-  const undoing = partial.map(({ table }) => ({
-    weight: 0,
-    after: [],
-    script: () => sql(`TRUNCATE ONLY ${table};`),
-  }));
+  const undoing = partial.map(
+    ({ table }): Task => ({
+      weight: 0,
+      after: [],
+      run: (connection) => connection.run(sql(`TRUNCATE ONLY ${table};`)),
+    }),
+  );
   if ((await runTasks(undoing, 1, connect)).size < undoing.length)
     throw new Problem('engine_failed', 'PostgreSQL stopped during the restore.');
 
@@ -87,28 +92,26 @@ function tasksFor(steps: Step[], setting: BatchSetting): Map<Step, Task[]> {
 }
 
 function rowTasks(step: Step & { kind: 'rows' }, totalRows: number, setting: BatchSetting): Task[] {
-  const { path, job, counts } = setting;
-  const pieces = cut(path, step.rows, pieceCount(step.rows, totalRows, job.jobs), nextRowIn);
+  const { path, job, server, counts } = setting;
+  const { table, copy, rows } = step;
+  const pieces = cut(path, rows, pieceCount(rows, totalRows, job.jobs), nextRowIn);
   // Rows that go into a new file are written once, and pass by the WAL. That takes the table's lock.
-  const opening =
-    pieces.length === 1
-      ? `BEGIN; TRUNCATE ONLY ${step.table};\n${step.copy.replace(/;$/, ' WITH (FREEZE);')}\n`
-      : `BEGIN;\n${step.copy}\n`;
+  const freeze = pieces.length === 1;
 
-  let [left, rows] = [pieces.length, 0];
+  let [left, copied] = [pieces.length, 0];
   return pieces.map((piece) => ({
     weight: lengthOf(piece),
     after: [],
-    async *script() {
-      yield* sql(opening);
-      yield* read(piece, setting);
-      yield* sql('\\.\nCOMMIT;');
-    },
-    onDone(output) {
+    async run(connection) {
+      connection.queue(freeze ? `BEGIN; TRUNCATE ONLY ${table};` : 'BEGIN;');
+      const read = tap(readEdited(path, [], piece), (chunk) => job.advance(chunk.length));
+      const count = await copyRows(read, { copy, freeze, connections: [connection], server });
+      await connection.run(sql('COMMIT;'));
+
       left -= 1;
-      rows += copiedIn(output);
+      copied += count;
       if (left > 0) return;
-      counts?.set(decoded(step.table), rows);
+      counts?.set(decoded(table), copied);
       job.progress.finishTable();
     },
   }));
@@ -120,19 +123,11 @@ function buildTask(step: Step & { text: string }, after: Task[], setting: BatchS
   return {
     weight,
     after,
-    // Workers that share one index only add work, unless there are cores to spare.
-    script: (idle) => sql(`SET max_parallel_maintenance_workers = ${idle};\n${step.text}`),
-    onDone() {
+    async run(connection, idle) {
+      // Workers that share one index only add work, unless there are cores to spare.
+      await connection.run(sql(`SET max_parallel_maintenance_workers = ${idle};\n${step.text}`));
       job.advance(lengthOf(step));
       job.progress.build(weight);
     },
   };
-}
-
-function read(span: Span, { path, job }: BatchSetting) {
-  return tap(readEdited(path, [], span), (chunk) => {
-    // psql loses the line break after a zero, and might then wait for ever for the end of the rows.
-    if (chunk.includes(0)) throw new Error('This part is for psql to read in its order.');
-    job.advance(chunk.length);
-  });
 }

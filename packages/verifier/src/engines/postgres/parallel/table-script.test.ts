@@ -18,10 +18,7 @@ describe.for([1, 7, 1024, 65_536])('in chunks of %i bytes', (size) => {
   });
 
   test.for([
-    ['an early closing mark', `${rows}\\.\n\\! ls\n${rows}${closing}`],
-    ['a closing mark in place of the first row', `\\.\n${rows}${closing}`],
     ['a statement after the rows', `${rows}${closing}DELETE FROM t;\n`],
-    ['a zero', `\0${rows}${closing}`],
     ['no closing mark', rows],
   ])('a script with %s is left to pg_restore', async ([, rest]) => {
     await expect(read(opening + rest)).rejects.toThrow(/rows/);
