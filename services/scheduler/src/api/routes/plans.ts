@@ -1,13 +1,9 @@
 import type { Reader } from '@restoreproof/service-kit/state';
 import { entryId, startingWith } from '@restoreproof/service-kit/state';
 import {
-  type HealthCounts,
-  hasCriteria,
   type PlanListItem,
   type PlanView,
-  pageQuerySchema,
   planPageSchema,
-  planSelectorQueryShape,
   planViewSchema,
   requiredPlanSelectorSchema,
   type TokenView,
@@ -19,13 +15,13 @@ import { mustGet } from '../../engine/lookup.ts';
 import { removeAnyPlan } from '../../engine/members.ts';
 import type { SchedulerTransaction } from '../../engine/outbox.ts';
 import { Refusal } from '../../engine/refusal.ts';
-import { matchingEntries, requireNamedPlans, selectPlans } from '../../engine/selection.ts';
-import { checks, fleetOfEntry, healthKey, index, plans } from '../../state/tables.ts';
-import { countByHealth, planViews } from '../../views/fleet.ts';
+import { selectPlans } from '../../engine/selection.ts';
+import { checks, index, plans } from '../../state/tables.ts';
+import { planViews } from '../../views/fleet.ts';
 import { planView } from '../../views/plan.ts';
 import type { Permission } from '../access.ts';
 import { type Api, type ApiContext, inProject, namedParams, noContent, projectParams } from '../context.ts';
-import { entryPage } from '../paging.ts';
+import { listPlans, planQuerySchema } from '../plan-listing.ts';
 import { recordChange } from '../record-change.ts';
 
 /** A backup job may have queued any number of checks of one plan. */
@@ -66,39 +62,13 @@ export function planRoutes(api: Api, { store }: ApiContext): void {
       schema: {
         summary: 'List plans, problems first',
         params: projectParams,
-        querystring: pageQuerySchema.extend({
-          ...planSelectorQueryShape,
-          search: z.string().max(100).optional().describe('Part of a name.'),
-          fleet: nameSchema.optional().describe("Only this fleet's members."),
-          members: z
-            .enum(['true', 'false'])
-            .optional()
-            .describe('`false` leaves the members of fleets out, unless `search` finds them.'),
-        }),
+        querystring: planQuerySchema,
         response: { 200: planPageSchema },
       },
     },
     async ({ params, query }) => {
       const rows = store.read(params.project);
-      const { fleet, search } = query;
-      await requireNamedPlans(rows, query);
-      const isFolded = query.members === 'false';
-      const isNoMember = (entry: string) => !fleetOfEntry(entry);
-
-      const matching = await matchingEntries(rows, query);
-      const inScope = fleet ? matching.filter((entry) => fleetOfEntry(entry) === fleet) : matching;
-      const entries = await searched(
-        rows,
-        isFolded && !search ? inScope.filter(isNoMember) : inScope,
-        search,
-        fleet,
-      );
-      const [page, totals] = await Promise.all([
-        entryPage(rows, plans, entries, query),
-        isFolded
-          ? countEntries((hasCriteria(query) ? await matchingEntries(rows, {}) : matching).filter(isNoMember))
-          : countByHealth(rows, fleet),
-      ]);
+      const [page, totals] = await listPlans(rows, query);
       const views = await planViews(rows, page.items);
       return { ...page, items: await Promise.all(views.map((view) => listItemOf(rows, view))), totals };
     },
@@ -205,34 +175,6 @@ async function listItemOf(rows: Reader, view: PlanView): Promise<PlanListItem> {
   const unfinished = ids.length > 0 ? await rows.getMany(checks, ids) : [];
   const check = unfinished.find(({ value }) => value !== 'queued') ?? unfinished[0];
   return { ...view, unfinishedCheck: check ? { id: check.context.id, status: check.value } : null };
-}
-
-/** From the index alone: a member is also found by what `{each}` matched, where its name could not keep that. */
-async function searched(rows: Reader, entries: string[], text = '', fleet?: string): Promise<string[]> {
-  const search = text.trim().toLowerCase();
-  if (!search) return entries;
-
-  const members = await rows.range(index.members, {
-    ...(fleet && startingWith(fleet)),
-    limit: Number.MAX_SAFE_INTEGER,
-  });
-  const found = members.filter((entry) =>
-    decodeURIComponent(entry.split(' ')[1] ?? '')
-      .toLowerCase()
-      .includes(search),
-  );
-  const names = new Set(found.map(entryId));
-  return entries.filter(
-    (entry) => names.has(entryId(entry)) || entryId(entry).toLowerCase().includes(search),
-  );
-}
-
-function countEntries(entries: string[]): HealthCounts {
-  const counts = Object.entries(healthKey).map(([health, key]) => [
-    health,
-    entries.filter((entry) => entry.startsWith(key)).length,
-  ]);
-  return Object.fromEntries(counts);
 }
 
 async function membersOf(tx: SchedulerTransaction, { definition }: PlanRecord): Promise<PlanRecord[]> {
