@@ -1,6 +1,6 @@
-import { gunzipSync, gzipSync } from 'node:zlib';
 import { randomId } from '../ids.ts';
 import type { Connection } from '../redis.ts';
+import { compress, textOf } from './compression.ts';
 import {
   type Commit,
   type JournalEntry,
@@ -100,7 +100,7 @@ interface Call {
 function callOf(write: Write): Call {
   switch (write.type) {
     case 'put': {
-      const stored = write.atRest ? gzipSync(write.text) : write.text;
+      const stored = write.atRest ? compress(write.text) : write.text;
       return { command: 'HSET', key: `table:${write.table}`, operands: [write.id, stored] };
     }
     case 'delete':
@@ -129,13 +129,6 @@ function callsOf(writes: Write[]): Call[] {
     }
   }
   return calls;
-}
-
-/** No JSON text begins with this byte. */
-const gzipMark = 0x1f;
-
-function textOf(stored: Buffer): string {
-  return (stored[0] === gzipMark ? gunzipSync(stored) : stored).toString();
 }
 
 function journalEntryOf(text: string): JournalEntry {
