@@ -18,6 +18,8 @@ import { html, type Markup } from './markup.ts';
 import { style } from './style.ts';
 import { durabilityOf } from './tally.ts';
 
+const overMark = '▲';
+
 export const pagePolicy = "default-src 'none'; style-src 'unsafe-inline'";
 
 const rowsShown = 50;
@@ -105,7 +107,7 @@ function fleetTable(fleets: FleetCoverage[]): Markup {
 
 function overview(report: Report, plans: PlanReport[]): Markup {
   const worst = ({ maxMs, overTarget }: Figures) =>
-    html`<td class="number${overTarget > 0 && ' over'}">${maxMs === null ? '–' : formatDuration(maxMs)}${overTarget > 0 && ' ▲'}</td>`;
+    html`<td class="number${overTarget > 0 && ' over'}">${maxMs === null ? '–' : formatDuration(maxMs)}${overTarget > 0 && ` ${overMark}`}</td>`;
 
   return html`<table>
     <thead><tr>
@@ -122,7 +124,7 @@ function overview(report: Report, plans: PlanReport[]): Markup {
       </tr>`,
     )}</tbody>
   </table>
-  <p class="faint legend">${stripLegend}<span>▲ over the plan's target</span></p>`;
+  <p class="faint legend">${stripLegend}<span>${overMark} over the plan's target</span></p>`;
 }
 
 function planSection(plan: PlanReport): Markup {
