@@ -6,15 +6,21 @@ function quoted(...path: string[]): string {
   return path.map((name) => quoteIdentifier(name, '`')).join('.');
 }
 
-export async function count(server: Client, paths: string[][]): Promise<Contents> {
+async function countRows(server: Client, paths: string[][]): Promise<(readonly [string[], number])[]> {
   const counts = await server.query(
     paths.map((path) => `SELECT COUNT(*) FROM ${quoted(...path)};`).join('\n'),
   );
-  const tables = paths.map((path, index) => ({
+  return paths.map((path, index) => [path, Number(counts[index]?.[0])]);
+}
+
+export async function count(server: Client, paths: string[][], jobs = 1): Promise<Contents> {
+  const shares = Map.groupBy(paths, (_, index) => index % jobs).values();
+  const counts = new Map((await Promise.all(shares.map((share) => countRows(server, share)))).flat());
+  const tables = paths.map((path) => ({
     key: keyOf(path),
     path,
     database: path[0],
-    rows: Number(counts[index]?.[0]),
+    rows: Number(counts.get(path)),
   }));
   const run = (query: string, database: string | undefined) =>
     server.query(

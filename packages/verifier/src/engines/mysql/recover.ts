@@ -23,7 +23,7 @@ export async function recover(flavour: Flavour, job: RecoveryJob): Promise<Recov
   const database = paths[0]?.[0];
   if (database) await server.announce(database);
   return {
-    contents: () => count(server, paths),
+    contents: () => count(server, paths, job.jobs),
     dataFolder: server.dataFolder,
     finish: (destination) => finish({ ...restored, database }, destination),
   };
