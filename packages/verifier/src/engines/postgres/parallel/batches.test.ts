@@ -61,6 +61,17 @@ test.for([
     [...plain, "SET SESSION AUTHORIZATION 'app';", ...both, key('a'), key('z')],
     ['constraint a, constraint z'],
   ],
+  [
+    'a grant by another user holds up no rows',
+    ['SET SESSION AUTHORIZATION app;', 'RESET SESSION AUTHORIZATION;', ...plain, ...both],
+    ['rows a, rows z'],
+  ],
+  [
+    'a table that got rows in their place is not emptied for more',
+    [...plain, 'BEGIN;', rows('a'), 'COMMIT;', ...both],
+    ['rows z'],
+  ],
+  ['rows in Shift JIS keep their order', ["SET client_encoding = 'SJIS';", ...plain, ...both], []],
   ['a table that the dump did not make keeps its place', [table('z'), ...both], ['rows z']],
   [
     'nothing leaves its order after what pg_dump never writes',

@@ -50,6 +50,9 @@ const onlyDefines = new RegExp(
 const canWait =
   /^(SELECT pg_catalog\.setval\(|SET default_tablespace |COMMENT ON |ALTER INDEX [^;]* ALTER COLUMN |ALTER TABLE [^;]* (CLUSTER ON|REPLICA IDENTITY USING INDEX) )/;
 
+/** In these, a character's second byte can look like a backslash. */
+const ambiguousEncoding = /^SET client_encoding = '(SJIS|SHIFT_JIS_2004|BIG5|GBK|GB18030|UHC|JOHAB)';/;
+
 export class Batches {
   readonly all: Batch[] = [];
   /** Whether a table keeps the rows that its batch gave it, to the end of the script. */
@@ -61,6 +64,7 @@ export class Batches {
   #inTransaction = false;
   /** The server reads rows from a file only for a superuser. */
   #hasChangedUser = false;
+  #hasAmbiguousEncoding = false;
   /** Tables that this dump made, with no rows yet and nothing that looks beyond the row at hand. */
   readonly #fillable = new Set<string>();
   /** The dump's own functions, and what runs them. One may read any table, so it must find just what psql would give it. */
@@ -91,7 +95,8 @@ export class Batches {
   /** The table that this COPY would fill, if its rows could be loaded in any order at this point. */
   fillableBy(copy: string): string | undefined {
     const table = forms.copy.exec(copy)?.[1];
-    return table && !this.#isOff && this.#fillable.has(table) ? table : undefined;
+    const canSplitRows = !this.#isOff && !this.#hasChangedUser && !this.#hasAmbiguousEncoding;
+    return table && canSplitRows && this.#fillable.has(table) ? table : undefined;
   }
 
   #command(text: string): void {
@@ -115,9 +120,10 @@ export class Batches {
 
   #stepOf({ text, start, end, line, endLine, rows }: Piece): Step | undefined {
     const span = { start, end, line, endLine };
-    const filled = forms.copy.exec(text)?.[1];
-    if (filled) {
-      if (!rows || this.#hasChangedUser || !this.#fillable.delete(filled)) return undefined;
+    if (forms.copy.test(text)) {
+      const filled = this.fillableBy(text);
+      if (!rows || !filled) return undefined;
+      this.#fillable.delete(filled);
       return {
         ...span,
         end: rows.after,
@@ -156,10 +162,12 @@ export class Batches {
   #keepsItsPlace(text: string): void {
     this.#open = undefined;
     if (/^(BEGIN|COMMIT);/.test(text)) this.#inTransaction = text.startsWith('BEGIN');
-    if (/^SET (SESSION AUTHORIZATION|ROLE) /.test(text)) this.#hasChangedUser = true;
+    if (/^(RE)?SET SESSION AUTHORIZATION\b/.test(text)) this.#hasChangedUser = text.startsWith('SET');
+    this.#hasAmbiguousEncoding ||= ambiguousEncoding.test(text);
     if (/^(COPY|INSERT|DROP)/.test(text)) this.keepsRows &&= this.all.length === 0;
 
     const table = forms.table.exec(text)?.[1];
+    const filled = forms.copy.exec(text)?.[1];
     const [, parent = '', partition = ''] = forms.partition.exec(text) ?? [];
     const defined =
       forms.code.exec(text)?.[1] ?? (this.#runsCode(text) ? forms.type.exec(text)?.[1] : undefined);
@@ -175,7 +183,9 @@ export class Batches {
       }
     } else if (partition) {
       if (this.#code.has(parent)) this.#fillable.delete(partition);
-    } else if (!onlyDefines.test(text) && !forms.copy.test(text)) {
+    } else if (filled) {
+      this.#fillable.delete(filled);
+    } else if (!onlyDefines.test(text)) {
       this.#fillable.clear();
     }
   }

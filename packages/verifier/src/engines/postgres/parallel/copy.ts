@@ -1,5 +1,5 @@
 // What it takes to load COPY's rows on several connections.
-import { mkdtempDisposableSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Chunks } from '../../../bytes.ts';
 import { Connection } from '../../parallel/connection.ts';
@@ -25,10 +25,12 @@ interface Target {
   server: Server;
 }
 
-/** Gives their number. The server reads them from short-lived files, which spares psql's pass over every line. */
+/** Gives the number of rows. The server reads them from short-lived files, which spares psql's pass over each line. */
 export async function copyRows(rows: Chunks, { copy, freeze, connections, server }: Target): Promise<number> {
   const { dataFolder } = server;
-  using folder = mkdtempDisposableSync(join(dataFolder, '../rows-'));
+  const folder = mkdtempSync(join(dataFolder, '../rows-'));
+  using cleanup = new DisposableStack();
+  cleanup.defer(() => rmSync(folder, { recursive: true }));
   let copied = 0;
 
   async function copyFile(connection: Connection, file: string): Promise<Connection> {
@@ -40,10 +42,10 @@ export async function copyRows(rows: Chunks, { copy, freeze, connections, server
   }
 
   const whenFree = new Map(connections.map((connection) => [connection, Promise.resolve(connection)]));
-  for await (const file of inFiles(rows, folder.path, fileBytes)) {
+  for await (const file of inFiles(rows, folder, fileBytes)) {
     const connection = await Promise.race(whenFree.values());
     const copying = copyFile(connection, file);
-    // Its failure is met once the next file is written.
+    // A later race meets its failure, or else the wait at the end.
     copying.catch(() => {});
     whenFree.set(connection, copying);
   }

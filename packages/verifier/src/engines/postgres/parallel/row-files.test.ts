@@ -27,7 +27,7 @@ describe.for([2, 7, 64, 4096])('in chunks of %i bytes', (size) => {
     expect(await filesOf('')).toEqual(['']);
   });
 
-  test.for(['2\r\n', '\\.\n', '2\\.\n', '22\\.\n', '2\\\\\\.\n', '22\\\\\\.\n'])(
+  test.for(['2\r\n', '2\0\n', '\\.\n', '2\\.\n', '22\\.\n', '2\\\\\\.\n', '22\\\\\\.\n'])(
     'rows with %j among them are left to one COPY',
     async (row) => {
       await expect(filesOf(`${'1\n'.repeat(60)}${row}3\n`)).rejects.toThrow('one COPY');

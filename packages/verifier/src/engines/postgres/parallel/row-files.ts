@@ -27,8 +27,9 @@ export async function* inFiles(rows: Chunks, folder: string, leastBytes: number)
 }
 
 /**
- * Throws at two things that pg_dump never puts in a row. What a carriage return means depends on the first row of its
- * COPY. And before version 18, a `\.` ends the rows of a client even in the middle of a line, but not those of a file.
+ * Throws at three things that pg_dump never puts in a row. What a carriage return means depends on the first row of
+ * its COPY. psql loses the line break after a zero. And before version 18, a `\.` ends the rows of a client even in
+ * the middle of a line, but not those of a file.
  */
 async function* plainRows(rows: Chunks): Chunks {
   let startsEscaped = false;
@@ -36,7 +37,8 @@ async function* plainRows(rows: Chunks): Chunks {
     let hasClosingMark = startsEscaped && chunk[0] === dot;
     for (let at = chunk.indexOf('\\.'); at !== -1; at = chunk.indexOf('\\.', at + 2))
       hasClosingMark ||= isEscaped(chunk, at + 1, startsEscaped);
-    if (hasClosingMark || chunk.includes('\r')) throw new Error('These rows are for one COPY to read.');
+    if (hasClosingMark || chunk.includes('\r') || chunk.includes(0))
+      throw new Error('These rows are for one COPY to read.');
 
     startsEscaped = isEscaped(chunk, chunk.length, startsEscaped);
     yield chunk;
