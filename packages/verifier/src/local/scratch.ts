@@ -1,50 +1,39 @@
-import { lstatSync, rmSync, type Stats } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { chmod, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
+import { requireProgram } from '../programs/find.ts';
 import { overScratchLimit } from '../workspace.ts';
 
-/** Files come and go while this looks. Handing each to another thread would take five times as long. */
-async function diskUse(folder: string): Promise<number> {
-  let bytes = 0;
-  for (const name of await readdir(folder).catch(() => [])) {
-    const stats = statsOf(join(folder, name));
-    bytes += (stats?.blocks ?? 0) * 512;
-    if (stats?.isDirectory()) bytes += await diskUse(join(folder, name));
-  }
-  return bytes;
-}
-
-function statsOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
+/** Files come and go while du looks. It complains of those, and gives its total all the same. */
+async function diskUse(du: string, folder: string, signal: AbortSignal): Promise<number> {
+  const child = spawn(du, ['-sk', '--', folder], { stdio: ['ignore', 'pipe', 'ignore'], signal });
+  child.on('error', () => {});
+  return 1024 * Number.parseInt(await text(child.stdout), 10);
 }
 
 /** Aborts, with the problem as its reason, once the restored data outgrows the limit. */
 export function watchScratch(scratch: string, limit: number): { signal: AbortSignal } & Disposable {
-  const controller = new AbortController();
-  let watching = true;
+  const du = requireProgram('du');
+  const [outgrown, stopped] = [new AbortController(), new AbortController()];
+  const { signal } = stopped;
 
   async function watch() {
-    for (let pause = 500; watching; ) {
-      await setTimeout(pause, undefined, { ref: false });
+    for (let pause = 500; !outgrown.signal.aborted; ) {
+      await setTimeout(pause, undefined, { ref: false, signal });
       const start = performance.now();
-      if ((await diskUse(scratch)) > limit) return controller.abort(overScratchLimit('The restore', limit));
+      // A look that could not be taken is taken again.
+      const bytes = await diskUse(du, scratch, signal).catch(() => 0);
+      if (bytes > limit) outgrown.abort(overScratchLimit('The restore', limit));
       // Looking may take a fiftieth of the time.
       pause = Math.max(500, 50 * (performance.now() - start));
     }
   }
-  void watch();
+  watch().catch(() => {});
 
-  return {
-    signal: controller.signal,
-    [Symbol.dispose]() {
-      watching = false;
-    },
-  };
+  return { signal: outgrown.signal, [Symbol.dispose]: () => stopped.abort() };
 }
 
 async function openUp(folder: string): Promise<void> {
