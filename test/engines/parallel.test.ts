@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { folderWith } from '../support/folder.ts';
 import { runCommand } from '../support/processes.ts';
 import { lacks } from '../support/requirements.ts';
 import { backup, changed, fileWith, lacksEngine, loseBlock } from './backups.ts';
@@ -184,11 +185,12 @@ describe.skipIf(lacksEngine('postgres'))('a dump of pg_dump', () => {
     expect((await sameReason('postgres', changed(await shop(), loseBlock))).code).toBe('backup_corrupt');
   });
 
-  test('needs no scratch space for its text', async () => {
+  test.for(['alone', 'in a folder'])('needs no scratch space for its text, %s', async (place) => {
     const padding = `-- ${'x'.repeat(1000)}\n`.repeat(200_000);
-    const packed = fileWith(
-      gzipSync(readFileSync(await shop(), 'utf8').replace('\nSET ', `\n${padding}SET `)),
-    );
-    expect((await verify(packed, undefined, { flags: ['--scratch-limit', '120MB'] })).reason).toBeNull();
+    const packed = gzipSync(readFileSync(await shop(), 'utf8').replace('\nSET ', `\n${padding}SET `));
+    const globals = readFileSync(await backup('postgres', 'nightly/globals.sql'));
+    const path =
+      place === 'alone' ? fileWith(packed) : folderWith({ 'globals.sql': globals, 'shop.sql.gz': packed });
+    expect((await verify(path, undefined, { flags: ['--scratch-limit', '120MB'] })).reason).toBeNull();
   });
 });

@@ -131,8 +131,11 @@ export interface FetchedFolder {
   /** Those at its top, or in the folder `within`, by name, and without checksum files. */
   files(within?: string): Promise<string[]>;
   folders(within?: string): Promise<string[]>;
-  /** Decrypts and decompresses a file in place. A tar archive becomes the folder NAME.d. */
-  unwrap(name: string): Promise<void>;
+  /**
+   * Decrypts and decompresses a file in place. A tar archive becomes the folder NAME.d. `isSeekable` says from its
+   * first bytes that the engine reads it as a `SeekableFile`.
+   */
+  unwrap(name: string, isSeekable?: (head: Buffer) => boolean): Promise<void>;
   /** Replaces a tar file by its entries, in the folder `into`. */
   untar(name: string, into: string): Promise<void>;
 }

@@ -9,6 +9,7 @@ import { type Unwrapped, unwrap } from '../containers/unwrap.ts';
 import type { FetchedFolder } from '../engines/engine.ts';
 import { refuseUnsupported } from '../engines/refusals.ts';
 import { isCompanion } from '../names.ts';
+import { asSeekable } from '../seekable-file.ts';
 import type { Workspace } from '../workspace.ts';
 
 /** A folder in the scratch space, which holds only folders and regular files. */
@@ -35,12 +36,14 @@ export class Folder implements FetchedFolder {
     await this.#untar(name, await this.#unwrapped(name), into);
   }
 
-  async unwrap(name: string): Promise<void> {
+  async unwrap(name: string, isSeekable?: (head: Buffer) => boolean): Promise<void> {
     const unwrapped = await this.#unwrapped(name);
     if (isTar(unwrapped.head)) return this.#untar(name, unwrapped, `${name}.d`);
 
+    const { head, chunks, wrappers } = unwrapped;
+    const staysPacked = wrappers.length > 0 && isSeekable?.(head);
     const plain = this.#workspace.newPath();
-    await this.#workspace.write(plain, unwrapped.chunks);
+    await this.#workspace.write(plain, staysPacked ? asSeekable(chunks) : chunks);
     await this.#remove(name);
     await rename(plain, join(this.#path, name));
   }

@@ -4,6 +4,8 @@ import { isPartial } from '../../names.ts';
 import type { FetchedFolder, FolderOutline } from '../engine.ts';
 import { readHeader } from '../exporters/header.ts';
 
+export const seekableFormats: Format[] = ['postgres-plain', 'postgres-dumpall', 'postgres-script'];
+
 export function dumpFormat(head: Buffer): Format | undefined {
   if (startsWith(head, 'PGDMP')) return 'postgres-custom';
   const exporter = readHeader(head, 'postgres')?.exporter;
@@ -63,7 +65,8 @@ async function holdsClusterDumps(folder: FolderOutline): Promise<boolean> {
 export async function unpack(folder: FetchedFolder, format: Format): Promise<void> {
   const names = await folder.files();
   if (format === 'postgres-folder') {
-    for (const name of names) if (!isPartial(name)) await folder.unwrap(name);
+    const isSeekable = (head: Buffer) => seekableFormats.some((known) => known === dumpFormat(head));
+    for (const name of names) if (!isPartial(name)) await folder.unwrap(name, isSeekable);
   }
   if (format === 'postgres-basebackup' && holdsBaseTars(names)) await unpackBaseTars(folder, names);
 }

@@ -3,7 +3,7 @@ import type { Engine } from '../engine.ts';
 import { readHeader } from '../exporters/header.ts';
 import { parseArchiveHeader } from './archive.ts';
 import { lineageOf, spanOf } from './backup-label.ts';
-import { dumpFormat, isBackupFolder, recogniseFolder, unpack } from './formats.ts';
+import { dumpFormat, isBackupFolder, recogniseFolder, seekableFormats, unpack } from './formats.ts';
 import { installedFolders, majorOf } from './installations.ts';
 import { chooseTimeline } from './wal/choose-timeline.ts';
 import { walFile } from './wal/names.ts';
@@ -23,7 +23,7 @@ export const postgres: Engine = {
     chooseTimeline,
   },
   scriptFormat: 'postgres-script',
-  seekableFormats: ['postgres-plain', 'postgres-dumpall', 'postgres-script'],
+  seekableFormats,
   findPrograms: () => installedFolders().map((folder) => join(folder, 'postgres')),
   emptyServer: {
     leastMajorFor(format, head) {
