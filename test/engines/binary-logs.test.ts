@@ -60,6 +60,18 @@ for (const engine of ['mariadb', 'mysql']) {
       expect(warnings).toEqual([]);
     });
 
+    if (engine === 'mysql') {
+      test.for([
+        ['position.sql', false, 'OFF'],
+        ['position.sql', true, 'ON'],
+        ['server.sql', false, 'ON'],
+      ])('leave the redo log on for a server that restarts: %s, logs %s', async ([name, replays, state]) => {
+        const isInState = `mysql --execute="SHOW STATUS LIKE 'Innodb_redo_log_enabled'" | grep -w ${state}`;
+        const logs = replays ? ['--logs', await made('logs')] : [];
+        await passes(await made(name), undefined, { flags: ['--exec', isInState, ...logs] });
+      });
+    }
+
     test('restore a copied dump to a moment, whatever is missing after it', async () => {
       const folder = newDestination();
       const flags = ['--logs', await logsWithout(5), '--at', await middle()];

@@ -28,7 +28,9 @@ export async function load(
 ): Promise<void> {
   const { notes } = job;
   const creation = `CREATE DATABASE IF NOT EXISTS ${quoteIdentifier(dump.database, '`')};`;
-  await server.query(job.durable ? creation : `${withoutRedoLog}\n${creation}`);
+  // Without its redo log, a restart can set back AUTO_INCREMENT counters, even those of the server's own catalogue.
+  const willRestart = dump.hasSystemTables || job.archive !== undefined;
+  await server.query(job.durable || willRestart ? creation : `${withoutRedoLog}\n${creation}`);
   await provideStandIns(dump, server, notes);
   await server.announce(dump.database);
   if (!dump.hasSystemTables)
