@@ -18,6 +18,7 @@ import { html, type Markup } from './markup.ts';
 import { style } from './style.ts';
 import { durabilityOf } from './tally.ts';
 
+/** The bundler escapes this in a string but not in a tagged template, and a bundle that is all ASCII takes half the memory. */
 const overMark = '▲';
 
 export const pagePolicy = "default-src 'none'; style-src 'unsafe-inline'";
