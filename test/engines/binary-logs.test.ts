@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { bytesIn } from '../../packages/verifier/src/engines/mysql/binlog/events.ts';
 import { transactionsIn } from '../../packages/verifier/src/engines/mysql/binlog/transactions.ts';
+import { runCommand } from '../support/processes.ts';
 import { backup, changed, copyOf, cutInHalf, lacksEngine, marker } from './backups.ts';
 import { asking, newDestination, restore, serving } from './recovery.ts';
 import { cannotTell, passes, verify } from './verify.ts';
@@ -62,13 +63,13 @@ for (const engine of ['mariadb', 'mysql']) {
 
     if (engine === 'mysql') {
       test.for([
-        ['position.sql', false, 'OFF'],
-        ['position.sql', true, 'ON'],
-        ['server.sql', false, 'ON'],
-      ])('leave the redo log on for a server that restarts: %s, logs %s', async ([name, replays, state]) => {
+        ['position.sql', 'latest', 'ON'],
+        ['position.sql', 'backup', 'OFF'],
+        ['server.sql', 'backup', 'ON'],
+      ])('leave the redo log on for a server that restarts: %s, at %s', async ([name, at, state]) => {
         const isInState = `mysql --execute="SHOW STATUS LIKE 'Innodb_redo_log_enabled'" | grep -w ${state}`;
-        const logs = replays ? ['--logs', await made('logs')] : [];
-        await passes(await made(name), undefined, { flags: ['--exec', isInState, ...logs] });
+        const flags = ['--exec', isInState, '--logs', await made('logs'), '--at', at];
+        await passes(await made(name), undefined, { flags });
       });
     }
 
@@ -112,6 +113,17 @@ for (const engine of ['mariadb', 'mysql']) {
       expect(facts.rows).toEqual({ 'shop.ledger': 70 });
     });
 
+    test('fail a dump that they do not fit, and only --show-errors quotes the server', async () => {
+      const dump = changed(await made('gtid.sql'), (text) => text.replace('(10,', '(25,'));
+      const flags = ['--logs', await made('logs'), '--json', '--show-errors'];
+      const { stdout, stderr } = await runCommand(['verify', dump, ...flags]);
+
+      const { reason } = JSON.parse(stdout);
+      expect(`${reason.code}: ${reason.message}`).toMatch(/^restore_failed.*binlog\.000003.*there already/);
+      expect(stderr).toContain("Duplicate entry '25'");
+      expect(stdout).not.toContain('Duplicate entry');
+    });
+
     if (engine === 'mysql') return;
 
     test("the backup's own log may not be missing, and those before it may", async () => {
@@ -152,12 +164,6 @@ for (const engine of ['mariadb', 'mysql']) {
       expect(await cannotTell(await made('unplaced.sql'), ...using(await made('logs')))).toMatch(
         /--master-data/,
       );
-    });
-
-    test('fail a dump that they do not fit', async () => {
-      const dump = changed(await made('gtid.sql'), (text) => text.replace('(10,', '(25,'));
-      const { reason } = await verify(dump, ...using(await made('logs')));
-      expect(`${reason.code}: ${reason.message}`).toMatch(/^restore_failed.*binlog\.000003.*there already/);
     });
   });
 }

@@ -24,12 +24,11 @@ export async function load(
   dump: Dump,
   server: Server,
   job: RecoveryJob,
-  versions: Versions | undefined,
+  { versions, willRestart }: { versions: Versions | undefined; willRestart: boolean },
 ): Promise<void> {
   const { notes } = job;
   const creation = `CREATE DATABASE IF NOT EXISTS ${quoteIdentifier(dump.database, '`')};`;
   // Without its redo log, a restart can set back AUTO_INCREMENT counters, even those of the server's own catalogue.
-  const willRestart = dump.hasSystemTables || job.archive !== undefined;
   await server.query(job.durable || willRestart ? creation : `${withoutRedoLog}\n${creation}`);
   await provideStandIns(dump, server, notes);
   await server.announce(dump.database);

@@ -59,11 +59,11 @@ async function restoreDump(flavour: Flavour, job: RecoveryJob): Promise<Restored
   const dump = await reading;
   if (dump.madeAt) job.madeAt(dump.madeAt, { zoneUnknown: true });
   const server = await starting;
-  const replays = job.archive && job.archive.target !== 'backup';
+  const replays = job.archive !== undefined && job.archive.target !== 'backup';
   const position = replays ? requirePosition(await positionOfDump(job.path)) : undefined;
 
   const versions = otherVersions(dump, flavour, server.programs[0].version);
-  await load(dump, server, job, versions);
+  await load(dump, server, job, { versions, willRestart: replays || dump.hasSystemTables });
   if (versions?.source) {
     job.notes.notProved.push(
       `A restore on ${versions.source}, which the backup is from: this one ran on ${versions.target}.`,

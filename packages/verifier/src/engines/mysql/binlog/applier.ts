@@ -5,6 +5,7 @@ import { createReadStream } from 'node:fs';
 import { appendFile, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import type { Value } from '../../instance.ts';
 import { compareVersions } from '../../versions.ts';
 import type { Client } from '../client.ts';
 import type { Restored } from '../restored.ts';
@@ -23,6 +24,9 @@ const serverId = 4_294_967_201;
  * does not filter those of other databases.
  */
 const unknownObjects = [1049, 1305, 1360, 1539];
+
+const workerErrors = `
+  SELECT last_error_message FROM performance_schema.replication_applier_status_by_worker WHERE last_error_number > 0`;
 
 const relayName = 'relay.000001';
 const account = 'restoreproof_replay';
@@ -142,11 +146,18 @@ export class Applier {
       const status = await this.#client.record(this.#inDialect('SHOW SLAVE STATUS'));
       const position = Number(status.Relay_Log_Pos);
       if ((status.Slave_SQL_Running ?? status.Replica_SQL_Running) === 'No')
-        return { number: Number(status.Last_SQL_Errno), text: status.Last_SQL_Error ?? '', position };
+        return { number: Number(status.Last_SQL_Errno), text: await this.#errorText(status), position };
       if (position >= this.#size || !status.Relay_Log_File?.endsWith(relayName)) break;
     }
     await this.#ask('STOP SLAVE');
     return undefined;
+  }
+
+  /** MySQL's status only says that one of its workers has failed. */
+  async #errorText(status: Record<string, Value | undefined>): Promise<string> {
+    const workers =
+      this.#restored.server.flavour.name === 'mysql' ? await this.#client.query(workerErrors) : [];
+    return workers[0]?.[0] ?? status.Last_SQL_Error ?? '';
   }
 
   #ask(script: string): Promise<unknown> {
