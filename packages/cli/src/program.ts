@@ -1,5 +1,6 @@
 import { SettingError } from '@restoreproof/service-kit/environment';
 import { version } from '@restoreproof/service-kit/version';
+import { preventExitDeadlock } from '@restoreproof/verifier/exit-deadlock';
 import { Command, CommanderError } from 'commander';
 import { commandList } from './command-list.ts';
 import { CommandError, exitCodes, UsageError } from './exit.ts';
@@ -63,6 +64,7 @@ function report(error: unknown, args: string[]): number {
 }
 
 export async function runProgram(args: string[]): Promise<never> {
+  preventExitDeadlock();
   process.on('uncaughtException', (error) => process.exit(report(error, args)));
   // A reader that has seen enough, such as `head`, changes no result.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {

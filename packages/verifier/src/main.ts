@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Task } from '@restoreproof/workflows/schemas';
 import { restoreInContainer } from './check/in-container.ts';
+import { preventExitDeadlock } from './exit-deadlock.ts';
 import { exitOnSigterm } from './programs/children.ts';
 import { print } from './report-lines.ts';
 
@@ -70,6 +71,7 @@ async function runLocal(folder: string): Promise<void> {
   });
 }
 
+preventExitDeadlock();
 if (scratchLimit !== undefined && !(scratchLimit > 0)) refuse('--scratch-limit takes a number of bytes.');
 
 if (command === 'local' && values.dir) await runLocal(resolve(values.dir));

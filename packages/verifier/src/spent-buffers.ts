@@ -1,4 +1,5 @@
 // V8 lets 64 MB of spent buffers pile up before it frees them, which doubles the memory of a process that streams.
+import { collectGarbage } from './garbage-collector.ts';
 
 const collectEvery = 4 * 1024 * 1024;
 
@@ -8,26 +9,16 @@ const fullCollectionAfter = 16 * 1024 * 1024;
 let passed = 0;
 /** The least that buffers have held since the last full collection. */
 let leastHeld = Infinity;
-let collect: NodeJS.GCFunction | undefined;
-
-const v8 = () => process.getBuiltinModule('node:v8');
-
-/** Made on first use, which a small backup never reaches. */
-function collector(): NodeJS.GCFunction {
-  v8().setFlagsFromString('--expose-gc');
-  return process.getBuiltinModule('node:vm').runInNewContext('gc');
-}
 
 /** Counts bytes that streamed by, and now and then frees their buffers. */
 export function freeSpentBuffers(bytes: number): void {
   passed += bytes;
   if (passed < collectEvery) return;
   passed = 0;
-  collect ??= collector();
 
-  const held = v8().getHeapStatistics().external_memory;
+  const held = process.getBuiltinModule('node:v8').getHeapStatistics().external_memory;
   leastHeld = Math.min(leastHeld, held);
   const isFull = held - leastHeld > fullCollectionAfter;
   if (isFull) leastHeld = Infinity;
-  collect({ type: isFull ? 'major' : 'minor' });
+  collectGarbage(isFull ? 'major' : 'minor');
 }

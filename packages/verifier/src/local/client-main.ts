@@ -5,10 +5,12 @@
 //   client.cjs enter SCRATCH [COMMAND...]       the same, after the notes that the check left
 import { Socket } from 'node:net';
 import { openShell, runCommands } from '../clients/index.ts';
+import { preventExitDeadlock } from '../exit-deadlock.ts';
 import { becomeNobody, isRoot } from '../programs/unprivileged.ts';
 
 const [mode, scratch = '', ...command] = process.argv.slice(2);
 
+preventExitDeadlock();
 if (isRoot()) becomeNobody();
 
 // The parent holds the other end, which closes however the parent dies.

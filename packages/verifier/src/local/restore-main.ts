@@ -3,6 +3,7 @@
 
 import { on } from 'node:events';
 import { type RestoreTask, restoreBackup } from '../check/restore-backup.ts';
+import { preventExitDeadlock } from '../exit-deadlock.ts';
 import { exitOnSigterm } from '../programs/children.ts';
 import { becomeNobody, giveToNobody, isRoot } from '../programs/unprivileged.ts';
 import { initialiseAhead } from '../recover/recover.ts';
@@ -10,6 +11,7 @@ import { errorTextPrefix, evidenceLines, holdLine, print, progressLine } from '.
 
 const scratch = String(process.argv[2]);
 
+preventExitDeadlock();
 exitOnSigterm();
 // The parent holds the other end of stdin, which closes however the parent dies.
 process.stdin.resume().once('end', () => process.kill(process.pid, 'SIGTERM'));

@@ -5,6 +5,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { preventExitDeadlock } from '@restoreproof/verifier/exit-deadlock';
 import { aheadFolder, hasHandover } from '@restoreproof/verifier/handover';
 import { networkClosedFile, scratchFolder, turnsFolder } from './layout.ts';
 
@@ -41,6 +42,7 @@ async function enter(command: string[]): Promise<number> {
   return openShell(scratchFolder, { command, withNotes: command.length === 0 });
 }
 
+preventExitDeadlock();
 // A first process has no default for this signal. Its end takes the container's other processes with it.
 process.on('SIGTERM', () => process.exit(143));
 
