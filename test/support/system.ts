@@ -31,9 +31,12 @@ export async function startSystem({
 
     async function ready() {
       const isSettled = async () => !running.isRunning() || (await fetch(`${url}/readyz`)).ok;
-      const answered = await until(`the ${name}`, isSettled).catch(() => false);
-      if (!answered || !running.isRunning())
-        throw new Error(`The ${name} did not get ready:\n${running.output()}`);
+      const cause = await until(`the ${name}`, isSettled).then(
+        () => undefined,
+        (error) => error,
+      );
+      if (cause || !running.isRunning())
+        throw new Error(`The ${name} did not get ready at ${url}:\n${running.output()}`, { cause });
     }
     const restart = async () => {
       await running.kill();
