@@ -12,7 +12,7 @@ import {
   type V1Pod,
   type V1Status,
 } from '@kubernetes/client-node';
-import { type Dispatcher, fetch, type Response } from 'undici';
+import { type Dispatcher, fetch, getGlobalDispatcher, type Response } from 'undici';
 
 const callDeadlineMs = 15_000;
 const watchSeconds = 240;
@@ -81,6 +81,10 @@ function loadKubeconfig(file: string | undefined): KubeConfig {
   }
   return kubeconfig;
 }
+
+/** Node 24's HTTP/2 can write to freed memory, which crashes the process. The library's agents take no options. */
+const withoutHttp2: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
+  dispatch({ ...options, allowH2: false } as typeof options, handler);
 
 /** Calls to one cluster, each with a deadline, over shared connections. */
 export class Api {
@@ -208,7 +212,7 @@ export class Api {
         method,
         headers: { ...request.getHeaders(), 'content-type': contentType, 'user-agent': 'restoreproof' },
         body: body && JSON.stringify(body),
-        dispatcher,
+        dispatcher: (dispatcher ?? getGlobalDispatcher()).compose(withoutHttp2),
         signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
       });
     } catch (error) {

@@ -24,7 +24,8 @@ export class HttpClient implements Service {
 
   constructor(guard: AddressGuard) {
     this.#guard = guard;
-    this.#agent = new Agent({ connect: { lookup: guard.lookup } });
+    // Node 24's HTTP/2 can crash the process.
+    this.#agent = new Agent({ allowH2: false, connect: { lookup: guard.lookup } });
   }
 
   async post({ url, body, headers, finalStatuses = [] }: PostRequest, signal: AbortSignal): Promise<string> {

@@ -17,7 +17,8 @@ const discoveryLifeMs = 300_000;
 export class Provider {
   readonly #settings: OidcSettings;
   readonly #redirectUri: string;
-  readonly #dispatcher = new EnvHttpProxyAgent();
+  /** Node 24's HTTP/2 can crash the process. */
+  readonly #dispatcher = new EnvHttpProxyAgent({ allowH2: false });
   #discovered: { at: number; metadata: oidc.ServerMetadata } | undefined;
 
   constructor(settings: OidcSettings, redirectUri: string) {
