@@ -115,11 +115,11 @@ for (const engine of ['mariadb', 'mysql']) {
 
     test('fail a dump that they do not fit, and only --show-errors quotes the server', async () => {
       const dump = changed(await made('gtid.sql'), (text) => text.replace('(10,', '(25,'));
+      const { reason } = await verify(dump, ...using(await made('logs')));
+      expect(`${reason.code}: ${reason.message}`).toMatch(/^restore_failed.*binlog\.000003.*there already/);
+
       const flags = ['--logs', await made('logs'), '--json', '--show-errors'];
       const { stdout, stderr } = await runCommand(['verify', dump, ...flags]);
-
-      const { reason } = JSON.parse(stdout);
-      expect(`${reason.code}: ${reason.message}`).toMatch(/^restore_failed.*binlog\.000003.*there already/);
       expect(stderr).toContain("Duplicate entry '25'");
       expect(stdout).not.toContain('Duplicate entry');
     });
