@@ -1,7 +1,6 @@
 // undici offers HTTP/2 unless it is told not to, and Node 24's can write to freed memory.
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { createServer } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
 import { Api } from '../../services/executor/src/kubernetes/api.ts';
@@ -11,17 +10,11 @@ import { HttpClient } from '../../services/reporter/src/delivery/http.ts';
 import { Provider } from '../../services/scheduler/src/people/provider.ts';
 import { makeCertificate } from '../support/certificate.ts';
 import { folderWith } from '../support/folder.ts';
+import { kubeconfigFor } from '../support/kubeconfig.ts';
 import { startProxy } from '../support/proxy.ts';
 
 function callKubernetes(cluster) {
-  const document = {
-    clusters: [{ name: 'it', cluster }],
-    users: [{ name: 'it', user: { token: 'token' } }],
-    contexts: [{ name: 'it', context: { cluster: 'it', user: 'it' } }],
-    'current-context': 'it',
-  };
-  const kubeconfig = join(folderWith({ kubeconfig: JSON.stringify(document) }), 'kubeconfig');
-  return new Api({ kubeconfig, namespace: 'jobs' }).json('/version');
+  return new Api({ kubeconfig: kubeconfigFor(cluster), namespace: 'jobs' }).json('/version');
 }
 
 function signIn(issuer) {

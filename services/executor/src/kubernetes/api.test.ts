@@ -1,11 +1,11 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { makeCertificate } from '../../../../test/support/certificate.ts';
 import { folderWith } from '../../../../test/support/folder.ts';
+import { kubeconfigFor } from '../../../../test/support/kubeconfig.ts';
 import { Api, tolerate } from './api.ts';
 import { ClusterView } from './cluster-view.ts';
 import { networkProbes } from './doctor/probe-workloads.ts';
@@ -18,16 +18,11 @@ const context = { owner: { project: 'default', worker: 'fra' }, settings };
 
 /** For the answers that a real API server cannot be made to give. `answer` returns a status, a body and headers. */
 async function apiWith(answer) {
-  const folder = folderWith();
-  const [key, cert, kubeconfig] = ['key', 'cert', 'kubeconfig'].map((name) => join(folder, name));
-  const request = 'req -x509 -newkey ed25519 -nodes -subj /CN=api -addext subjectAltName=IP:127.0.0.1'.split(
-    ' ',
-  );
-  execFileSync('openssl', [...request, '-keyout', key, '-out', cert], { stdio: 'ignore' });
+  const { key, certificate } = makeCertificate(folderWith(), 'IP:127.0.0.1');
 
   const calls = [];
   const server = createServer(
-    { key: readFileSync(key), cert: readFileSync(cert) },
+    { key: readFileSync(key), cert: readFileSync(certificate) },
     async (request, response) => {
       const { method, url, socket } = request;
       const call = {
@@ -47,16 +42,11 @@ async function apiWith(answer) {
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
-  const cluster = { server: `https://127.0.0.1:${server.address().port}`, 'certificate-authority': cert };
-  const document = {
-    clusters: [{ name: 'it', cluster }],
-    users: [{ name: 'it', user: { token: 'token' } }],
-    contexts: [{ name: 'it', context: { cluster: 'it', user: 'it' } }],
-    'current-context': 'it',
+  const cluster = {
+    server: `https://127.0.0.1:${server.address().port}`,
+    'certificate-authority': certificate,
   };
-  writeFileSync(kubeconfig, JSON.stringify(document));
-
-  const api = new Api({ kubeconfig, namespace: 'jobs' });
+  const api = new Api({ kubeconfig: kubeconfigFor(cluster), namespace: 'jobs' });
   onTestFinished(async () => {
     await api.close();
     server.close().closeAllConnections();
